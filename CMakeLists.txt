@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+
+# libFuzzer and the sanitizers tie host code to clang, also where nvcc drives the compiler.
+set(CMAKE_C_COMPILER clang CACHE STRING "C compiler")
+set(CMAKE_CXX_COMPILER clang++ CACHE STRING "C++ compiler")
+set(CMAKE_CUDA_HOST_COMPILER clang++ CACHE STRING "nvcc's host compiler")
+set(CMAKE_CUDA_ARCHITECTURES 75-virtual CACHE STRING "GPU architectures; one must keep its PTX")
+set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+
+project(Quench VERSION 0.1.0 LANGUAGES C CXX CUDA)
+
+include(cmake/Libraries.cmake)
+include(cmake/Components.cmake)
+
+add_subdirectory(core)
+add_subdirectory(kernels)
+add_subdirectory(corpus)
+
+include(CTest)
+if(BUILD_TESTING)
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,40 @@
+// How a harness steers the virtual GPU from inside the process. The stand-in runtime exports one
+// `struct control` under CONTROL_SYMBOL; look it up with dlsym, since NVIDIA's runtime has none.
+#pragma once
+
+#include "core/environment.h"
+#include "core/finding.h"
+
+#define CONTROL_SYMBOL "quench_control_1"
+
+// What the stand-in reads at load, for programs that have no harness. Each is a decimal number.
+#define SCHEDULE_VARIABLE "QUENCH_SCHEDULE"
+#define STEP_BUDGET_VARIABLE "QUENCH_STEP_BUDGET"
+
+// Each is called with the finding or the text lent for the call, and makes no CUDA call.
+struct control_listener {
+    void (*found)(const struct finding *finding);
+    void (*refused)(const char *what);
+};
+
+struct control {
+    // Compiles and loads every registered kernel, so that no input pays for it.
+    bool (*prepare)(struct error *error);
+
+    // From now on findings and refusals go to `listener` alone, not to the journal or a terminal.
+    void (*listen)(const struct control_listener *listener);
+
+    // Loop iterations that the threads of one block may take together before it counts as hung.
+    // STEP_BUDGET_VARIABLE overrides it.
+    void (*set_step_budget)(uint64_t steps);
+
+    // Starts an input: drops queued work, clears a sticky error, and restarts addresses and seeds.
+    // Live allocations, streams and events stay, so a target can free them after a fault.
+    void (*begin_input)(const struct environment *environment);
+
+    // Runs all queued work.
+    void (*drain)(void);
+
+    // Kernels launched by this process so far.
+    uint64_t (*launch_count)(void);
+};

@@ -1,0 +1,155 @@
+#include "core/file.h"
+
+#include "core/memory.h"
+#include "core/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool read_all(int descriptor, size_t limit, struct buffer *content, struct error *error)
+{
+    struct stat status;
+    bool too_large = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+                     (size_t)status.st_size > limit;
+    buffer_resize(content, 0);
+    while (!too_large) {
+        uint8_t chunk[1 << 14];
+        ssize_t size = read(descriptor, chunk, sizeof chunk);
+        if (size == 0)
+            return true;
+        if (size < 0 && errno != EINTR)
+            return fail_errno(error, "cannot read");
+        buffer_append(content, chunk, size < 0 ? 0 : (size_t)size);
+        too_large = content->size > limit;
+    }
+    return fail(error, "larger than the limit of %zu bytes", limit);
+}
+
+bool file_read(const char *path, size_t limit, struct buffer *content, struct error *error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_errno(error, "%s: cannot open", path);
+    bool done = read_all(descriptor, limit, content, error);
+    close(descriptor);
+    return done || fail_within(error, "%s", path);
+}
+
+// Leaves the cause of a failure in errno.
+static bool open_and_write(const char *path, int flags, const uint8_t *bytes, size_t size)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+    if (descriptor < 0)
+        return false;
+    while (size) {
+        ssize_t written = write(descriptor, bytes, size);
+        if (written < 0 && errno != EINTR)
+            break;
+        bytes += MAX(written, 0);
+        size -= (size_t)MAX(written, 0);
+    }
+    return close(descriptor) == 0 && size == 0;
+}
+
+bool file_write(const char *path, const void *bytes, size_t size, struct error *error)
+{
+    // A device or a pipe cannot be replaced, only written to.
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return file_append(path, bytes, size, error);
+
+    const char *name = path_name(path);
+    char *draft = text_format("%.*s.%.200s.%d", (int)(name - path), path, name, (int)gettid());
+    bool done = open_and_write(draft, O_TRUNC | O_NOFOLLOW, bytes, size) && !rename(draft, path);
+    if (!done) {
+        fail_errno(error, "%s: cannot write", path);
+        unlink(draft);
+    }
+    free(draft);
+    return done;
+}
+
+bool file_append(const char *path, const void *bytes, size_t size, struct error *error)
+{
+    return open_and_write(path, O_APPEND, bytes, size) ||
+           fail_errno(error, "%s: cannot write", path);
+}
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool file_make_folder(const char *path, struct error *error)
+{
+    char *parent = text_copy(path);
+    for (char *slash = parent; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = 0;
+        mkdir(parent, 0777); // A failure here shows in the last step.
+        *slash = '/';
+    }
+    free(parent);
+    if (mkdir(path, 0777) == 0 || (errno == EEXIST && file_is_folder(path)))
+        return true;
+    return fail_errno(error, "%s: cannot make the folder", path);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
+bool file_remove(const char *path, struct error *error)
+{
+    if (nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT)
+        return true;
+    return fail_errno(error, "%s: cannot remove", path);
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+bool file_list(const char *folder, struct path_list *list, struct error *error)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_visible, versionsort);
+    if (count < 0)
+        return fail_errno(error, "%s: cannot list", folder);
+    const char *slash = text_ends_with(folder, "/") ? "" : "/";
+    for (int i = 0; i < count; i++) {
+        *APPEND(list->paths, list->count) =
+            text_format("%s%s%s", folder, slash, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    return true;
+}
+
+void path_list_free(struct path_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->paths[i]);
+    free(list->paths);
+    *list = (struct path_list){0};
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

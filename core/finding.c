@@ -1,0 +1,136 @@
+#include "core/finding.h"
+
+#include "core/json.h"
+#include "core/memory.h"
+#include "core/signature.h"
+#include "core/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define X(symbol, name) name,
+const char *const finding_kind_names[KIND_COUNT] = {FINDING_KINDS(X)};
+#undef X
+
+const char *const severity_names[SEVERITY_COUNT] = {"error", "warning", "note"};
+
+// The strings that are JSON fields of the same name.
+#define FINDING_STRINGS(X) \
+    X(kernel)              \
+    X(entry) X(assertion) X(statement) X(message) X(file) X(device) X(signature) X(input) X(event)
+
+static json_t *line_to_json(uint32_t line)
+{
+    return line ? json_integer(line) : json_null();
+}
+
+static json_t *index_to_json(const struct finding *finding, const uint32_t index[3])
+{
+    if (!finding->has_thread)
+        return json_null();
+    return json_pack("[III]", (json_int_t)index[0], (json_int_t)index[1], (json_int_t)index[2]);
+}
+
+json_t *finding_to_json(const struct finding *finding)
+{
+    json_t *json = json_pack("{ssss}", "kind", finding_kind_names[finding->kind], "severity",
+                             severity_names[finding->severity]);
+#define X(field) json_object_set_new(json, #field, json_text(finding->field));
+    FINDING_STRINGS(X)
+#undef X
+    json_object_set_new(json, "line", line_to_json(finding->line));
+    json_object_set_new(json, "other",
+                        finding->other_file
+                            ? json_pack("{soso}", "file", json_text(finding->other_file), "line",
+                                        line_to_json(finding->other_line))
+                            : json_null());
+    json_object_set_new(json, "block", index_to_json(finding, finding->block));
+    json_object_set_new(json, "thread", index_to_json(finding, finding->thread));
+    json_object_set_new(json, "signature_version", json_integer(SIGNATURE_VERSION));
+    json_object_set_new(json, "weak", json_boolean(finding->weak));
+    return json;
+}
+
+static bool choice_from_json(const json_t *json, const char *key, const char *const *names,
+                             unsigned count, unsigned *choice, struct error *error)
+{
+    const char *name = json_get_text(json, key);
+    for (*choice = 0; name && *choice < count; ++*choice)
+        if (strcmp(name, names[*choice]) == 0)
+            return true;
+    return fail(error, "a finding has the unknown %s \"%s\"", key, name ? name : "");
+}
+
+bool finding_from_json(const json_t *json, struct finding *finding, struct error *error)
+{
+    unsigned kind, severity;
+    *finding = (struct finding){0};
+    if (!choice_from_json(json, "kind", finding_kind_names, KIND_COUNT, &kind, error) ||
+        !choice_from_json(json, "severity", severity_names, SEVERITY_COUNT, &severity, error))
+        return false;
+    finding->kind = kind;
+    finding->severity = severity;
+#define X(field) finding->field = text_copy(json_get_text(json, #field));
+    FINDING_STRINGS(X)
+#undef X
+    const json_t *other = json_object_get(json, "other");
+    const json_t *block = json_object_get(json, "block");
+    const json_t *thread = json_object_get(json, "thread");
+    finding->line = (uint32_t)json_get_count(json, "line");
+    finding->other_file = text_copy(json_get_text(other, "file"));
+    finding->other_line = (uint32_t)json_get_count(other, "line");
+    finding->has_thread = json_is_array(thread);
+    for (size_t axis = 0; axis < 3; axis++) {
+        finding->block[axis] = (uint32_t)json_integer_value(json_array_get(block, axis));
+        finding->thread[axis] = (uint32_t)json_integer_value(json_array_get(thread, axis));
+    }
+    finding->weak = json_is_true(json_object_get(json, "weak"));
+    if (!finding->signature)
+        signature_assign(finding);
+    return true;
+}
+
+void finding_describe(const struct finding *finding, struct buffer *text)
+{
+    buffer_print(text, "%s: %s", severity_names[finding->severity],
+                 finding_kind_names[finding->kind]);
+    if (finding->kernel)
+        buffer_print(text, " in %s", finding->kernel);
+    if (finding->entry && (!finding->kernel || strcmp(finding->entry, finding->kernel) != 0))
+        buffer_print(text, " (kernel %s)", finding->entry);
+    buffer_print(text, "\n");
+    if (finding->message)
+        buffer_print(text, "    %s\n", finding->message);
+    if (finding->file)
+        buffer_print(text, "    at %s:%u\n", finding->file, finding->line);
+    if (finding->statement)
+        buffer_print(text, "        %s\n", finding->statement);
+    if (finding->other_file)
+        buffer_print(text, "    and %s:%u\n", finding->other_file, finding->other_line);
+    if (finding->has_thread)
+        buffer_print(text, "    block (%u,%u,%u), thread (%u,%u,%u)\n", finding->block[0],
+                     finding->block[1], finding->block[2], finding->thread[0], finding->thread[1],
+                     finding->thread[2]);
+    if (finding->input)
+        buffer_print(text, "    input %s%s%s\n", finding->input, finding->event ? ", event " : "",
+                     finding->event ? finding->event : "");
+}
+
+struct finding finding_copy(const struct finding *finding)
+{
+    struct finding copy = *finding;
+#define X(field) copy.field = text_copy(finding->field);
+    FINDING_STRINGS(X)
+    X(other_file)
+#undef X
+    return copy;
+}
+
+void finding_free(struct finding *finding)
+{
+#define X(field) free(finding->field);
+    FINDING_STRINGS(X)
+    X(other_file)
+#undef X
+    *finding = (struct finding){0};
+}

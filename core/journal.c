@@ -1,0 +1,107 @@
+#include "core/journal.h"
+
+#include "core/file.h"
+#include "core/json.h"
+#include "core/memory.h"
+#include "core/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define JOURNAL_LIMIT ((size_t)1 << 30)
+
+bool journal_append(const char *record, json_t *fields)
+{
+    const char *path = getenv(JOURNAL_VARIABLE);
+    bool written = false;
+    if (path && *path) {
+        json_object_set_new(fields, "record", json_string(record));
+        char *dump = json_dumps(fields, JSON_COMPACT);
+        char *line = text_format("%s\n", dump);
+        struct error error;
+        written = file_append(path, line, strlen(line), &error);
+        free(line);
+        free(dump);
+        // Going on without the record could pass a faulty program as clean.
+        if (!written) {
+            error_report(&error);
+            _Exit(EXIT_UNSUPPORTED);
+        }
+    }
+    json_decref(fields);
+    return written;
+}
+
+static double fullness(const json_t *headroom)
+{
+    return (double)json_get_count(headroom, "reached") / (double)json_get_count(headroom, "size");
+}
+
+static void add_headroom(json_t *list, json_t *record)
+{
+    size_t place = 0;
+    while (place < json_array_size(list) &&
+           fullness(json_array_get(list, place)) >= fullness(record))
+        place++;
+    json_object_del(record, "record");
+    json_array_insert(list, place, record);
+}
+
+static void add_distinct(json_t *list, json_t *item)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_equal(json_array_get(list, i), item))
+            return;
+    json_array_append(list, item);
+}
+
+static bool add_record(struct journal *journal, json_t *json, struct error *error)
+{
+    const char *record = json_get_text(json, "record");
+    const char *kernel = json_get_text(json, "kernel");
+    if (!record)
+        return fail(error, "not a journal record");
+    if (strcmp(record, "finding") == 0)
+        return finding_from_json(json, APPEND(journal->findings, journal->finding_count), error);
+    if (strcmp(record, "loaded") == 0) {
+        journal->loaded = true;
+        if (json_get_count(json, "version") > JOURNAL_VERSION)
+            return fail_unsupported(error, "written by a later version of Quench");
+    } else if (strcmp(record, "launches") == 0 && kernel) {
+        uint64_t count = json_get_count(journal->launches, kernel) + json_get_count(json, "count");
+        json_object_set_new(journal->launches, kernel, json_integer((json_int_t)count));
+    } else if (strcmp(record, "headroom") == 0 && json_get_count(json, "size")) {
+        add_headroom(journal->headroom, json);
+    } else if (strcmp(record, "unsupported") == 0 && json_get_text(json, "what")) {
+        add_distinct(journal->unsupported, json_object_get(json, "what"));
+    }
+    return true;
+}
+
+bool journal_read(const char *path, struct journal *journal, struct error *error)
+{
+    *journal = (struct journal){
+        .launches = json_object(), .headroom = json_array(), .unsupported = json_array()};
+    struct buffer content = {0};
+    bool good = !file_exists(path) || file_read(path, JOURNAL_LIMIT, &content, error);
+    const char *line = buffer_text(&content), *limit = line + content.size, *end;
+    for (size_t number = 1; good && (end = memchr(line, '\n', (size_t)(limit - line))); number++) {
+        json_t *json = json_loadb(line, (size_t)(end - line), 0, NULL);
+        good = add_record(journal, json, error) || fail_within(error, "%s:%zu", path, number);
+        json_decref(json);
+        line = end + 1;
+    }
+    buffer_free(&content);
+    return good;
+}
+
+void journal_free(struct journal *journal)
+{
+    for (size_t i = 0; i < journal->finding_count; i++)
+        finding_free(&journal->findings[i]);
+    free(journal->findings);
+    json_decref(journal->launches);
+    json_decref(journal->headroom);
+    json_decref(journal->unsupported);
+    *journal = (struct journal){0};
+}

@@ -1,0 +1,32 @@
+// What a program under test tells the command that started it: a file of JSON lines, named in
+// the environment, to which every process of the program appends. Each line has a "record":
+//
+//     loaded       the virtual GPU is in the process; "version" is JOURNAL_VERSION
+//     finding      the fields of finding_to_json
+//     launches     "kernel" was launched "count" more times
+//     headroom     "kernel" at "file" and "line" reached byte "reached" of a buffer of "size"
+//     unsupported  "what" was refused
+#pragma once
+
+#include "core/finding.h"
+
+#define JOURNAL_VARIABLE "QUENCH_JOURNAL"
+#define JOURNAL_VERSION 1
+
+// Appends `fields`, whose reference it takes, as one record. False if no journal is named, so
+// that the caller can speak to standard error instead.
+bool journal_append(const char *record, json_t *fields);
+
+struct journal {
+    bool loaded;
+    struct finding *findings;
+    size_t finding_count;
+    json_t *launches;    // object: kernel name to count
+    json_t *headroom;    // array of those records, fullest first
+    json_t *unsupported; // array of distinct strings
+};
+
+// A missing file is an empty journal, and a last line that was cut off is passed over. Free the
+// journal whatever the result.
+bool journal_read(const char *path, struct journal *journal, struct error *error);
+void journal_free(struct journal *journal);

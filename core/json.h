@@ -1,0 +1,20 @@
+// The few things that every user of Jansson here needs.
+#pragma once
+
+#include "core/error.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+// A JSON string of any bytes, through text_printable; null for NULL.
+json_t *json_text(const char *text);
+
+// The member `key`; NULL or 0 if it is absent or of another type.
+const char *json_get_text(const json_t *object, const char *key);
+uint64_t json_get_count(const json_t *object, const char *key);
+
+// Writes an indented document, atomically; the path "-" is standard output.
+bool json_write(const json_t *json, const char *path, struct error *error);
+
+// NULL on failure, with the line and column in the error.
+json_t *json_read(const char *path, struct error *error);

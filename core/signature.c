@@ -1,0 +1,154 @@
+#include "core/signature.h"
+
+#include "core/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+char *__cxa_demangle(const char *name, char *output, size_t *length, int *status);
+
+static bool is_word(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+// Spacing is a matter of taste and of compilers: it stays only where it parts two words.
+static void append_code(struct buffer *signature, const char *code)
+{
+    char last = 0;
+    for (const char *next = code; *next; next++) {
+        if (isspace((unsigned char)*next))
+            continue;
+        if (is_word(last) && is_word(*next) && isspace((unsigned char)next[-1]))
+            buffer_append(signature, " ", 1);
+        buffer_append(signature, next, 1);
+        last = *next;
+    }
+}
+
+// Numbers in a message are sizes, indices and addresses: each becomes N.
+static void append_message(struct buffer *signature, const char *message)
+{
+    for (const char *next = message; *next && *next != '\n';) {
+        size_t length = 1;
+        while (is_word(*next) && is_word(next[length]))
+            length++;
+        if (isdigit((unsigned char)*next))
+            buffer_append(signature, "N", 1);
+        else
+            buffer_append(signature, next, length);
+        next += length;
+    }
+}
+
+void signature_assign(struct finding *finding)
+{
+    const char *code = finding->assertion ? finding->assertion : finding->statement;
+    struct buffer signature = {0};
+    buffer_print(&signature, "%s:%s:", finding_kind_names[finding->kind],
+                 finding->kernel ? finding->kernel : "");
+    if (code)
+        append_code(&signature, code);
+    else if (finding->kernel && finding->line)
+        buffer_print(&signature, "line %u", finding->line);
+    else if (!finding->kernel && finding->message)
+        append_message(&signature, finding->message);
+    free(finding->signature);
+    finding->signature = text_printable(buffer_text(&signature));
+    finding->weak = !code || !finding->kernel;
+    buffer_free(&signature);
+}
+
+struct signature_id signature_id(const char *signature)
+{
+    struct signature_id id;
+    snprintf(id.text, sizeof id.text, "%016" PRIx64, XXH3_64bits(signature, strlen(signature)));
+    return id;
+}
+
+// Steps over the bracketed group that opens at `text`.
+static const char *skip_group(const char *text)
+{
+    int depth = 0, parentheses = 0;
+    do {
+        parentheses += (*text == '(') - (*text == ')');
+        // Inside parentheses < and > may be operators.
+        if (strchr(parentheses ? "([{" : "([{<", *text))
+            depth++;
+        else if (strchr(parentheses ? ")]}" : ")]}>", *text))
+            depth--;
+    } while (*++text && depth > 0);
+    return text;
+}
+
+struct word {
+    const char *start;
+    int length;
+};
+
+static struct word read_word(const char *text)
+{
+    const char *end = text + (*text == '~');
+    while (is_word(*end))
+        end++;
+    if (end - text == 8 && text_starts_with(text, "operator")) {
+        end += strspn(end, " ");
+        end += text_starts_with(end, "()") ? 2 : strspn(end, "[]+-*/%^&|~!=<>,");
+    }
+    return (struct word){text, (int)(end - text)};
+}
+
+static bool word_is(struct word word, const char *text)
+{
+    return (size_t)word.length == strlen(text) && text_starts_with(word.start, text);
+}
+
+// The last two parts of the qualified name that stands before the first parameter list. For a
+// lambda, that is the function which holds it.
+static void find_name(const char *text, struct word *scope, struct word *name)
+{
+    bool qualified = false;
+    while (*text) {
+        if (is_word(*text) || *text == '~') {
+            *scope = qualified ? *name : (struct word){0};
+            *name = read_word(text);
+            text += name->length;
+            qualified = false;
+        } else if (text_starts_with(text, "::")) {
+            qualified = true;
+            text += 2;
+        } else if (text_starts_with(text, "(anonymous") || text_starts_with(text, "{anonymous") ||
+                   text_starts_with(text, "<unnamed>") || word_is(*name, "decltype")) {
+            *name = (struct word){0};
+            text = skip_group(text);
+        } else if (*text == '(' && name->length) {
+            return;
+        } else {
+            text = strchr("(<[{", *text) ? skip_group(text) : text + 1;
+        }
+    }
+}
+
+char *signature_function_name(const char *function)
+{
+    char *demangled =
+        text_starts_with(function, "_Z") ? __cxa_demangle(function, NULL, NULL, NULL) : NULL;
+    struct word scope = {0}, name = {0};
+    find_name(demangled ? demangled : function, &scope, &name);
+
+    // A name does not say whether its scope is a class or a namespace; a capital suggests a class.
+    char *bare;
+    if (!name.length)
+        bare = text_copy(function);
+    else if (scope.length && word_is(name, "operator()"))
+        bare = text_format("%.*s", scope.length, scope.start);
+    else if (scope.length && isupper((unsigned char)*scope.start))
+        bare = text_format("%.*s::%.*s", scope.length, scope.start, name.length, name.start);
+    else
+        bare = text_format("%.*s", name.length, name.start);
+    free(demangled);
+    return bare;
+}

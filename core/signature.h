@@ -1,0 +1,24 @@
+// The name of a fault. Equal signatures share a bucket, so nothing enters one that differs between
+// two sightings of a fault: no path, template argument, block, thread or address.
+//
+//     assert:KERNEL:ASSERTION      KIND:KERNEL:STATEMENT
+//     KIND:KERNEL:line N (weak)    KIND:KERNEL: (weak)     KIND::MESSAGE (weak)
+#pragma once
+
+#include "core/finding.h"
+
+#define SIGNATURE_VERSION 1
+
+// Sets `signature` and `weak` from the other fields.
+void signature_assign(struct finding *finding);
+
+// 16 hexadecimal digits that stand for a signature in file names and tables.
+struct signature_id {
+    char text[17];
+};
+struct signature_id signature_id(const char *signature);
+
+// The bare name in a mangled name, a demangled one or a __PRETTY_FUNCTION__, to free(): no return
+// type, namespace, template argument or parameter. A method keeps its class, and operator()
+// becomes its functor.
+char *signature_function_name(const char *function);

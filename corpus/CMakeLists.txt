@@ -1,0 +1,1 @@
+quench_component(corpus SOURCES *.c */*.c USES core detector LIBRARIES PkgConfig::zlib)

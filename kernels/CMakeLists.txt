@@ -1,0 +1,13 @@
+quench_component(detector SOURCES detector/*.c LIBRARIES m)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cu)
+list(FILTER sources EXCLUDE REGEX "/kernels/(detector|serial)/")
+
+# The pipeline as a GPU runs it. Its host code carries the sanitizers and coverage counters.
+add_library(kernels STATIC ${sources})
+target_link_libraries(kernels PUBLIC detector_checked CUDA::cudart)
+quench_strict(kernels)
+quench_sanitize(kernels)
+quench_host_options(kernels -fsanitize-coverage=inline-8bit-counters -fsanitize-coverage=pc-table)
+
+add_subdirectory(serial)

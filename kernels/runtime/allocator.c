@@ -1,0 +1,73 @@
+#include "kernels/runtime/allocator.h"
+
+#include "kernels/runtime/backend.h"
+
+#include <stdlib.h>
+
+// Slack in a block hides an overrun, so a new block has none and a reused one at most an eighth.
+#define SLACK_DIVISOR 8
+
+// Sizes that never recur would pile up in the cache; the oldest go when it holds more than this.
+#define CACHED_BLOCK_LIMIT 1024
+
+static void free_from(struct block **link)
+{
+    while (*link) {
+        struct block *block = *link;
+        *link = block->next;
+        // This fails only on a device that has failed already, and that has been reported.
+        backend_free((enum memory_place)block->place, block->memory);
+        free(block);
+    }
+}
+
+static struct block *take_cached(struct allocator *allocator, int place, size_t size)
+{
+    struct block **link = &allocator->cached;
+    for (size_t seen = 0; *link && seen < CACHED_BLOCK_LIMIT; link = &(*link)->next, seen++) {
+        struct block *block = *link;
+        if (block->place == place && block->size >= size &&
+            block->size - size <= size / SLACK_DIVISOR) {
+            *link = block->next;
+            return block;
+        }
+    }
+    free_from(link);
+    return NULL;
+}
+
+struct block *allocator_take(struct allocator *allocator, int place, size_t size,
+                             const char **failure)
+{
+    size = size ? size : 1; // An empty array still gets an address of its own.
+    struct block *block = take_cached(allocator, place, size);
+    if (block)
+        return block;
+
+    block = malloc(sizeof *block);
+    if (!block) {
+        *failure = "out of host memory";
+        return NULL;
+    }
+    *block = (struct block){.size = size, .place = place};
+    *failure = backend_allocate((enum memory_place)place, size, &block->memory);
+    if (*failure && allocator->cached) {
+        allocator_trim(allocator);
+        *failure = backend_allocate((enum memory_place)place, size, &block->memory);
+    }
+    if (!*failure)
+        return block;
+    free(block);
+    return NULL;
+}
+
+void allocator_release(struct allocator *allocator, struct block *block)
+{
+    block->next = allocator->cached;
+    allocator->cached = block;
+}
+
+void allocator_trim(struct allocator *allocator)
+{
+    free_from(&allocator->cached);
+}

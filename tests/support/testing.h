@@ -1,0 +1,32 @@
+// cmocka with the headers it needs, and what every test may want.
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+// cmocka's fail() would hide the one in core/error.h.
+#undef fail
+#undef fail_msg
+#define fail_msg(...) (print_error(__VA_ARGS__), print_error("\n"), _fail(__FILE__, __LINE__))
+
+#include "core/error.h"
+
+// Fails with the error's message if `call` returns false.
+#define assert_done(call, error)                         \
+    do {                                                 \
+        if (!(call))                                     \
+            fail_msg("%s: %s", #call, (error)->message); \
+    } while (0)
+
+void assert_contains(const char *text, const char *part);
+
+// The path of a public sample such as "raw/run284928.root", under QUENCH_TEST_DATA. Without it,
+// the test is skipped and says so, so ask before allocating anything.
+const char *sample_path(const char *name);
+
+// A path in a folder of this test program's own, which is removed at exit.
+const char *scratch_path(const char *name);
