@@ -1,0 +1,45 @@
+// The whole reconstruction: raw data in, hits, clusters, tracks and vertices out.
+#pragma once
+
+#include "kernels/defects.h"
+#include "kernels/detector/conditions_file.h"
+#include "kernels/runtime/queue.h"
+
+#include <quench/event.h>
+
+// Tracks and vertices are part of the pixel detector's work.
+enum pipeline_detector { PIPELINE_PIXEL, PIPELINE_HCAL, PIPELINE_ECAL, PIPELINE_DETECTORS };
+
+#define PIPELINE_BIT(detector) (1U << (detector))
+#define PIPELINE_ALL (PIPELINE_BIT(PIPELINE_DETECTORS) - 1)
+
+struct pipeline_settings {
+    unsigned detectors; // of PIPELINE_BIT
+    defect_set defects;
+    const char *conditions_folder; // NULL for the default conditions
+};
+
+struct pipeline_error {
+    // The name of the CUDA error; NULL if the conditions are at fault.
+    const char *cuda_error;
+    // For a CUDA error, its name and where it surfaced, which need not be its cause.
+    char message[sizeof(struct conditions_error)];
+};
+
+struct pipeline;
+
+// Loads the conditions and uploads them. A folder that holds no conditions at all is an error.
+// NULL on failure.
+struct pipeline *pipeline_open(const struct pipeline_settings *settings,
+                               struct pipeline_error *error);
+
+// Reconstructs one event, the detectors side by side, and waits for all of them.
+bool pipeline_run(struct pipeline *pipeline, const struct quench_event *event,
+                  struct pipeline_error *error);
+
+// Gives back every buffer of past events and empties the allocator's cache, also after a device
+// fault, so that the next event meets the pipeline as the first did. The conditions stay.
+void pipeline_reset(struct pipeline *pipeline);
+
+// Takes NULL too.
+void pipeline_close(struct pipeline *pipeline);
