@@ -1,0 +1,51 @@
+#include "kernels/runtime/raw.h"
+
+#include <string.h>
+
+#define WORD sizeof(uint64_t)
+
+// Counts what fits. Given somewhere to put it, it also copies it.
+static struct raw_data gather(const struct quench_event *event, uint32_t first, uint32_t last,
+                              struct raw_fed *feds, uint64_t *words)
+{
+    struct raw_data raw = {.host_feds = feds, .host_words = words};
+    for (size_t i = 0; i < event->fed_count; i++) {
+        const struct quench_fed *fed = &event->feds[i];
+        if (fed->id < first || fed->id > last || !fed->size)
+            continue;
+        if (raw.fed_count == RAW_MOST_FEDS ||
+            fed->size > (RAW_MOST_WORDS - raw.word_count) * WORD) {
+            raw.dropped_feds++;
+            continue;
+        }
+        uint32_t padded = (uint32_t)((fed->size + WORD - 1) / WORD);
+        if (feds) {
+            feds[raw.fed_count] = (struct raw_fed){.id = fed->id,
+                                                   .offset = raw.word_count,
+                                                   .words = (uint32_t)(fed->size / WORD),
+                                                   .size = (uint32_t)fed->size};
+            words[raw.word_count + padded - 1] = 0;
+            memcpy(words + raw.word_count, fed->bytes, fed->size);
+        }
+        raw.fed_count++;
+        raw.word_count += padded;
+    }
+    return raw;
+}
+
+struct raw_data raw_upload(struct queue *queue, const struct quench_event *event, uint32_t first,
+                           uint32_t last)
+{
+    // The table goes first, so that a read past the last FED also leaves the allocation.
+    struct raw_data raw = gather(event, first, last, NULL, NULL);
+    size_t size = raw.fed_count * sizeof(struct raw_fed) + raw.word_count * WORD;
+    struct raw_fed *staged = queue_stage(queue, size);
+    if (!staged)
+        return (struct raw_data){0};
+    raw = gather(event, first, last, staged, (uint64_t *)(staged + raw.fed_count));
+    raw.feds = queue_upload(queue, staged, size);
+    if (!queue_good(queue))
+        return (struct raw_data){0};
+    raw.words = (const uint64_t *)(raw.feds + raw.fed_count);
+    return raw;
+}
