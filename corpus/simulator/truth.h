@@ -1,6 +1,7 @@
 // What really happened in a simulated event. Lengths are in cm, momenta and energies in GeV.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -9,6 +10,7 @@ enum species { HADRON, PHOTON, ELECTRON, MUON };
 struct particle {
     enum species species;
     int charge;
+    bool straight; // the field does not bend it, whatever its charge
     double origin[3];
     double momentum[3];
     int vertex;            // index into the vertices; -1 for a cosmic ray
