@@ -1,0 +1,34 @@
+// What the reader asks of each file format, and offers to it.
+#pragma once
+
+#include "corpus/reader.h"
+
+#include <inttypes.h>
+
+enum step { STEP_FAILED, STEP_EVENT, STEP_END };
+
+// Errors and warnings start with "offset N: "; the reader puts the path before that.
+struct format {
+    const char *name;
+    size_t state_size; // of reader->state, which starts as zeros
+
+    // Gets the file's first FORMAT_MIN_HEAD to FORMAT_MAX_HEAD bytes.
+    bool (*recognise)(const uint8_t *head, size_t size);
+    bool (*open)(struct reader *reader, struct error *error);
+
+    // `event` starts as {0}, and the reader frees it after a failure.
+    enum step (*next)(struct reader *reader, struct event *event, struct error *error);
+    void (*close)(void *state);
+};
+
+#define FORMAT_MIN_HEAD 4
+#define FORMAT_MAX_HEAD 32
+
+// Replaces the content of `bytes` with a part of the file. If the file ends too soon, nothing is
+// allocated and the error says that `what` is truncated.
+bool reader_fetch(const struct reader *reader, uint64_t offset, size_t size, const char *what,
+                  struct buffer *bytes, struct error *error);
+
+// The message "offset N: ...".
+#define fail_at(error, offset, ...) \
+    (fail(error, __VA_ARGS__), fail_within(error, "offset %" PRIu64, (uint64_t)(offset)))

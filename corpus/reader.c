@@ -1,0 +1,140 @@
+#include "corpus/reader.h"
+
+#include "core/memory.h"
+#include "corpus/case.h"
+#include "corpus/format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct case_reading {
+    struct fuzz_case content;
+    size_t next;
+};
+
+static bool open_case(struct reader *reader, struct error *error)
+{
+    struct case_reading *reading = reader->state;
+    if (reader->size > CASE_MAX_SIZE)
+        return fail_at(error, 0, "a case past the limit of %zu bytes", CASE_MAX_SIZE);
+    struct buffer bytes = {0};
+    bool good = reader_fetch(reader, 0, reader->size, "the case", &bytes, error) &&
+                case_decode(bytes.bytes, bytes.size, &reading->content, error);
+    reader->environment = reading->content.environment;
+    buffer_free(&bytes);
+    return good;
+}
+
+static enum step next_of_case(struct reader *reader, struct event *event, struct error *error)
+{
+    (void)error;
+    struct case_reading *reading = reader->state;
+    if (reading->next == reading->content.event_count)
+        return STEP_END;
+    *event = reading->content.events[reading->next];
+    reading->content.events[reading->next++] = (struct event){0};
+    return STEP_EVENT;
+}
+
+static void close_case(void *state)
+{
+    case_free(&((struct case_reading *)state)->content);
+}
+
+static const struct format case_format = {
+    "case", sizeof(struct case_reading), case_recognise, open_case, next_of_case, close_case};
+
+static const struct format *const formats[] = {&case_format};
+
+bool reader_fetch(const struct reader *reader, uint64_t offset, size_t size, const char *what,
+                  struct buffer *bytes, struct error *error)
+{
+    uint64_t remaining = reader->size - MIN(offset, reader->size);
+    if (size > remaining)
+        return fail_at(error, offset, "truncated: %s needs %zu bytes and %" PRIu64 " remain", what,
+                       size, remaining);
+    buffer_resize(bytes, size);
+    for (size_t done = 0; done < size;) {
+        ssize_t count = TEMP_FAILURE_RETRY(
+            pread(reader->descriptor, bytes->bytes + done, size - done, (off_t)(offset + done)));
+        if (count < 0)
+            return fail_errno(error, "offset %" PRIu64 ": cannot read", offset + done);
+        if (count == 0)
+            return fail_at(error, offset + done, "the file shrank while it was read");
+        done += (size_t)count;
+    }
+    return true;
+}
+
+static bool find_format(struct reader *reader, struct error *error)
+{
+    struct buffer head = {0};
+    bool good = reader_fetch(reader, 0, MIN(reader->size, FORMAT_MAX_HEAD), "it", &head, error);
+    for (size_t i = 0; good && head.size >= FORMAT_MIN_HEAD && i < COUNT_OF(formats); i++)
+        if (formats[i]->recognise(head.bytes, head.size))
+            reader->format = formats[i];
+    buffer_free(&head);
+    if (!good || reader->format)
+        return good;
+    reader->foreign = true;
+    return fail_at(error, 0, "%s",
+                   reader->size ? "not a case, an FRD file or a ROOT file" : "the file is empty");
+}
+
+static bool open_file(struct reader *reader, struct error *error)
+{
+    // Without O_NONBLOCK, a named pipe among the files of a folder would hang the command.
+    struct stat status;
+    reader->descriptor = open(reader->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (reader->descriptor < 0 || fstat(reader->descriptor, &status) != 0)
+        return fail_errno(error, "cannot open");
+    if (!S_ISREG(status.st_mode)) {
+        reader->foreign = true;
+        return fail(error, S_ISDIR(status.st_mode) ? "a folder, not a file" : "not a regular file");
+    }
+    reader->size = (uint64_t)status.st_size;
+    if (!find_format(reader, error))
+        return false;
+    reader->format_name = reader->format->name;
+    reader->state = memory_allocate(1, reader->format->state_size);
+    return reader->format->open(reader, error);
+}
+
+bool reader_open(struct reader *reader, const char *path, struct error *error)
+{
+    *reader = (struct reader){.path = path};
+    reader->failed = !open_file(reader, error);
+    return !reader->failed || fail_within(error, "%s", path);
+}
+
+bool reader_next(struct reader *reader, struct event *event, struct error *error)
+{
+    *event = (struct event){0};
+    reader->warning.message[0] = 0;
+    if (reader->failed)
+        return false;
+    enum step step = reader->format->next(reader, event, error);
+    if (step == STEP_FAILED) {
+        event_free(event);
+        reader->failed = true;
+        return fail_within(error, "%s", reader->path);
+    }
+    if (reader->warning.message[0])
+        fail_within(&reader->warning, "%s", reader->path);
+    return step == STEP_EVENT;
+}
+
+bool reader_close(struct reader *reader)
+{
+    if (reader->state)
+        reader->format->close(reader->state);
+    free(reader->state);
+    if (reader->descriptor >= 0)
+        close(reader->descriptor);
+    reader->state = NULL;
+    reader->descriptor = -1;
+    return !reader->failed;
+}
