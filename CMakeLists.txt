@@ -15,6 +15,8 @@ include(cmake/Components.cmake)
 add_subdirectory(core)
 add_subdirectory(kernels)
 add_subdirectory(corpus)
+add_subdirectory(injectors/payload)
+add_subdirectory(cli)
 
 include(CTest)
 if(BUILD_TESTING)

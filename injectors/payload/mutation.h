@@ -33,3 +33,6 @@ extern const struct mutation pixel_mutations[];
 extern const struct mutation track_mutations[];
 extern const struct mutation hcal_mutations[];
 extern const struct mutation ecal_mutations[];
+
+// All of them, ending with NULL.
+extern const struct mutation *const mutation_tables[];

@@ -1,0 +1,83 @@
+// A subcommand of quench. Each lives in a file of its name, which defines NAME_command and is
+// listed in commands.def. Parsing and --help both come from this one description.
+#pragma once
+
+#include "core/error.h"
+
+#include <jansson.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct command_option {
+    const char *name;  // without the dashes
+    const char *value; // how --help calls its value; NULL for a flag
+    const char *help;
+    char letter; // the short form, or 0
+    bool required;
+};
+
+#define JSON_OPTION                                                       \
+    {                                                                     \
+        "json", "FILE", "write the report as JSON; - for standard output" \
+    }
+
+#define ANY_NUMBER SIZE_MAX
+
+struct arguments;
+
+struct command {
+    const char *name;
+    const char *operands; // for the usage line: "TARGET FILE..."
+    const char *summary;  // one line, with no full stop
+    const char *details;  // more lines for --help, or NULL
+    const char *example;  // a whole command line
+
+    const struct command_option *options; // ends with a row of {0}
+    size_t min_operands;
+    size_t max_operands;
+    bool takes_program; // what follows -- is a program and its arguments, not more operands
+
+    // Adds to --help what only a table elsewhere knows; or NULL.
+    void (*print_more_help)(void);
+
+    // Returns the exit status.
+    int (*run)(const struct arguments *arguments);
+};
+
+struct arguments {
+    const struct command *command;
+    const char **values; // one for each option; read them with the functions below
+    const char **operands;
+    size_t operand_count;
+    const char *const *program; // ends with NULL; itself NULL if nothing follows --
+    bool wants_help;
+};
+
+// `words` follow the command's name and end with NULL. Free the arguments whatever the result.
+bool arguments_parse(const struct command *command, const char *const *words,
+                     struct arguments *arguments, struct error *error);
+void arguments_free(struct arguments *arguments);
+
+// The value of the option `name`, or NULL if it was not given.
+const char *option_text(const struct arguments *arguments, const char *name);
+bool option_given(const struct arguments *arguments, const char *name);
+
+// Each leaves the result alone if the option was not given, so put the default there first.
+bool option_number(const struct arguments *arguments, const char *name, uint64_t low, uint64_t high,
+                   uint64_t *number, struct error *error);
+bool option_real(const struct arguments *arguments, const char *name, double low, double high,
+                 double *real, struct error *error);
+bool option_choice(const struct arguments *arguments, const char *name, const char *const *choices,
+                   unsigned count, unsigned *choice, struct error *error);
+
+// "90", "90s", "5m", "1.5h", "2d" or "1h30m", as a positive number of seconds.
+bool option_duration(const struct arguments *arguments, const char *name, double *seconds,
+                     struct error *error);
+
+// False under `--json -`, when standard output holds the document and nothing else.
+bool report_wants_text(const struct arguments *arguments);
+
+// Writes `document` where --json says, if it was given, and takes the reference.
+bool report_json(const struct arguments *arguments, json_t *document, struct error *error);
+
+void command_print_help(const struct command *command);

@@ -1,0 +1,1 @@
+quench_component(payload SOURCES *.c USES corpus)

@@ -1,0 +1,13 @@
+#include "injectors/payload/mutation.h"
+
+const struct mutation *const mutation_tables[] = {
+    // Any FED
+
+    // Pixels
+
+    // HCAL
+
+    // ECAL
+
+    NULL,
+};
