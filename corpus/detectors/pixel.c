@@ -53,8 +53,8 @@ bool pixel_decode(const struct pixel_conditions *conditions, const struct fed *f
 static struct pixel_channel channel_of(const struct pixel_conditions *conditions,
                                        struct pixel pixel)
 {
-    if (pixel.module >= PIXEL_MODULES || pixel.row >= PIXEL_ROWS ||
-        pixel.column >= PIXEL_COLUMNS || pixel.adc > PIXEL_FULL_SCALE)
+    if (pixel.module >= PIXEL_MODULES || pixel.row >= PIXEL_ROWS || pixel.column >= PIXEL_COLUMNS ||
+        pixel.adc > PIXEL_FULL_SCALE)
         return (struct pixel_channel){0};
     return conditions->channels[pixel.module][pixel_roc_of(pixel)];
 }

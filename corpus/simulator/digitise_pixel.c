@@ -15,15 +15,16 @@
 #define MOST_STEPS 160
 #define PAST_THE_SENSOR 1e-3
 
-// A module with its share of supports, in radiation lengths; and the constant of Highland's formula.
+// A module with its share of supports, in radiation lengths; and the constant of Highland's
+// formula.
 #define MODULE_MATERIAL 0.015
 #define SCATTERING_GEV 0.0136
 
 #define ELECTRONS_PER_CM 780000.0
-#define DIFFUSION 0.0008   // cm, to either side
-#define LONGEST_PATH 0.6   // cm in one sensor
+#define DIFFUSION 0.0008 // cm, to either side
+#define LONGEST_PATH 0.6 // cm in one sensor
 #define SEGMENT_LENGTH 0.002
-#define THRESHOLD 1500.0   // electrons
+#define THRESHOLD 1500.0 // electrons
 #define MOST_NOISY_PIXELS 20
 
 struct pixel_charge {
@@ -243,7 +244,8 @@ size_t pixel_read_out(struct pixel_charges *charges, struct event *event)
         if (electrons < THRESHOLD)
             continue;
         struct pixel_gain gain = conditions->gains[pixel_gain_index(pixel)];
-        pixel.adc = (uint16_t)lround(fmin((electrons - gain.offset) / gain.slope, PIXEL_FULL_SCALE));
+        pixel.adc =
+            (uint16_t)lround(fmin((electrons - gain.offset) / gain.slope, PIXEL_FULL_SCALE));
         pixel_list_add(&list, pixel);
     }
     pixel_add_to_event(conditions, event, &list);

@@ -1,5 +1,7 @@
 #include "corpus/simulator/simulate.h"
 
+#include "corpus/simulator/digitise_pixel.h"
+
 #include <string.h>
 
 const struct scenario scenarios[] = {
@@ -27,7 +29,8 @@ const struct scenario *scenario_find(const char *name)
 static void digitise(struct truth *truth, double laser_occupancy, struct random *random,
                      struct event *event)
 {
-    (void)truth, (void)laser_occupancy, (void)random, (void)event;
+    (void)laser_occupancy;
+    digitise_pixel(truth, random, event);
 }
 
 void simulate(const struct scenario *scenario, const struct simulation_settings *settings,
