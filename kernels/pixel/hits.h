@@ -10,6 +10,7 @@ struct pixel_hit {
     float variance_along; // cm^2, along z in the barrel and along the radius in a disk
     uint32_t charge;      // electrons
     uint16_t module;
+    uint16_t pixels;
     uint16_t rows, columns; // the cluster's extent
 };
 
