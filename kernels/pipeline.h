@@ -3,7 +3,7 @@
 
 #include "kernels/defects.h"
 #include "kernels/detector/conditions_file.h"
-#include "kernels/runtime/queue.h"
+#include "kernels/ecal/ecal.h"
 
 #include <quench/event.h>
 
@@ -26,6 +26,11 @@ struct pipeline_error {
     char message[sizeof(struct conditions_error)];
 };
 
+// Each stage's header says what it holds. The stages of a detector that is not run are zero.
+struct pipeline_results {
+    struct ecal_stage ecal;
+};
+
 struct pipeline;
 
 // Loads the conditions and uploads them. A folder that holds no conditions at all is an error.
@@ -36,6 +41,9 @@ struct pipeline *pipeline_open(const struct pipeline_settings *settings,
 // Reconstructs one event, the detectors side by side, and waits for all of them.
 bool pipeline_run(struct pipeline *pipeline, const struct quench_event *event,
                   struct pipeline_error *error);
+
+// Of the last event, if it succeeded. They last until the next event or reset.
+const struct pipeline_results *pipeline_results(const struct pipeline *pipeline);
 
 // Gives back every buffer of past events and empties the allocator's cache, also after a device
 // fault, so that the next event meets the pipeline as the first did. The conditions stay.

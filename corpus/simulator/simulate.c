@@ -1,5 +1,6 @@
 #include "corpus/simulator/simulate.h"
 
+#include "corpus/simulator/digitise_ecal.h"
 #include "corpus/simulator/digitise_pixel.h"
 
 #include <string.h>
@@ -31,6 +32,7 @@ static void digitise(struct truth *truth, double laser_occupancy, struct random 
 {
     (void)laser_occupancy;
     digitise_pixel(truth, random, event);
+    digitise_ecal(truth, random, event);
 }
 
 void simulate(const struct scenario *scenario, const struct simulation_settings *settings,

@@ -8,6 +8,7 @@ const struct mutation *const mutation_tables[] = {
     // HCAL
 
     // ECAL
+    ecal_mutations,
 
     NULL,
 };
