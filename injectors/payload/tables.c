@@ -2,6 +2,8 @@
 
 const struct mutation *const mutation_tables[] = {
     // Any FED
+    word_mutations,
+    framing_mutations,
 
     // Pixels
 

@@ -1,0 +1,113 @@
+#include "injectors/payload/mutator.h"
+
+#include "core/memory.h"
+#include "corpus/fed.h"
+#include "injectors/payload/any_fed.h"
+#include "injectors/payload/whole_case.h"
+
+#define MAX_STACK 4            // mutations in one run; short stacks are the most common
+#define MAX_ATTEMPTS 32        // including those that found nothing to work on
+#define WHOLE_CASE_CHANCE 0.08 // that a mutation is of the events or the environment
+#define DONOR_CHANCE 0.4       // that an offered donor is worth its decoding
+
+static unsigned weight_for(const struct mutation *mutation, unsigned detectors)
+{
+    return mutation->detectors & detectors ? mutation->weight : 0;
+}
+
+static const struct mutation *pick_mutation(struct random *random, unsigned detectors)
+{
+    const struct mutation *picked = NULL;
+    unsigned total = 0;
+    for (const struct mutation *const *table = mutation_tables; *table; table++) {
+        for (const struct mutation *mutation = *table; mutation->name; mutation++) {
+            unsigned weight = weight_for(mutation, detectors);
+            total += weight;
+            if (random_below(random, total) < weight)
+                picked = mutation;
+        }
+    }
+    return picked;
+}
+
+static bool decode(const uint8_t *bytes, size_t size, unsigned detectors, struct fuzz_case *decoded)
+{
+    struct error ignored;
+    if (!case_decode(bytes, size, decoded, &ignored))
+        return false;
+    for (size_t i = 0; detectors != FOR_ALL && i < decoded->event_count; i++)
+        keep_detectors(&decoded->events[i], detectors);
+    return true;
+}
+
+static void wrap_bytes(const struct mutator_request *request, struct random *random,
+                       struct fuzz_case *input)
+{
+    struct event *event = APPEND(input->events, input->event_count);
+    *event = (struct event){.run = 1, .lumi = 1, .number = 1};
+    struct fed *fed = event_add_fed(event, pick_fed_id(random, request->detectors));
+    fed_begin(&fed->block, fed_header_for(event, fed->id));
+    buffer_append(&fed->block, request->bytes, MIN(request->size, request->max_size));
+    fed_end(&fed->block);
+}
+
+static bool mutate_once(struct fuzz_case *input, struct mutation_context *context)
+{
+    if (random_chance(context->random, WHOLE_CASE_CHANCE))
+        return mutate_whole_case(input, context->donor, context->random);
+    context->event = &input->events[random_below(context->random, input->event_count)];
+    return pick_mutation(context->random, context->detectors)->apply(context);
+}
+
+// Drops whole events while one of them is no more than must go, and then FEDs: what is left of a
+// mutation that outgrew the limit is still worth a run. False if nothing is left to drop.
+static bool shed(struct fuzz_case *input, size_t excess, struct random *random)
+{
+    size_t index = random_below(random, input->event_count);
+    struct event *event = &input->events[index];
+    if (input->event_count > 1 && event_size(event) <= excess) {
+        case_remove_event(input, index);
+        return true;
+    }
+    size_t dropped = 0;
+    while (dropped < excess && event->fed_count) {
+        index = random_below(random, event->fed_count);
+        dropped += event->feds[index].block.size + FED_WORD;
+        event_remove_fed(event, index);
+    }
+    return dropped > 0;
+}
+
+static void encode_within(struct fuzz_case *input, size_t max_size, struct random *random,
+                          struct buffer *output)
+{
+    struct error ignored;
+    do {
+        case_encode(input, output);
+        if (output->size <= max_size && case_check_limits(input, output->size, &ignored))
+            return;
+    } while (
+        shed(input, output->size > max_size ? output->size - max_size : output->size / 2, random));
+    buffer_resize(output, 0);
+}
+
+void mutator_run(const struct mutator_request *request, struct buffer *output)
+{
+    struct random random = {request->seed};
+    struct mutation_context context = {
+        .random = &random, .detectors = request->detectors, .mutate_bytes = request->mutate_bytes};
+    struct fuzz_case input, donor = {0};
+    if (!decode(request->bytes, request->size, request->detectors, &input))
+        wrap_bytes(request, &random, &input);
+    if (request->donor && random_chance(&random, DONOR_CHANCE) &&
+        decode(request->donor, request->donor_size, request->detectors, &donor))
+        context.donor = &donor.events[random_below(&random, donor.event_count)];
+
+    uint32_t wanted = random_magnitude(&random, MAX_STACK);
+    for (int attempt = 0; wanted && attempt < MAX_ATTEMPTS; attempt++)
+        wanted -= mutate_once(&input, &context);
+
+    encode_within(&input, request->max_size, &random, output);
+    case_free(&donor);
+    case_free(&input);
+}

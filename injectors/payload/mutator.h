@@ -1,0 +1,25 @@
+// The mutator behind both engines: the bytes of a case go in, those of a valid case come out.
+#pragma once
+
+#include "injectors/payload/mutation.h"
+
+// The AFL++ module reads its detectors here, as a list such as "pixel,ecal". The default is all.
+#define DETECTORS_VARIABLE "QUENCH_DETECTORS"
+
+struct mutator_request {
+    const uint8_t *bytes; // if they are no case, they become the body of a FED in a new one
+    size_t size;
+    const uint8_t *donor; // another case to take parts from; or anything, or NULL
+    size_t donor_size;
+    size_t max_size;
+    uint64_t seed;
+    unsigned detectors; // enum detector_set; unless it is FOR_ALL, all other FEDs are dropped
+    size_t (*mutate_bytes)(uint8_t *bytes, size_t size, size_t capacity); // or NULL
+};
+
+// Replaces the content of `output`. Equal requests give equal bytes, if `mutate_bytes` does. The
+// output is empty only if not even a case without FEDs fits in `max_size`.
+void mutator_run(const struct mutator_request *request, struct buffer *output);
+
+// A target that links payload_libfuzzer defines this: the enum detector_set that it reads.
+unsigned payload_detectors(void);
