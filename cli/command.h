@@ -16,9 +16,9 @@ struct command_option {
     bool required;
 };
 
-#define JSON_OPTION                                                       \
-    {                                                                     \
-        "json", "FILE", "write the report as JSON; - for standard output" \
+#define JSON_OPTION                                                                                \
+    {                                                                                              \
+        .name = "json", .value = "FILE", .help = "write the report as JSON; - for standard output" \
     }
 
 #define ANY_NUMBER SIZE_MAX
