@@ -1,6 +1,7 @@
 // Everything but the input that decides how a run goes. {0} is the default.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // Raised whenever a seed would give another order of threads, blocks or streams than before.
@@ -21,3 +22,5 @@ struct environment {
 
 extern const char *const fill_names[FILL_COUNT];
 extern const char *const fusing_names[FUSING_COUNT];
+
+bool environment_is_default(const struct environment *environment);

@@ -34,6 +34,13 @@ void event_remove_feds(struct event *event, uint32_t first, uint32_t last)
             event_remove_fed(event, i);
 }
 
+void event_swap_feds(struct event *event, size_t one, size_t other)
+{
+    struct fed kept = event->feds[one];
+    event->feds[one] = event->feds[other];
+    event->feds[other] = kept;
+}
+
 size_t event_size(const struct event *event)
 {
     size_t size = 0;

@@ -3,6 +3,7 @@
 
 #include "core/buffer.h"
 
+#include <inttypes.h>
 #include <quench/event.h>
 
 struct fed {
@@ -18,6 +19,10 @@ struct event {
     size_t fed_count;
 };
 
+// For printf: "run:lumi:event".
+#define EVENT_ID_FORMAT "%" PRIu32 ":%" PRIu32 ":%" PRIu64
+#define EVENT_ID(event) (event)->run, (event)->lumi, (event)->number
+
 // Appends an empty FED. Pointers to other FEDs of the event do not survive.
 struct fed *event_add_fed(struct event *event, uint32_t id);
 
@@ -27,6 +32,8 @@ struct fed *event_find_fed(const struct event *event, uint32_t id);
 // Removes one FED, or all with ids from `first` to `last`. The others keep their order.
 void event_remove_fed(struct event *event, size_t index);
 void event_remove_feds(struct event *event, uint32_t first, uint32_t last);
+
+void event_swap_feds(struct event *event, size_t one, size_t other);
 
 // The bytes in all FEDs.
 size_t event_size(const struct event *event);

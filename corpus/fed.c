@@ -22,6 +22,11 @@ struct fed_header fed_read_header(const struct buffer *block)
                                .bunch_crossing = bits_get(word, 31, 20)};
 }
 
+size_t fed_stated_size(const uint8_t *trailer)
+{
+    return (size_t)bits_get(load_le64(trailer), 55, 32) * FED_WORD;
+}
+
 void fed_begin(struct buffer *block, struct fed_header header)
 {
     uint64_t word = bits_set(0, 63, 60, 0x5);

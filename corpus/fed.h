@@ -22,6 +22,9 @@ struct fed_header fed_header_for(const struct event *event, uint32_t id);
 // `block` holds at least a word.
 struct fed_header fed_read_header(const struct buffer *block);
 
+// The bytes in a block, by what this trailer word says.
+size_t fed_stated_size(const uint8_t *trailer);
+
 // Writing: fed_begin empties the block, and fed_end pads the body to whole words and seals it.
 void fed_begin(struct buffer *block, struct fed_header header);
 void fed_append_word(struct buffer *block, uint64_t word);

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum step { STEP_FAILED, STEP_EVENT, STEP_END };
+enum step { STEP_FAILED, STEP_ITEM, STEP_END };
 
 // Errors and warnings start with "offset N: "; the reader puts the path before that.
 struct format {
@@ -21,14 +21,18 @@ struct format {
     void (*close)(void *state);
 };
 
+extern const struct format frd_format, root_format;
+
 #define FORMAT_MIN_HEAD 4
 #define FORMAT_MAX_HEAD 32
 
-// Replaces the content of `bytes` with a part of the file. If the file ends too soon, nothing is
-// allocated and the error says that `what` is truncated.
+// If the file ends before this part does, the error says that `what` is truncated.
+bool reader_require(const struct reader *reader, uint64_t offset, uint64_t size, const char *what,
+                    struct error *error);
+
+// Replaces the content of `bytes` with a part of the file, which it requires before it allocates.
 bool reader_fetch(const struct reader *reader, uint64_t offset, size_t size, const char *what,
                   struct buffer *bytes, struct error *error);
 
-// The message "offset N: ...".
-#define fail_at(error, offset, ...) \
-    (fail(error, __VA_ARGS__), fail_within(error, "offset %" PRIu64, (uint64_t)(offset)))
+// fail() with "offset N: " in front.
+bool fail_at(struct error *error, uint64_t offset, const char *format, ...) PRINTF_LIKE(3);

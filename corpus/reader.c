@@ -1,11 +1,13 @@
 #include "corpus/reader.h"
 
 #include "core/memory.h"
+#include "core/text.h"
 #include "corpus/case.h"
 #include "corpus/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -36,7 +38,7 @@ static enum step next_of_case(struct reader *reader, struct event *event, struct
         return STEP_END;
     *event = reading->content.events[reading->next];
     reading->content.events[reading->next++] = (struct event){0};
-    return STEP_EVENT;
+    return STEP_ITEM;
 }
 
 static void close_case(void *state)
@@ -47,15 +49,32 @@ static void close_case(void *state)
 static const struct format case_format = {
     "case", sizeof(struct case_reading), case_recognise, open_case, next_of_case, close_case};
 
-static const struct format *const formats[] = {&case_format};
+static const struct format *const formats[] = {&case_format, &frd_format, &root_format};
+
+bool fail_at(struct error *error, uint64_t offset, const char *format, ...)
+{
+    char cause[sizeof error->message];
+    va_list list;
+    va_start(list, format);
+    vsnprintf(cause, sizeof cause, format, list);
+    va_end(list);
+    return fail(error, "offset %" PRIu64 ": %s", offset, cause);
+}
+
+bool reader_require(const struct reader *reader, uint64_t offset, uint64_t size, const char *what,
+                    struct error *error)
+{
+    uint64_t remaining = reader->size - MIN(offset, reader->size);
+    return size <= remaining ||
+           fail_at(error, offset, "truncated: %s needs %" PRIu64 " bytes and %" PRIu64 " remain",
+                   what, size, remaining);
+}
 
 bool reader_fetch(const struct reader *reader, uint64_t offset, size_t size, const char *what,
                   struct buffer *bytes, struct error *error)
 {
-    uint64_t remaining = reader->size - MIN(offset, reader->size);
-    if (size > remaining)
-        return fail_at(error, offset, "truncated: %s needs %zu bytes and %" PRIu64 " remain", what,
-                       size, remaining);
+    if (!reader_require(reader, offset, size, what, error))
+        return false;
     buffer_resize(bytes, size);
     for (size_t done = 0; done < size;) {
         ssize_t count = TEMP_FAILURE_RETRY(
@@ -124,7 +143,13 @@ bool reader_next(struct reader *reader, struct event *event, struct error *error
     }
     if (reader->warning.message[0])
         fail_within(&reader->warning, "%s", reader->path);
-    return step == STEP_EVENT;
+    return step == STEP_ITEM;
+}
+
+void reader_report_warning(const struct reader *reader)
+{
+    if (reader->warning.message[0])
+        text_print(stderr, "quench: warning: %s\n", reader->warning.message);
 }
 
 bool reader_close(struct reader *reader)

@@ -20,7 +20,7 @@ struct reader {
     bool failed;                    // the file could not be read to its end
     bool foreign;                   // it failed because it is empty or of some other kind
 
-    // What is amiss with the event just given, such as its checksum; otherwise "".
+    // Its message tells what is amiss with the event just given, such as its checksum, or is "".
     struct error warning;
 
     // For the formats.
@@ -35,6 +35,9 @@ bool reader_open(struct reader *reader, const char *path, struct error *error);
 // True with an event that the caller now owns. False at the end of the file, and at damage, which
 // sets `failed` and the error; the events given before it are whole.
 bool reader_next(struct reader *reader, struct event *event, struct error *error);
+
+// Prints the warning, if there is one, to standard error.
+void reader_report_warning(const struct reader *reader);
 
 // Call it even if reader_open failed. False if the reader has `failed`.
 bool reader_close(struct reader *reader);

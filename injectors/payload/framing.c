@@ -137,11 +137,8 @@ static bool reorder_feds(struct mutation_context *context)
         return false;
     uint32_t swaps = random_magnitude(context->random, (uint32_t)event->fed_count);
     while (swaps--) {
-        struct fed *one = &event->feds[random_below(context->random, event->fed_count)];
-        struct fed *other = &event->feds[random_below(context->random, event->fed_count)];
-        struct fed kept = *one;
-        *one = *other;
-        *other = kept;
+        size_t one = random_below(context->random, event->fed_count);
+        event_swap_feds(event, one, random_below(context->random, event->fed_count));
     }
     return true;
 }
