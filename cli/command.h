@@ -23,6 +23,9 @@ struct command_option {
 
 #define ANY_NUMBER SIZE_MAX
 
+// The two arguments for a format such as "%zu file%s".
+#define COUNTED(count) (count), (count) == 1 ? "" : "s"
+
 struct arguments;
 
 struct command {

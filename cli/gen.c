@@ -75,8 +75,7 @@ static int run(const struct arguments *arguments)
     struct error error;
     if (!read_series(arguments, &series, &error) || !write_series(folder, &series, &error))
         return error_report(&error);
-    text_print(stdout, "%" PRIu64 " %s case%s in %s\n", series.count, series.scenario->name,
-               series.count == 1 ? "" : "s", folder);
+    text_print(stdout, "%" PRIu64 " case%s in %s\n", COUNTED(series.count), folder);
     return EXIT_CLEAN;
 }
 
