@@ -1,6 +1,7 @@
 #include "corpus/simulator/simulate.h"
 
 #include "corpus/simulator/digitise_ecal.h"
+#include "corpus/simulator/digitise_hcal.h"
 #include "corpus/simulator/digitise_pixel.h"
 
 #include <string.h>
@@ -30,8 +31,8 @@ const struct scenario *scenario_find(const char *name)
 static void digitise(struct truth *truth, double laser_occupancy, struct random *random,
                      struct event *event)
 {
-    (void)laser_occupancy;
     digitise_pixel(truth, random, event);
+    digitise_hcal(truth, laser_occupancy, random, event);
     digitise_ecal(truth, random, event);
 }
 

@@ -8,6 +8,7 @@ const struct mutation *const mutation_tables[] = {
     // Pixels
 
     // HCAL
+    hcal_mutations,
 
     // ECAL
     ecal_mutations,
