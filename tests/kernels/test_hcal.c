@@ -265,6 +265,27 @@ static void boards_are_read_as_far_as_their_headers_allow(void **state)
     assert_int_equal(counts.damaged_feds, 1);
 }
 
+static void real_forward_events_have_their_boards_and_channels(void **state)
+{
+    const char *path = sample_path("raw/run284928.root");
+    uint32_t boards = 0, flavors[HCAL_FLAVORS] = {0};
+    struct reader reader;
+    struct error error;
+    assert_done(reader_open(&reader, path, &error), &error);
+    for (struct event event; reader_next(&reader, &event, &error);) {
+        struct hcal_counts counts = reconstruct(&event, 0).counts;
+        assert_int_equal(counts.damaged_feds + counts.bad_crc_boards + counts.hits, 0);
+        boards += counts.boards;
+        for (int flavor = 0; flavor < HCAL_FLAVORS; flavor++)
+            flavors[flavor] += counts.flavors[flavor];
+    }
+    assert_done(reader_close(&reader), &error);
+    assert_int_equal(boards, 2304);
+    const uint32_t expected[HCAL_FLAVORS] = {
+        [HCAL_FLAVOR_TRIGGER] = 11, [HCAL_FLAVOR_QIE8] = 110592, [HCAL_FLAVOR_TECHNICAL] = 11};
+    assert_memory_equal(flavors, expected, sizeof expected);
+}
+
 static void ordinary_events_are_clean_even_with_the_defect(void **state)
 {
     for (const struct scenario *scenario = scenarios; scenario->name; scenario++) {
@@ -363,6 +384,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(bad_channels_are_counted_and_give_no_hit),
         cmocka_unit_test(the_first_of_repeated_channels_is_used),
         cmocka_unit_test(boards_are_read_as_far_as_their_headers_allow),
+        cmocka_unit_test(real_forward_events_have_their_boards_and_channels),
         cmocka_unit_test(ordinary_events_are_clean_even_with_the_defect),
         cmocka_unit_test(a_lit_barrel_reconstructs),
         cmocka_unit_test(a_plateau_of_every_cell_reconstructs),
