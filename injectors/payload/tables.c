@@ -6,6 +6,7 @@ const struct mutation *const mutation_tables[] = {
     framing_mutations,
 
     // Pixels
+    track_mutations,
 
     // HCAL
     hcal_mutations,

@@ -87,3 +87,11 @@ DEVICE float circle_arc_to(struct circle circle, struct point point)
     float ahead = point_dot(circle.tangent, chord), k = circle.curvature;
     return k == 0 ? ahead : atan2f(k * ahead, 1 - k * point_cross(circle.tangent, chord)) / k;
 }
+
+// The azimuth of the direction of travel at that place.
+DEVICE float circle_heading(struct circle circle, struct point point)
+{
+    struct point chord = point_minus(point, circle.start);
+    return atan2f(circle.tangent.y + circle.curvature * chord.x,
+                  circle.tangent.x - circle.curvature * chord.y);
+}

@@ -10,21 +10,24 @@
 
 #define LAYER(number) (1U << (number))
 
-// Besides neighbours, pairs skip one layer, so that a gap between modules does not end a track.
+// Some pairs skip a layer, so that a gap between modules does not end a track. Their long steps
+// would make most of all doublets, so they are for stiffer tracks only.
+#define SKIPPING_CURVATURE (GEV_PER_CM_OF_RADIUS / 1.0F)
+
 static __device__ const struct {
-    uint32_t inner_layers;
+    uint32_t adjacent, skipping; // the inner layers that it is paired with
     float least_radius;
 } layers[PIXEL_LAYERS] = {
-    {0, 2.5F},
-    {LAYER(0), 6.2F},
-    {LAYER(0) | LAYER(1), 10.3F},
-    {LAYER(1) | LAYER(2), 15.4F},
-    {LAYER(0) | LAYER(1) | LAYER(2), 4},
-    {LAYER(0) | LAYER(1) | LAYER(4), 4},
-    {LAYER(4) | LAYER(5), 4},
-    {LAYER(0) | LAYER(1) | LAYER(2), 4},
-    {LAYER(0) | LAYER(1) | LAYER(7), 4},
-    {LAYER(7) | LAYER(8), 4},
+    {0, 0, 2.5F},
+    {LAYER(0), 0, 6.2F},
+    {LAYER(1), LAYER(0), 10.3F},
+    {LAYER(2), LAYER(1), 15.4F},
+    {LAYER(0) | LAYER(1) | LAYER(2), 0, 4},
+    {LAYER(4), LAYER(0) | LAYER(1), 4},
+    {LAYER(5), LAYER(4), 4},
+    {LAYER(0) | LAYER(1) | LAYER(2), 0, 4},
+    {LAYER(7), LAYER(0) | LAYER(1), 4},
+    {LAYER(8), LAYER(7), 4},
 };
 
 // Counted on from -pi over any number of turns; the bin proper is this modulo PHI_BINS.
@@ -76,17 +79,17 @@ KERNEL bin_hits(struct pixel_hits input, float *phis, struct node *nodes, uint32
 }
 
 // The most that a wanted track turns in azimuth between two radii.
-DEVICE float phi_reach(float inner, float outer)
+DEVICE float phi_reach(float inner, float outer, float curvature)
 {
-    return (outer - inner) * (MOST_CURVATURE / 2 + MOST_IMPACT / (inner * outer));
+    return (outer - inner) * (curvature / 2 + MOST_IMPACT / (inner * outer));
 }
 
-DEVICE bool may_join(const struct node *inner, const struct node *outer)
+DEVICE bool may_join(const struct node *inner, const struct node *outer, float curvature)
 {
     float step = outer->r - inner->r, turn = fabsf(outer->phi - inner->phi);
     return step > LEAST_RADIAL_STEP &&
            fabsf(inner->z * outer->r - outer->z * inner->r) < MOST_Z * step &&
-           fminf(turn, 2 * PI - turn) < phi_reach(inner->r, outer->r);
+           fminf(turn, 2 * PI - turn) < phi_reach(inner->r, outer->r, curvature);
 }
 
 struct pairing {
@@ -98,10 +101,10 @@ struct pairing {
     uint32_t overflows;
 };
 
-DEVICE void pair_with_layer(struct pairing *pairing, uint32_t layer)
+DEVICE void pair_with_layer(struct pairing *pairing, uint32_t layer, float curvature)
 {
     struct node outer = pairing->nodes[pairing->outer];
-    float reach = fminf(phi_reach(fminf(layers[layer].least_radius, outer.r), outer.r), 1);
+    float reach = phi_reach(layers[layer].least_radius, outer.r, curvature);
     uint32_t tried = 0, last = unwrapped_bin(outer.phi + reach);
     for (uint32_t bin = unwrapped_bin(outer.phi - reach); bin <= last; bin++) {
         const uint32_t *range = &pairing->first_node[layer * PHI_BINS + bin % PHI_BINS];
@@ -110,7 +113,7 @@ DEVICE void pair_with_layer(struct pairing *pairing, uint32_t layer)
                 pairing->overflows |= OVERFLOW_PARTNERS;
                 return;
             }
-            if (!may_join(&pairing->nodes[inner], &outer))
+            if (!may_join(&pairing->nodes[inner], &outer, curvature))
                 continue;
             if (pairing->count == pairing->most) {
                 pairing->overflows |= OVERFLOW_HIT_DOUBLETS;
@@ -137,9 +140,11 @@ KERNEL pair_hits(struct track_work work, const uint32_t *first_node)
         }
         // The nearest layer first, so that a full list keeps the pairs that matter most.
         uint32_t own = pixel_layer_of(work.hits[work.nodes[outer].hit].module);
-        for (uint32_t layer = own; layer-- > 0 && pairing.most > 0;)
-            if (layers[own].inner_layers & LAYER(layer))
-                pair_with_layer(&pairing, layer);
+        for (uint32_t layer = own; layer-- > 0 && pairing.most > 0;) {
+            bool skips = layers[own].skipping & LAYER(layer);
+            if (skips || layers[own].adjacent & LAYER(layer))
+                pair_with_layer(&pairing, layer, skips ? SKIPPING_CURVATURE : MOST_CURVATURE);
+        }
 
         if (work.doublets) {
             assert(pairing.count == pairing.most);

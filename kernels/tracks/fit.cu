@@ -5,8 +5,8 @@
 #include "kernels/tracks/steps.h"
 
 // The angle, times the momentum in GeV, by which one layer scatters a track that meets it squarely:
-// 13.6 MeV times the root of 2% of a radiation length.
-#define SCATTERING 0.0019F
+// Highland's formula for a little under 2% of a radiation length.
+#define SCATTERING 0.0015F
 
 // Stiffer tracks are given the scattering of this pt, so that a kink never has infinite weight.
 #define STIFFEST_PT 50.0F
@@ -118,13 +118,11 @@ KERNEL fit_broken_lines(struct track_work work, const struct fast_fit *fits)
         circle.start.y += across->offset * circle.tangent.x;
         circle.tangent = point_turned(circle.tangent, across->slope);
         circle.curvature += across->curvature;
-        struct point tangent =
-            point_turned(circle.tangent, circle.curvature * arc); // a small angle
 
         struct track *track = &work.candidates[index];
         track->tuplet = *tuplet;
         track->curvature = circle.curvature;
-        track->phi = atan2f(tangent.y, tangent.x);
+        track->phi = circle_heading(circle, beam);
         track->impact = circle_offset(circle, beam);
         track->cot_theta = fits[index].slope + along->slope;
         track->z = first->z + along->offset + track->cot_theta * arc;

@@ -11,7 +11,7 @@
 // The tracks that are looked for: from 0.5 GeV, and from the luminous region.
 #define MOST_CURVATURE (GEV_PER_CM_OF_RADIUS / 0.5F)
 #define MOST_IMPACT 0.15F
-#define MOST_Z 15.0F
+#define MOST_Z 14.0F
 
 // A hit as pattern recognition sees it. Nodes are ordered by layer and bin of phi.
 struct node {

@@ -14,8 +14,8 @@
 #define TRACKS_MOST_PARTNERS 512U // hits of one inner layer that are tried with one outer hit
 #define TRACKS_MOST_DOUBLETS_PER_HIT 128U
 #define TRACKS_MOST_DOUBLETS (1U << 19)
-#define TRACKS_MOST_NEIGHBOURS 7U // doublets that continue one doublet inwards
-#define TRACKS_MOST_TUPLETS_PER_ROOT 16U
+#define TRACKS_MOST_NEIGHBOURS 15U // doublets that continue one doublet inwards
+#define TRACKS_MOST_TUPLETS_PER_ROOT 64U
 #define TRACKS_MOST_TUPLETS (1U << 17)
 
 enum track_overflow {

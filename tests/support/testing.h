@@ -22,6 +22,14 @@
             fail_msg("%s: %s", #call, (error)->message); \
     } while (0)
 
+// Unlike assert_float_equal, this works in double and fails on NaN.
+#define assert_near(value, expected, tolerance)                      \
+    do {                                                             \
+        double value_ = (value), expected_ = (expected);             \
+        if (!(__builtin_fabs(value_ - expected_) <= (tolerance)))    \
+            fail_msg("%s is %g, not %g", #value, value_, expected_); \
+    } while (0)
+
 void assert_contains(const char *text, const char *part);
 
 // The path of a public sample such as "raw/run284928.root", under QUENCH_TEST_DATA. Without it,
