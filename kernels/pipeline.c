@@ -10,6 +10,8 @@ struct pipeline {
     struct queue conditions_queue;
     struct queue queues[PIPELINE_DETECTORS];
 
+    struct pixel_device_conditions pixel_conditions;
+    struct hcal_device_conditions hcal_conditions;
     const struct ecal_conditions *ecal_conditions;
     struct pipeline_results results;
 };
@@ -39,15 +41,60 @@ static bool check_queues(const struct pipeline *pipeline, struct pipeline_error 
     return true;
 }
 
-static bool prepare_conditions(struct pipeline *pipeline, struct pipeline_error *error)
+// Each is NULL where the defaults stand.
+struct loaded_conditions {
+    struct pixel_conditions *pixel;
+    struct hcal_conditions *hcal;
+};
+
+// Reads all of the folder, whichever detectors run, so that it means the same to every target.
+static bool load_conditions(const char *folder, struct loaded_conditions *loaded,
+                            struct conditions_error *error)
+{
+    bool has_pixel = false;
+    loaded->pixel = malloc(sizeof *loaded->pixel);
+    if (!loaded->pixel)
+        return conditions_fail(error, "out of host memory");
+    if (!pixel_load_conditions(folder, loaded->pixel, &has_pixel, error) ||
+        !hcal_load_conditions(folder, &loaded->hcal, error))
+        return false;
+    return has_pixel || loaded->hcal ||
+           conditions_fail(error, "%s: holds no pixel cabling table and no HCAL electronics map",
+                           folder);
+}
+
+static bool upload_conditions(struct pipeline *pipeline, const struct loaded_conditions *loaded,
+                              struct pipeline_error *error)
 {
     struct queue *queue = &pipeline->conditions_queue;
+    if (runs(pipeline, PIPELINE_PIXEL))
+        pipeline->pixel_conditions = pixel_upload_conditions(
+            queue, loaded->pixel ? loaded->pixel : pixel_default_conditions());
+    if (runs(pipeline, PIPELINE_HCAL))
+        pipeline->hcal_conditions =
+            hcal_upload_conditions(queue, loaded->hcal ? loaded->hcal : hcal_default_conditions());
     if (runs(pipeline, PIPELINE_ECAL))
         pipeline->ecal_conditions = ecal_upload_conditions(queue, ecal_default_conditions());
 
-    // The other streams read what this one wrote.
+    // The other streams read what this one writes.
     queue_wait(queue);
     return check_queue(queue, "conditions", error);
+}
+
+static bool prepare_conditions(struct pipeline *pipeline, const char *folder,
+                               struct pipeline_error *error)
+{
+    struct loaded_conditions loaded = {0};
+    struct conditions_error cause;
+    bool good = !folder || load_conditions(folder, &loaded, &cause);
+    if (!good) {
+        error->cuda_error = NULL;
+        snprintf(error->message, sizeof error->message, "%s", cause.message);
+    }
+    good = good && upload_conditions(pipeline, &loaded, error);
+    free(loaded.pixel);
+    free(loaded.hcal);
+    return good;
 }
 
 struct pipeline *pipeline_open(const struct pipeline_settings *settings,
@@ -64,7 +111,8 @@ struct pipeline *pipeline_open(const struct pipeline_settings *settings,
     for (int detector = 0; detector < PIPELINE_DETECTORS; detector++)
         queue_open(&pipeline->queues[detector], &pipeline->allocator);
 
-    if (prepare_conditions(pipeline, error) && check_queues(pipeline, error))
+    if (prepare_conditions(pipeline, settings->conditions_folder, error) &&
+        check_queues(pipeline, error))
         return pipeline;
     pipeline_close(pipeline);
     return NULL;
@@ -82,13 +130,26 @@ bool pipeline_run(struct pipeline *pipeline, const struct quench_event *event,
 {
     struct pipeline_results *results = &pipeline->results;
     struct queue *queues = pipeline->queues;
+    defect_set defects = pipeline->defects;
     forget_event(pipeline);
 
+    if (runs(pipeline, PIPELINE_PIXEL))
+        pixel_begin(&results->pixel, &queues[PIPELINE_PIXEL], &pipeline->pixel_conditions, event,
+                    defects);
+    if (runs(pipeline, PIPELINE_HCAL))
+        hcal_begin(&results->hcal, &queues[PIPELINE_HCAL], &pipeline->hcal_conditions, event,
+                   defects);
     if (runs(pipeline, PIPELINE_ECAL))
         ecal_begin(&results->ecal, &queues[PIPELINE_ECAL], pipeline->ecal_conditions, event,
-                   pipeline->defects);
+                   defects);
 
-    // A stage that fails leaves its error on its queue.
+    // A stage that fails leaves its error on its queue. The other detectors are finished all the
+    // same, so that no work outlives the event.
+    if (runs(pipeline, PIPELINE_PIXEL) && pixel_finish(&results->pixel) &&
+        tracks_find(&results->tracks, &queues[PIPELINE_PIXEL], &results->pixel.hits, defects))
+        vertices_find(&results->vertices, &queues[PIPELINE_PIXEL], &results->tracks);
+    if (runs(pipeline, PIPELINE_HCAL))
+        hcal_finish(&results->hcal);
     if (runs(pipeline, PIPELINE_ECAL))
         ecal_finish(&results->ecal);
     return check_queues(pipeline, error);

@@ -4,6 +4,9 @@
 #include "kernels/defects.h"
 #include "kernels/detector/conditions_file.h"
 #include "kernels/ecal/ecal.h"
+#include "kernels/hcal/hcal.h"
+#include "kernels/pixel/stage.h"
+#include "kernels/vertices/vertices.h"
 
 #include <quench/event.h>
 
@@ -20,7 +23,7 @@ struct pipeline_settings {
 };
 
 struct pipeline_error {
-    // The name of the CUDA error; NULL if the conditions are at fault.
+    // The name of the CUDA error; NULL if the fault is not CUDA's, such as bad conditions.
     const char *cuda_error;
     // For a CUDA error, its name and where it surfaced, which need not be its cause.
     char message[sizeof(struct conditions_error)];
@@ -28,6 +31,10 @@ struct pipeline_error {
 
 // Each stage's header says what it holds. The stages of a detector that is not run are zero.
 struct pipeline_results {
+    struct pixel_stage pixel;
+    struct track_stage tracks;
+    struct vertex_stage vertices;
+    struct hcal_stage hcal;
     struct ecal_stage ecal;
 };
 

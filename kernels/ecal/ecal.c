@@ -20,24 +20,32 @@ void ecal_begin(struct ecal_stage *stage, struct queue *queue,
     stage->device_counts = QUEUE_ZEROS(queue, struct ecal_counts, 1);
     if (raw.fed_count)
         stage->device_digis = ecal_unpack(queue, &raw, defects, stage->device_counts);
-    stage->counts = QUEUE_DOWNLOAD(queue, struct ecal_counts, stage->device_counts, 1);
+    stage->awaited_counts = QUEUE_DOWNLOAD(queue, struct ecal_counts, stage->device_counts, 1);
+}
+
+static bool await_counts(struct ecal_stage *stage)
+{
+    if (!queue_wait(stage->queue))
+        return false;
+    stage->counts = *stage->awaited_counts;
+    return true;
 }
 
 bool ecal_finish(struct ecal_stage *stage)
 {
     struct queue *queue = stage->queue;
-    if (!queue_wait(queue))
+    if (!await_counts(stage))
         return false;
-    uint32_t digi_count = stage->counts->digis;
+    uint32_t digi_count = stage->counts.digis;
     if (!digi_count)
         return true;
 
     const struct ecal_hit *hits = ecal_reconstruct(queue, stage->conditions, stage->device_digis,
                                                    digi_count, stage->device_counts);
     stage->digis = QUEUE_DOWNLOAD(queue, struct ecal_digi, stage->device_digis, digi_count);
-    stage->counts = QUEUE_DOWNLOAD(queue, struct ecal_counts, stage->device_counts, 1);
-    if (!queue_wait(queue))
+    stage->awaited_counts = QUEUE_DOWNLOAD(queue, struct ecal_counts, stage->device_counts, 1);
+    if (!await_counts(stage))
         return false;
-    stage->hits = QUEUE_DOWNLOAD(queue, struct ecal_hit, hits, stage->counts->hits);
+    stage->hits = QUEUE_DOWNLOAD(queue, struct ecal_hit, hits, stage->counts.hits);
     return queue_wait(queue);
 }

@@ -50,7 +50,7 @@ struct ecal_hit {
 
 struct ecal_stage {
     // The results, in no fixed order. They are on the host, and last until the queue is recycled.
-    const struct ecal_counts *counts;
+    struct ecal_counts counts;
     const struct ecal_digi *digis;
     const struct ecal_hit *hits;
     uint32_t dropped_feds; // beyond the limits of raw.h
@@ -58,6 +58,7 @@ struct ecal_stage {
     struct queue *queue;
     const struct ecal_conditions *conditions;
     struct ecal_counts *device_counts;
+    const struct ecal_counts *awaited_counts;
     struct ecal_digi *device_digis;
 };
 

@@ -48,14 +48,14 @@ static uint32_t fault_count(const struct ecal_stage *stage)
 {
     uint32_t count = 0;
     for (int fault = 0; fault < ECAL_FAULTS; fault++)
-        count += stage->counts->faults[fault];
+        count += stage->counts.faults[fault];
     return count;
 }
 
 static const struct ecal_digi *find_digi(const struct ecal_stage *stage,
                                          struct ecal_address address)
 {
-    for (uint32_t index = 0; index < stage->counts->digis; index++)
+    for (uint32_t index = 0; index < stage->counts.digis; index++)
         if (stage->digis[index].channel == ecal_channel_of(address))
             return &stage->digis[index];
     return NULL;
@@ -78,7 +78,7 @@ static void add_block(struct event *event, uint32_t dcc, uint32_t count,
 static void an_event_without_ecal_has_no_digis(void **state)
 {
     struct ecal_stage stage = reconstruct(&(struct event){0}, 0);
-    assert_memory_equal(stage.counts, &(struct ecal_counts){0}, sizeof *stage.counts);
+    assert_memory_equal(&stage.counts, &(struct ecal_counts){0}, sizeof stage.counts);
 }
 
 static void full_readout_is_unpacked_whole(void **state)
@@ -88,9 +88,9 @@ static void full_readout_is_unpacked_whole(void **state)
         add_block(&event, dcc, ecal_tower_count(dcc) * ECAL_TOWER_CRYSTALS,
                   &(struct ecal_signal){0});
     struct ecal_stage stage = reconstruct(&event, 0);
-    assert_int_equal(stage.counts->digis, 61200 + 19800);
+    assert_int_equal(stage.counts.digis, 61200 + 19800);
     assert_int_equal(fault_count(&stage), 0);
-    for (uint32_t index = 0; index < stage.counts->hits; index++)
+    for (uint32_t index = 0; index < stage.counts.hits; index++)
         assert_true(stage.hits[index].energy < 1);
     event_free(&event);
 }
@@ -140,10 +140,9 @@ static void each_check_drops_what_it_should(void **state)
         struct event event = damaged_event(damages[i].position, damages[i].field, damages[i].value);
         struct ecal_stage stage = reconstruct(&event, 0);
         bool faulty = damages[i].fault != ECAL_FAULTS;
-        if (stage.counts->digis != damages[i].digis || fault_count(&stage) != faulty ||
-            (faulty && !stage.counts->faults[damages[i].fault]))
-            fail_msg("damage %zu: %u digis, %u faults", i, stage.counts->digis,
-                     fault_count(&stage));
+        if (stage.counts.digis != damages[i].digis || fault_count(&stage) != faulty ||
+            (faulty && !stage.counts.faults[damages[i].fault]))
+            fail_msg("damage %zu: %u digis, %u faults", i, stage.counts.digis, fault_count(&stage));
         event_free(&event);
     }
 }
@@ -156,9 +155,9 @@ static void a_tower_that_jumps_the_trailer_ends_the_walk(void **state)
     ecal_set(words, ecal_status_field(3), ECAL_ENABLED);
     ecal_set(words + TOWER(2), ECAL_TOWER_LENGTH, 76);
     struct ecal_stage stage = reconstruct(&event, 0);
-    assert_int_equal(stage.counts->digis, 25);
-    assert_int_equal(stage.counts->faults[ECAL_BAD_TOWER], 1);
-    assert_int_equal(stage.counts->faults[ECAL_MISSING_TOWER], 1);
+    assert_int_equal(stage.counts.digis, 25);
+    assert_int_equal(stage.counts.faults[ECAL_BAD_TOWER], 1);
+    assert_int_equal(stage.counts.faults[ECAL_MISSING_TOWER], 1);
     event_free(&event);
 }
 
@@ -170,8 +169,8 @@ static void repeated_and_short_blocks_are_dropped(void **state)
     for (uint32_t dcc = 1; dcc <= 9; dcc++) // Only the one of four words is in order.
         buffer_resize(&event_add_fed(&event, ECAL_FED_OF(dcc))->block, dcc * FED_WORD - dcc % 2);
     struct ecal_stage stage = reconstruct(&event, 0);
-    assert_int_equal(stage.counts->digis, 3);
-    assert_int_equal(stage.counts->faults[ECAL_BAD_BLOCK], 1 + 8);
+    assert_int_equal(stage.counts.digis, 3);
+    assert_int_equal(stage.counts.faults[ECAL_BAD_BLOCK], 1 + 8);
     event_free(&event);
 }
 
@@ -188,7 +187,7 @@ static void the_fit_tells_the_crossings_apart(void **state)
         ecal_add_pulse(&signal, ecal_region_of(dcc), delay ? height / 3 : 0, delay);
         add_block(&event, dcc, 1, &signal);
         struct ecal_stage stage = reconstruct(&event, 0);
-        assert_int_equal(stage.counts->hits, 1);
+        assert_int_equal(stage.counts.hits, 1);
         const struct ecal_hit *hit = stage.hits;
         double energy = height * ecal_default_conditions()->channels[hit->channel].gev_per_count;
         assert_float_equal(hit->energy, energy, 0.05 * energy);
@@ -206,7 +205,7 @@ static void a_saturated_crystal_is_flagged(void **state)
     ecal_add_pulse(&signal, ECAL_BARREL, 1e5, 0);
     add_block(&event, BARREL_DCC, 1, &signal);
     struct ecal_stage stage = reconstruct(&event, 0);
-    assert_int_equal(stage.counts->hits, 1);
+    assert_int_equal(stage.counts.hits, 1);
     assert_int_equal(stage.hits->flags, ECAL_HIT_SATURATED);
     assert_in_range(stage.hits->energy, 1500, 2300);
     event_free(&event);
@@ -216,7 +215,7 @@ static void a_saturated_crystal_is_flagged(void **state)
 static double energy_towards(const struct ecal_stage *stage, double eta, double phi)
 {
     double sum = 0;
-    for (uint32_t index = 0; index < stage->counts->hits; index++) {
+    for (uint32_t index = 0; index < stage->counts.hits; index++) {
         const struct ecal_hit *hit = &stage->hits[index];
         double ring = abs(hit->place.ieta) - 0.5;
         double hit_eta = ring < 85 ? ring * 1.479 / 85 : 1.479 + (ring - 85) * 1.521 / 55;
@@ -255,10 +254,10 @@ static void the_defect_is_quiet_on_ordinary_events(void **state)
     for (uint64_t number = 1; number <= 10; number++) {
         struct event event;
         simulate(scenario_find("collisions"), NULL, 1, number, &event, NULL);
-        struct ecal_counts expected = *reconstruct(&event, 0).counts;
+        struct ecal_counts expected = reconstruct(&event, 0).counts;
         assert_in_range(expected.digis, 50, 1000);
         struct ecal_stage stage = reconstruct(&event, DEFECT_BIT(DEFECT_ECAL_ZERO_LENGTH));
-        assert_memory_equal(stage.counts, &expected, sizeof expected);
+        assert_memory_equal(&stage.counts, &expected, sizeof expected);
         assert_int_equal(fault_count(&stage), 0);
         event_free(&event);
     }
@@ -267,11 +266,11 @@ static void the_defect_is_quiet_on_ordinary_events(void **state)
 static void assert_results_are_sound(const struct ecal_stage *stage)
 {
     bool *seen = memory_allocate(ECAL_CHANNELS, sizeof *seen);
-    for (uint32_t index = 0; index < stage->counts->digis; index++) {
+    for (uint32_t index = 0; index < stage->counts.digis; index++) {
         assert_false(seen[stage->digis[index].channel]);
         seen[stage->digis[index].channel] = true;
     }
-    for (uint32_t index = 0; index < stage->counts->hits; index++) {
+    for (uint32_t index = 0; index < stage->counts.hits; index++) {
         const struct ecal_hit *hit = &stage->hits[index];
         assert_true(seen[hit->channel] && hit->energy > 0 && isfinite(hit->energy + hit->chi2));
         assert_int_equal(ecal_channel_of(ecal_address_at(hit->place)), hit->channel);
@@ -306,7 +305,7 @@ static void mutated_and_damaged_events_give_sound_results(void **state)
         struct ecal_stage stage = reconstruct(&event, 0);
         assert_results_are_sound(&stage);
         for (int fault = 0; fault < ECAL_FAULTS; fault++)
-            faults[fault] += round % 2 ? 0 : stage.counts->faults[fault];
+            faults[fault] += round % 2 ? 0 : stage.counts.faults[fault];
         event_free(&event);
     }
     for (int fault = 0; fault < ECAL_FAULTS; fault++) // The mutations alone reach every check.
@@ -323,16 +322,16 @@ static void the_event_of_2011_unpacks(void **state)
     reader_close(&reader);
 
     struct ecal_counts with_defect =
-        *reconstruct(&event, DEFECT_BIT(DEFECT_ECAL_ZERO_LENGTH)).counts;
+        reconstruct(&event, DEFECT_BIT(DEFECT_ECAL_ZERO_LENGTH)).counts;
     struct ecal_stage stage = reconstruct(&event, 0);
-    assert_memory_equal(stage.counts, &with_defect, sizeof with_defect);
+    assert_memory_equal(&stage.counts, &with_defect, sizeof with_defect);
     assert_results_are_sound(&stage);
     uint32_t crystals[ECAL_REGIONS] = {0};
-    for (uint32_t index = 0; index < stage.counts->digis; index++)
+    for (uint32_t index = 0; index < stage.counts.digis; index++)
         crystals[ecal_region_of(ecal_address_of(stage.digis[index].channel).dcc)]++;
     assert_int_equal(crystals[ECAL_BARREL], 2579);
     assert_int_equal(crystals[ECAL_ENDCAP], 566);
-    assert_int_equal(stage.counts->towers, 1066 + 230);
+    assert_int_equal(stage.counts.towers, 1066 + 230);
 
     static const uint16_t adc[] = {206, 206, 208, 208, 210, 210, 210, 209, 208, 207};
     const struct ecal_digi *first = find_digi(&stage, ecal_address_at((struct ecal_place){-4, 1}));
@@ -346,7 +345,7 @@ static void the_event_of_2011_unpacks(void **state)
     for (size_t i = 0; i < COUNT_OF(dropped); i++)
         assert_null(find_digi(&stage, dropped[i]));
     const uint32_t faults[ECAL_FAULTS] = {[ECAL_BAD_ADDRESS] = 1, [ECAL_BAD_SATURATION] = 4};
-    assert_memory_equal(stage.counts->faults, faults, sizeof faults);
+    assert_memory_equal(stage.counts.faults, faults, sizeof faults);
     event_free(&event);
 }
 

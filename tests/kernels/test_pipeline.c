@@ -1,0 +1,148 @@
+#include "core/file.h"
+#include "corpus/simulator/simulate.h"
+#include "kernels/pipeline.h"
+#include "tests/support/testing.h"
+
+#include <string.h>
+
+static struct pipeline *open_pipeline(unsigned detectors, defect_set defects, const char *folder)
+{
+    struct pipeline_error error;
+    struct pipeline *pipeline =
+        pipeline_open(&(struct pipeline_settings){detectors, defects, folder}, &error);
+    assert_done(pipeline, &error);
+    return pipeline;
+}
+
+// How much each stage gave.
+struct yield {
+    uint32_t pixel_hits, tracks, vertices, hcal_hits, hcal_clusters, ecal_hits;
+};
+
+static struct yield run(struct pipeline *pipeline, const char *scenario, uint64_t number)
+{
+    struct event event;
+    struct pipeline_error error;
+    simulate(scenario_find(scenario), NULL, 1, number, &event, NULL);
+    struct quench_event view = event_view(&event);
+    assert_done(pipeline_run(pipeline, &view, &error), &error);
+    event_view_free(&view);
+    event_free(&event);
+
+    const struct pipeline_results *results = pipeline_results(pipeline);
+    return (struct yield){results->pixel.hits.layer_start[PIXEL_LAYERS],
+                          results->tracks.count,
+                          results->vertices.count,
+                          results->hcal.counts.hits,
+                          results->hcal.counts.clusters,
+                          results->ecal.counts.hits};
+}
+
+static void assert_same_yield(struct yield left, struct yield right)
+{
+    assert_memory_equal(&left, &right, sizeof left);
+}
+
+static void every_scenario_passes(void **state)
+{
+    struct pipeline *pipeline = open_pipeline(PIPELINE_ALL, 0, NULL);
+    for (const struct scenario *scenario = scenarios; scenario->name; scenario++) {
+        struct yield yield = run(pipeline, scenario->name, 1);
+        if (scenario->generate)
+            assert_true(yield.pixel_hits && yield.ecal_hits);
+        else
+            assert_same_yield(yield, (struct yield){0});
+    }
+    pipeline_close(pipeline);
+}
+
+static void ordinary_events_pass_with_every_defect_on(void **state)
+{
+    struct pipeline *pipeline = open_pipeline(PIPELINE_ALL, DEFECT_BIT(DEFECT_COUNT) - 1, NULL);
+    for (uint64_t number = 1; number <= 20; number++) {
+        struct yield yield = run(pipeline, "collisions", number);
+        assert_true(yield.tracks && yield.vertices && yield.hcal_clusters && yield.ecal_hits);
+        run(pipeline, "quiet", number);
+    }
+    pipeline_close(pipeline);
+}
+
+static void an_event_leaves_nothing_to_the_next(void **state)
+{
+    struct pipeline *pipeline = open_pipeline(PIPELINE_ALL, 0, NULL);
+    struct yield first = run(pipeline, "collisions", 1);
+    run(pipeline, "collisions", 2);
+    assert_same_yield(run(pipeline, "collisions", 1), first);
+    pipeline_reset(pipeline);
+    assert_null(pipeline_results(pipeline)->tracks.tracks);
+    assert_same_yield(run(pipeline, "collisions", 1), first);
+    pipeline_close(pipeline);
+}
+
+static void each_detector_runs_alone(void **state)
+{
+    struct pipeline *pipeline = open_pipeline(PIPELINE_ALL, 0, NULL);
+    struct yield all = run(pipeline, "collisions", 1);
+    pipeline_close(pipeline);
+    const struct yield expected[PIPELINE_DETECTORS] = {
+        [PIPELINE_PIXEL] = {.pixel_hits = all.pixel_hits,
+                            .tracks = all.tracks,
+                            .vertices = all.vertices},
+        [PIPELINE_HCAL] = {.hcal_hits = all.hcal_hits, .hcal_clusters = all.hcal_clusters},
+        [PIPELINE_ECAL] = {.ecal_hits = all.ecal_hits},
+    };
+    for (int detector = 0; detector < PIPELINE_DETECTORS; detector++) {
+        pipeline = open_pipeline(PIPELINE_BIT(detector), 0, NULL);
+        assert_same_yield(run(pipeline, "collisions", 1), expected[detector]);
+        pipeline_close(pipeline);
+    }
+}
+
+static void assert_folder_refused(const char *folder, const char *cause)
+{
+    struct pipeline_error error;
+    assert_null(pipeline_open(&(struct pipeline_settings){PIPELINE_ALL, 0, folder}, &error));
+    assert_null(error.cuda_error);
+    assert_contains(error.message, folder);
+    assert_contains(error.message, cause);
+}
+
+static void a_folder_without_conditions_is_refused(void **state)
+{
+    struct error error;
+    const char *folder = scratch_path("conditions");
+    assert_folder_refused(folder, "cannot list");
+    assert_done(file_make_folder(folder, &error), &error);
+    assert_done(file_write(scratch_path("conditions/notes.txt"), "hello\n", 6, &error), &error);
+    assert_folder_refused(folder, "holds no");
+}
+
+// The map cables one cell, so HCAL falls silent while the others keep their defaults.
+static void a_folder_replaces_only_what_it_holds(void **state)
+{
+    struct error error;
+    const char *folder = scratch_path("map"), *map = "# map\n0 30 10 u 0 0 0 0 HB 10 71 4\n";
+    assert_done(file_make_folder(folder, &error), &error);
+    assert_done(file_write(scratch_path("map/emap.txt"), map, strlen(map), &error), &error);
+
+    struct pipeline *usual = open_pipeline(PIPELINE_ALL, 0, NULL);
+    struct pipeline *recabled = open_pipeline(PIPELINE_ALL, 0, folder);
+    struct yield expected = run(usual, "collisions", 1);
+    expected.hcal_hits = expected.hcal_clusters = 0;
+    assert_same_yield(run(recabled, "collisions", 1), expected);
+    pipeline_close(usual);
+    pipeline_close(recabled);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_scenario_passes),
+        cmocka_unit_test(ordinary_events_pass_with_every_defect_on),
+        cmocka_unit_test(an_event_leaves_nothing_to_the_next),
+        cmocka_unit_test(each_detector_runs_alone),
+        cmocka_unit_test(a_folder_without_conditions_is_refused),
+        cmocka_unit_test(a_folder_replaces_only_what_it_holds),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
