@@ -1,0 +1,1 @@
+quench_tests(dev)
