@@ -8,7 +8,7 @@
 static struct raw_data gather(const struct quench_event *event, uint32_t first, uint32_t last,
                               struct raw_fed *feds, uint64_t *words)
 {
-    struct raw_data raw = {.host_feds = feds, .host_words = words};
+    struct raw_data raw = {0};
     for (size_t i = 0; i < event->fed_count; i++) {
         const struct quench_fed *fed = &event->feds[i];
         if (fed->id < first || fed->id > last || !fed->size)

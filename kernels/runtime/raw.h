@@ -22,8 +22,6 @@ struct raw_fed {
 struct raw_data {
     const struct raw_fed *feds; // on the device
     const uint64_t *words;      // on the device
-    const struct raw_fed *host_feds;
-    const uint64_t *host_words;
     uint32_t fed_count;
     uint32_t word_count;
     uint32_t dropped_feds;
