@@ -7,6 +7,7 @@ const struct mutation *const mutation_tables[] = {
 
     // Pixels
     track_mutations,
+    pixel_mutations,
 
     // HCAL
     hcal_mutations,
