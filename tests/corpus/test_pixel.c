@@ -13,14 +13,13 @@ static void edges_and_pixels_agree(void **state)
     struct pixel pixel;
     for (uint32_t row = 0; row < PIXEL_ROWS; row++) {
         double low = pixel_row_edge(row), high = pixel_row_edge(row + 1);
-        assert_float_equal(high - low, (row == 79 || row == 80 ? 0.02 : 0.01), 1e-6);
+        assert_near(high - low, row == 79 || row == 80 ? 0.02 : 0.01, 1e-6);
         assert_true(pixel_at(low + 1e-5, 0, &pixel) && pixel.row == row);
         assert_true(pixel_at(high - 1e-5, 0, &pixel) && pixel.row == row);
     }
     for (uint32_t column = 0; column < PIXEL_COLUMNS; column++) {
         double low = pixel_column_edge(column), high = pixel_column_edge(column + 1);
-        assert_float_equal(high - low, (column % 52 == 0 || column % 52 == 51 ? 0.03 : 0.015),
-                           1e-6);
+        assert_near(high - low, (column % 52 == 0 || column % 52 == 51 ? 0.03 : 0.015), 1e-6);
         assert_true(pixel_at(0, low + 1e-5, &pixel) && pixel.column == column);
         assert_true(pixel_at(0, high - 1e-5, &pixel) && pixel.column == column);
     }

@@ -116,7 +116,7 @@ static void hits_lie_where_particles_crossed(void **state)
     assert_true(sqrt(squares[LOCAL_X] / matched) < 0.002);
     assert_true(sqrt(squares[LOCAL_Y] / matched) < 0.003);
     for (int axis = LOCAL_X; axis <= LOCAL_Y; axis++)
-        assert_float_equal(sqrt(pulls[axis] / matched), 1, 0.3);
+        assert_near(sqrt(pulls[axis] / matched), 1, 0.3);
     truth_free(&truth);
     event_free(&event);
 }

@@ -156,7 +156,7 @@ static void the_public_event_unpacks_with_its_own_cabling(void **state)
         assert_digis_of_dump();
     }
 
-    const uint8_t *first_words = event.feds[0].block.bytes + FED_WORD;
+    const uint8_t *first_words = event_find_fed(&event, 1200)->block.bytes + FED_WORD;
     const uint32_t words[] = {load_le32(first_words), load_le32(first_words + 4)};
     assert_true(words[0] == 0x6C231940 && words[1] == 0x6850313E);
     event_free(&event);
