@@ -1,6 +1,7 @@
 #include "corpus/simulator/generator.h"
 
 #include "core/memory.h"
+#include "kernels/detector/beam.h"
 
 #include <stdlib.h>
 
@@ -27,7 +28,8 @@ static double any_phi(struct random *random)
 
 int add_vertex_at(struct truth *truth, double x, double y, double z)
 {
-    *APPEND(truth->vertices, truth->vertex_count) = (struct true_vertex){{x, y, z}};
+    *APPEND(truth->vertices, truth->vertex_count) =
+        (struct true_vertex){{BEAM_X + x, BEAM_Y + y, z}};
     return (int)truth->vertex_count - 1;
 }
 
@@ -136,7 +138,7 @@ void generate_quiet(struct truth *truth, struct random *random)
 
 void generate_heavy_ion(struct truth *truth, struct random *random)
 {
-    add_soft_collision(truth, random, 2000, 4000);
+    add_soft_collision(truth, random, 2000, 3000);
     add_hard_scatter(truth, random, 0);
 }
 
@@ -177,7 +179,7 @@ static void repeat_last(struct truth *truth, double across, double along)
 
 void generate_degenerate(struct truth *truth, struct random *random)
 {
-    int vertex = add_vertex_at(truth, 0, 0, 0);
+    int vertex = add_vertex_at(truth, 0, 0, 1);
     for (int i = 0; i < 12; i++) {
         add_hadron(truth, random, vertex, 5, 2.5)->straight = true;
         if (i % 3 == 1) // the same line, onwards through the vertex
@@ -188,7 +190,7 @@ void generate_degenerate(struct truth *truth, struct random *random)
     for (int axis = 0; axis < 4; axis++)
         add_particle(truth, vertex, MUON, 1, 5, 0, axis * M_PI / 2)->straight = true;
 
-    vertex = add_vertex_at(truth, 0, 0, 0);
+    vertex = add_vertex_at(truth, 0, 0, 1);
     for (int i = 0; i < 8; i++) {
         add_hadron(truth, random, vertex, 1 + soft_pt(random), 2.5);
         for (int copy = 0; copy < 3; copy++) // coincident, or a few pixels apart

@@ -7,7 +7,7 @@
 // The pseudorapidity up to which particles are made: a little beyond the pixel detector.
 #define GENERATOR_ETA 2.8
 
-// A vertex at a given place, or anywhere in the luminous region. Each gives its index.
+// A vertex at x and y from the beam line, or anywhere in the luminous region. Each gives its index.
 int add_vertex_at(struct truth *truth, double x, double y, double z);
 int add_beam_vertex(struct truth *truth, struct random *random);
 

@@ -19,7 +19,7 @@ void helix_position(const struct helix *helix, double path, double position[3]);
 // A unit vector.
 void helix_direction(const struct helix *helix, double path, double direction[3]);
 
-// The first path beyond `after` at which it is `radius` from the beam axis, going in or out.
+// The first path beyond `after` at which it is `radius` from the z axis, going in or out.
 // False if there is none. To get the next crossing, pass this one as `after`.
 bool helix_cross_cylinder(const struct helix *helix, double radius, double after, double *path);
 

@@ -56,7 +56,7 @@ KERNEL bin_hits(struct pixel_hits input, float *phis, struct node *nodes, uint32
         starts[bin] = 0;
     __syncthreads();
     FOR_EACH_IN_BLOCK (i, count) {
-        phis[base + i] = atan2f(hits[i].y, hits[i].x);
+        phis[base + i] = atan2f(hits[i].y - BEAM_Y, hits[i].x - BEAM_X);
         atomicAdd(&starts[unwrapped_bin(phis[base + i]) % PHI_BINS], 1);
     }
     block_scan(starts, PHI_BINS);
@@ -69,7 +69,7 @@ KERNEL bin_hits(struct pixel_hits input, float *phis, struct node *nodes, uint32
             assert(i < count);
             if (unwrapped_bin(phis[base + i]) % PHI_BINS != bin)
                 continue;
-            float x = hits[i].x, y = hits[i].y, r = sqrtf(x * x + y * y);
+            float x = hits[i].x - BEAM_X, y = hits[i].y - BEAM_Y, r = sqrtf(x * x + y * y);
             struct node node = {x, y, hits[i].z, r, phis[base + i], first_hit + i};
             nodes[base + next++] = node;
         }

@@ -102,7 +102,7 @@ KERNEL fit_broken_lines(struct track_work work, const struct fast_fit *fits)
         const struct tuplet *tuplet = &work.tuplets[index];
         const struct pixel_hit *first = &work.hits[tuplet->hits[0]];
         struct point last = hit_point(&work.hits[tuplet->hits[tuplet->count - 1]]);
-        struct point beam = point_at(0, 0);
+        struct point beam = point_at(BEAM_X, BEAM_Y);
         struct circle circle = circle_between(hit_point(first), last, fits[index].curvature);
 
         struct broken_line lines[2];

@@ -3,6 +3,7 @@
 // queue failed leaves its count at 0.
 #pragma once
 
+#include "kernels/detector/beam.h"
 #include "kernels/runtime/portable.h"
 #include "kernels/tracks/tracks.h"
 
@@ -13,7 +14,7 @@
 #define MOST_IMPACT 0.15F
 #define MOST_Z 14.0F
 
-// A hit as pattern recognition sees it. Nodes are ordered by layer and bin of phi.
+// A hit as pattern recognition sees it, from the beam line. Ordered by layer and bin of phi.
 struct node {
     float x, y, z, r, phi;
     uint32_t hit;

@@ -12,7 +12,7 @@
 // Capacities. What lies beyond one is left out, and its bit of `overflows` is set.
 #define TRACKS_MOST_HITS_PER_LAYER 16384U
 #define TRACKS_MOST_PARTNERS 512U // hits of one inner layer that are tried with one outer hit
-#define TRACKS_MOST_DOUBLETS_PER_HIT 128U
+#define TRACKS_MOST_DOUBLETS_PER_HIT 192U
 #define TRACKS_MOST_DOUBLETS (1U << 19)
 #define TRACKS_MOST_NEIGHBOURS 15U // doublets that continue one doublet inwards
 #define TRACKS_MOST_TUPLETS_PER_ROOT 64U
@@ -34,12 +34,12 @@ struct tuplet {
     uint32_t hits[TRACK_MOST_HITS];
 };
 
-// A helix, described where it passes closest to the beam axis.
+// A helix, described where it passes closest to the beam line.
 struct track {
     struct tuplet tuplet;
     float curvature; // 1/cm, positive anticlockwise, which is a negative charge; 0 if straight
     float phi;
-    float impact; // how far the axis lies to the left of the track
+    float impact; // how far the beam lies to the left of the track
     float z;
     float cot_theta;
     float variance_curvature, variance_impact, variance_z;

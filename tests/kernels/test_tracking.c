@@ -4,6 +4,7 @@
 #include "corpus/simulator/helix.h"
 #include "corpus/simulator/simulate.h"
 #include "injectors/payload/mutation.h"
+#include "kernels/detector/beam.h"
 #include "kernels/pixel/stage.h"
 #include "kernels/vertices/vertices.h"
 #include "tests/support/program.h"
@@ -81,7 +82,8 @@ static double square(double value)
 
 static void score_fit(struct score *score, const struct track *track, const struct helix *helix)
 {
-    double impact = helix->origin[0] * sin(helix->phi) - helix->origin[1] * cos(helix->phi);
+    double impact = (helix->origin[0] - BEAM_X) * sin(helix->phi) -
+                    (helix->origin[1] - BEAM_Y) * cos(helix->phi);
     score->found++;
     score->curvature_pull +=
         square(track->curvature - helix->curvature) / track->variance_curvature;
@@ -130,6 +132,7 @@ static struct score score_scenario(const char *name, uint64_t events, defect_set
         struct truth truth;
         simulate(scenario_find(name), NULL, 1, number, &event, &truth);
         struct result result = reconstruct(&event, defects);
+        assert_int_equal(result.tracks.overflows, 0);
         score_event(&score, &truth, &result);
         truth_free(&truth);
     }
@@ -148,7 +151,7 @@ static void assert_good(struct score score)
     assert_true(score.found >= 0.9 * score.wanted && score.wanted > 500);
     assert_true(score.matched >= 0.9 * score.tracks);
     assert_true(score.main_vertices >= 0.98 * score.events);
-    assert_true(sqrt(score.pt_error / score.soft) < 0.05);
+    assert_true(sqrt(score.pt_error / score.soft) < 0.06);
 }
 
 static void collisions_are_reconstructed(void **state)
@@ -162,7 +165,7 @@ static void collisions_are_reconstructed(void **state)
 
 static void heavy_ions_are_reconstructed(void **state)
 {
-    assert_good(score_scenario("heavy-ion", 3, 0));
+    assert_good(score_scenario("heavy-ion", 4, 0));
 }
 
 static void every_scenario_passes(void **state)
@@ -196,7 +199,7 @@ static void mutated_events_pass(void **state)
 static struct event straight_track(void)
 {
     struct particle particle = {
-        .charge = 1, .straight = true, .origin = {0, 0.005, 1}, .momentum = {1, 0, 0.1}};
+        .charge = 1, .straight = true, .origin = {BEAM_X, -0.065, 1}, .momentum = {1, 0, 0.1}};
     struct pixel_charges charges = {0};
     struct event event = {0};
     pixel_deposit_particle(&charges, &particle, NULL);

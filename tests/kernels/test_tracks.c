@@ -112,7 +112,7 @@ static void the_longest_chain_fits(void **state)
 static void coincident_hits_make_one_track(void **state)
 {
     int vertex = add_vertex_at(&truth, 0, 0, 0);
-    for (int copy = 0; copy < 20; copy++)
+    for (int copy = 0; copy < 18; copy++)
         add_particle(&truth, vertex, MUON, 1, 2, 0.3, 1);
     struct track_stage stage = find(~0U);
     assert_int_equal(stage.overflows, OVERFLOW_NEIGHBOURS | OVERFLOW_ROOT_TUPLETS);
