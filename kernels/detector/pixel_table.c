@@ -32,14 +32,15 @@ static uint32_t entry(const struct conditions_file *file, enum array array, uint
 }
 
 // The dump has no signature, but it opens with an unused slot and then those of the first link.
+// Half of them will do, so that damage there is reported and the table not passed over.
 static bool is_table(const struct conditions_file *file)
 {
-    if (file->size < offset_of(FED, PIXEL_LINK_ROCS + 1) || entry(file, FED, 0) != 0)
+    if (file->size < offset_of(FED, PIXEL_LINK_ROCS + 1))
         return false;
+    uint32_t matches = 0;
     for (uint32_t slot = 1; slot <= PIXEL_LINK_ROCS; slot++)
-        if (entry(file, FED, slot) != PIXEL_FIRST_FED)
-            return false;
-    return true;
+        matches += entry(file, FED, slot) == PIXEL_FIRST_FED;
+    return matches >= PIXEL_LINK_ROCS / 2;
 }
 
 static uint32_t detector_id(uint32_t module)
@@ -122,12 +123,13 @@ static bool read_table(const struct conditions_file *file, void *context,
 
     loading->found = true;
     pixel_unplug_all(loading->conditions);
-    for (uint32_t slot = 1; slot < PIXEL_SLOTS; slot++) {
-        if (slot <= last && !read_slot(file, slot, loading->conditions, error))
+    for (uint32_t slot = 0; slot < PIXEL_SLOTS; slot++) {
+        bool filled = slot >= 1 && slot <= last;
+        if (filled && !read_slot(file, slot, loading->conditions, error))
             return false;
-        if (slot > last && !is_free(entry(file, DETECTOR_ID, slot)))
+        if (!filled && !is_free(entry(file, DETECTOR_ID, slot)))
             return conditions_fail(
-                error, "%s: offset %zu: pixel cabling slot %u is in use, but the last is %u",
+                error, "%s: offset %zu: pixel cabling slot %u is in use, outside 1 to %u",
                 file->path, offset_of(DETECTOR_ID, slot), slot, last);
     }
     return true;

@@ -82,7 +82,9 @@ static void damage_is_named_with_its_offset(void **state)
         {AT(MODULE, 9), 1856, "slot 9 has module index 1856, above the limit of 1855"},
         {BAD_FLAGS + 1, 2, "slot 1 has bad-ROC flag 2"},
         {LAST_SLOT, 57600, "the last pixel cabling slot cannot be 57600"},
-        {LAST_SLOT, 8, "slot 9 is in use, but the last is 8"},
+        {LAST_SLOT, 8, "slot 9 is in use, outside 1 to 8"},
+        {AT(DETECTOR_ID, 0), 303050780, "slot 0 is in use"},
+        {AT(FED, 1), 0, "slot 1 has FED id 0, not 1200"},
     };
     bool found;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
