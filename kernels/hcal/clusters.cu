@@ -87,6 +87,7 @@ DEVICE void share_hit(const struct hcal_graph *graph, const struct workspace *sp
 {
     const float *centre = hcal_cell_of(graph, space->others[other])->position;
     float position[3] = {centre[0], centre[1], centre[2]}, nearest = INFINITY, total = 0;
+    ROLLED
     for (uint32_t seed = 0; seed < space->group.seeds; seed++) {
         const struct hcal_cluster *cluster = &space->clusters[seed];
         float exponent =
@@ -99,6 +100,7 @@ DEVICE void share_hit(const struct hcal_graph *graph, const struct workspace *sp
         row_of(space, seed)[1 + other] = exponent;
     }
     assert(total > 0);
+    ROLLED
     for (uint32_t seed = 0; seed < space->group.seeds; seed++) {
         float *slot = &row_of(space, seed)[1 + other];
         float weight = space->clusters[seed].energy * tail(*slot - nearest);
@@ -112,6 +114,7 @@ DEVICE void locate_cluster(const struct sharing *sharing, uint32_t seed_hit, con
 {
     const struct hcal_graph *graph = &sharing->graph;
     float total = 0;
+    ROLLED
     for (uint32_t side = 0; side <= HCAL_SIDE_NEIGHBOURS; side++) {
         uint32_t hit = seed_hit, slot = 0;
         if (side < HCAL_SIDE_NEIGHBOURS) {
@@ -140,6 +143,7 @@ DEVICE bool measure_cluster(const struct sharing *sharing, const struct workspac
     const struct hcal_hit *hits = sharing->graph.hits;
     const float *row = row_of(space, seed);
     float energy = row[0] * hits[cluster->seed].energy, position[3] = {0, 0, 0};
+    ROLLED
     for (uint32_t other = 0; other < space->group.others; other++)
         if (row[1 + other] > 0)
             energy += row[1 + other] * hits[space->others[other]].energy;

@@ -33,6 +33,7 @@ DEVICE void read_samples(const uint16_t *words, const struct hcal_cell *cell,
                          struct samples *samples)
 {
     uint32_t marked = 0;
+    ROLLED
     for (uint32_t i = 0; i < HCAL_SAMPLES; i++) {
         struct hcal_adc_bin bin = hcal_adc_bin_of(words[i]);
         float charge = hcal_charge_of(bin) - cell->pedestal, width = bin.width / HCAL_ADC_SLOPE;
@@ -53,13 +54,17 @@ DEVICE struct fitted_pulse fit_pulses(const struct samples *samples, const float
                                       uint32_t first, uint32_t count)
 {
     float gram[HCAL_SAMPLES * HCAL_SAMPLES], projection[HCAL_SAMPLES], charges[HCAL_SAMPLES];
+    ROLLED
     for (uint32_t pulse = 0; pulse < count; pulse++) {
         uint32_t start = first + pulse, end = min(start + HCAL_PULSE_SAMPLES, HCAL_SAMPLES);
         projection[pulse] = 0;
+        ROLLED
         for (uint32_t i = start; i < end; i++)
             projection[pulse] += samples->weights[i] * shape[i - start] * samples->charges[i];
+        ROLLED
         for (uint32_t later = pulse; later < count; later++) {
             float overlap = 0;
+            ROLLED
             for (uint32_t i = first + later; i < end; i++)
                 overlap += samples->weights[i] * shape[i - start] * shape[i - first - later];
             gram[pulse * count + later] = gram[later * count + pulse] = overlap;
@@ -68,8 +73,10 @@ DEVICE struct fitted_pulse fit_pulses(const struct samples *samples, const float
     nnls_solve(count, gram, projection, charges);
 
     struct fitted_pulse fitted = {charges[samples->interest - first], 0};
+    ROLLED
     for (uint32_t i = 0; i < HCAL_SAMPLES; i++) {
         float residual = samples->charges[i];
+        ROLLED
         for (uint32_t pulse = 0; pulse < count && first + pulse <= i; pulse++)
             if (i - first - pulse < HCAL_PULSE_SAMPLES)
                 residual -= charges[pulse] * shape[i - first - pulse];

@@ -29,6 +29,7 @@ DEVICE bool nnls_solve_positive(const struct nnls *fit, float *trial)
 {
     float lower[NNLS_MOST_UNKNOWNS * (NNLS_MOST_UNKNOWNS + 1) / 2], values[NNLS_MOST_UNKNOWNS];
     uint32_t unknowns[NNLS_MOST_UNKNOWNS], size = 0;
+    ROLLED
     for (uint32_t unknown = 0; unknown < fit->count; unknown++) {
         trial[unknown] = 0;
         if (!(fit->positive >> unknown & 1))
@@ -37,9 +38,11 @@ DEVICE bool nnls_solve_positive(const struct nnls *fit, float *trial)
         const float *gram = fit->gram + unknown * fit->count;
         float *row = lower + size * (size + 1) / 2;
         float pivot = gram[unknown], value = fit->projection[unknown];
+        ROLLED
         for (uint32_t column = 0; column < size; column++) {
             const float *above = lower + column * (column + 1) / 2;
             float entry = gram[unknowns[column]];
+            ROLLED
             for (uint32_t k = 0; k < column; k++)
                 entry -= row[k] * above[k];
             row[column] = entry / above[column];
@@ -52,12 +55,14 @@ DEVICE bool nnls_solve_positive(const struct nnls *fit, float *trial)
         values[size] = value / row[size];
         size++;
     }
+    ROLLED
     while (size--) {
         const float *row = lower + size * (size + 1) / 2;
         float value = values[size] / row[size];
         if (!(fabsf(value) < NNLS_LARGEST))
             return false;
         trial[unknowns[size]] = value;
+        ROLLED
         for (uint32_t k = 0; k < size; k++)
             values[k] -= row[k] * value;
     }
@@ -69,10 +74,12 @@ DEVICE uint32_t nnls_steepest(const struct nnls *fit)
 {
     uint32_t best = fit->count;
     float steepest = 0;
+    ROLLED
     for (uint32_t unknown = 0; unknown < fit->count; unknown++) {
         if ((fit->positive | fit->barred) >> unknown & 1)
             continue;
         float gradient = fit->projection[unknown];
+        ROLLED
         for (uint32_t k = 0; k < fit->count; k++)
             gradient -= fit->gram[unknown * fit->count + k] * fit->solution[k];
         if (gradient > steepest && gradient > NNLS_TOLERANCE * fabsf(fit->projection[unknown])) {
@@ -88,6 +95,7 @@ DEVICE bool nnls_advance(struct nnls *fit, const float *trial)
 {
     uint32_t blocking = fit->count;
     float reach = 1;
+    ROLLED
     for (uint32_t unknown = 0; unknown < fit->count; unknown++) {
         float now = fit->solution[unknown];
         if (trial[unknown] < 0 && now <= reach * (now - trial[unknown])) {
@@ -95,6 +103,7 @@ DEVICE bool nnls_advance(struct nnls *fit, const float *trial)
             blocking = unknown;
         }
     }
+    ROLLED
     for (uint32_t unknown = 0; unknown < fit->count; unknown++) {
         float value = (1 - reach) * fit->solution[unknown] + reach * trial[unknown];
         fit->solution[unknown] = unknown != blocking && value > 0 ? value : 0;
@@ -109,10 +118,12 @@ DEVICE bool nnls_solve(uint32_t count, const float *gram, const float *projectio
 {
     assert(count <= NNLS_MOST_UNKNOWNS);
     struct nnls fit = {count, gram, projection, solution, 0, 0};
+    ROLLED
     for (uint32_t unknown = 0; unknown < count; unknown++)
         solution[unknown] = 0;
 
     bool arrived = true;
+    ROLLED
     for (uint32_t step = 0; step <= NNLS_STEPS_PER_UNKNOWN * count; step++) {
         uint32_t entering = arrived ? nnls_steepest(&fit) : count;
         if (arrived && entering == count)

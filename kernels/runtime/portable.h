@@ -29,6 +29,9 @@
 #define KERNEL static __global__ void
 #define DEVICE static inline __device__
 
+// Before a loop that is short or varies in length, where unrolling would only swell the code.
+#define ROLLED _Pragma("unroll 1")
+
 // The items 0 to count - 1, shared out over the threads of the grid, the threads of one block,
 // or the blocks of the grid.
 // NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared

@@ -10,9 +10,6 @@
 
 #define MOST_UNKNOWNS (TRACK_MOST_HITS + 1)
 
-// The loops are short and their lengths vary; unrolling them would only swell the code.
-#define ROLLED _Pragma("unroll 1")
-
 struct broken_line {
     uint32_t count;
     bool bends;
