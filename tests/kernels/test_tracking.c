@@ -62,7 +62,7 @@ static bool matches(const struct track *track, const struct helix *helix)
     double window = 0.005 + 0.5 * fabs(helix->curvature);
     return fabs(track->curvature - helix->curvature) < 0.001 + 0.2 * fabs(helix->curvature) &&
            fabs(remainder(track->phi - helix->phi, 2 * M_PI)) < window &&
-           fabs(asinh(track->cot_theta) - atanh(helix->cos_theta)) < window &&
+           fabs(asinhf(track->cot_theta) - atanh(helix->cos_theta)) < window &&
            fabs(track->z - helix->origin[2]) < 0.1 / helix->sin_theta;
 }
 
