@@ -1,27 +1,70 @@
 #include "injectors/payload/any_fed.h"
 
+#include "core/bytes.h"
 #include "core/memory.h"
-#include "corpus/fed.h"
+#include "corpus/detectors/hcal.h"
+#include "kernels/detector/ecal_format.h"
+#include "kernels/detector/pixel_cabling.h"
 
 #include <assert.h>
 #include <string.h>
+#include <zlib.h>
+
+static void seal_frame(struct buffer *block)
+{
+    fed_seal(block);
+}
+
+// Boards are taken to lie where the AMC headers say, for as long as those stay within the block.
+static void seal_hcal(struct buffer *block)
+{
+    size_t words = block->size / FED_WORD;
+    size_t boards = words < 2 ? 0 : bits_get(load_le64(block->bytes + FED_WORD), 55, 52);
+    for (size_t i = 0, start = 2 + boards, length; i < boards && start < words;
+         i++, start += length) {
+        length = bits_get(load_le64(block->bytes + (2 + i) * FED_WORD), 55, 32);
+        uint8_t *board = block->bytes + start * FED_WORD;
+        size_t covered = length * FED_WORD - 4;
+        if (length >= HCAL_BOARD_FRAME_WORDS && start + length + 2 <= words)
+            store_le32(board + covered, (uint32_t)crc32_z(0, board, covered));
+    }
+    hcal_seal(block);
+}
+
+static void seal_ecal(struct buffer *block)
+{
+    uint64_t header[2];
+    if (block->size > sizeof header) {
+        memcpy(header, block->bytes, sizeof header);
+        ecal_set(header, ECAL_BLOCK_LENGTH, (uint32_t)(block->size / FED_WORD));
+        memcpy(block->bytes, header, sizeof header);
+    }
+    fed_seal(block);
+}
 
 static const struct detector {
     const char *name;
     enum detector_set member;
     uint32_t first_id, last_id;
+    void (*seal)(struct buffer *block);
 } table[] = {
-    {"pixel", FOR_PIXEL, 1200, 1349},
-    {"hcal", FOR_HCAL, 1100, 1199},
-    {"ecal", FOR_ECAL, 600, 670},
+    {"pixel", FOR_PIXEL, PIXEL_FIRST_FED, PIXEL_LAST_FED, seal_frame},
+    {"hcal", FOR_HCAL, HCAL_FIRST_FED, HCAL_LAST_FED, seal_hcal},
+    {"ecal", FOR_ECAL, 600, 670, seal_ecal},
 };
 
-unsigned detector_of_fed(uint32_t id)
+static const struct detector *find_row(uint32_t id)
 {
     for (size_t i = 0; i < COUNT_OF(table); i++)
         if (id >= table[i].first_id && id <= table[i].last_id)
-            return table[i].member;
-    return 0;
+            return &table[i];
+    return NULL;
+}
+
+unsigned detector_of_fed(uint32_t id)
+{
+    const struct detector *row = find_row(id);
+    return row ? row->member : 0;
 }
 
 static unsigned detectors_named(const char *name, size_t length)
@@ -116,5 +159,6 @@ bool keep_detectors(struct event *event, unsigned detectors)
 
 void seal_fed(struct fed *fed)
 {
-    fed_seal(&fed->block);
+    const struct detector *row = find_row(fed->id);
+    (row ? row->seal : seal_frame)(&fed->block);
 }

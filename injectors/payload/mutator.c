@@ -10,18 +10,13 @@
 #define WHOLE_CASE_CHANCE 0.08 // that a mutation is of the events or the environment
 #define DONOR_CHANCE 0.4       // that an offered donor is worth its decoding
 
-static unsigned weight_for(const struct mutation *mutation, unsigned detectors)
-{
-    return mutation->detectors & detectors ? mutation->weight : 0;
-}
-
 static const struct mutation *pick_mutation(struct random *random, unsigned detectors)
 {
     const struct mutation *picked = NULL;
     unsigned total = 0;
     for (const struct mutation *const *table = mutation_tables; *table; table++) {
         for (const struct mutation *mutation = *table; mutation->name; mutation++) {
-            unsigned weight = weight_for(mutation, detectors);
+            unsigned weight = mutation->detectors & detectors ? mutation->weight : 0;
             total += weight;
             if (random_below(random, total) < weight)
                 picked = mutation;
