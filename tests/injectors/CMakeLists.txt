@@ -1,1 +1,2 @@
 quench_tests(payload payload_checked)
+add_dependencies(payload_mutator payload_afl)
