@@ -14,7 +14,7 @@
 #define RANK_CHI2_STEPS (1U << 13)
 #define UNRANKED 0xffffffffU
 
-static_assert(TRACKS_MOST_TUPLETS == 1U << 17 && TRACK_MOST_HITS - 3 < 4, "the fields of a rank");
+static_assert((TRACKS_MOST_TUPLETS - 1) >> 17 == 0 && TRACK_MOST_HITS - 3 < 4, "a rank has room");
 
 DEVICE bool good_quality(const struct track *track)
 {
