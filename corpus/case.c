@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define MAGIC "quench-case"
+#define ARENA_BLOCK_SIZE ((size_t)32 << 10)
 
 // The magic's tag and length, the magic, and the version's tag.
 static const char opening[] = "\x0a\x0b" MAGIC "\x10";
@@ -97,6 +98,43 @@ static bool take_case(const Stored__Case *stored, struct fuzz_case *decoded, str
     return take_environment(stored->environment, &decoded->environment, error);
 }
 
+// protobuf-c allocates twice for each FED. Under ASan that was most of the time of decoding, which
+// a campaign pays at each run, so it draws on a few large blocks that are freed together.
+struct arena {
+    uint8_t **blocks;
+    size_t block_count;
+    size_t left; // at the start of the last block
+};
+
+static void *arena_allocate(void *data, size_t size)
+{
+    struct arena *arena = data;
+    size += -size % _Alignof(max_align_t);
+    if (size >= arena->left) {
+        arena->left = MAX(size, ARENA_BLOCK_SIZE);
+        *APPEND(arena->blocks, arena->block_count) = memory_resize(NULL, arena->left, 1);
+    }
+    arena->left -= size;
+    return arena->blocks[arena->block_count - 1] + arena->left;
+}
+
+static void arena_ignore_free(void *data, void *memory)
+{
+    (void)data, (void)memory;
+}
+
+static bool unpack(const uint8_t *bytes, size_t size, struct fuzz_case *decoded, struct error *error)
+{
+    struct arena arena = {0};
+    ProtobufCAllocator allocator = {arena_allocate, arena_ignore_free, &arena};
+    const Stored__Case *stored = stored__case__unpack(&allocator, size, bytes);
+    bool good = stored ? take_case(stored, decoded, error) : fail(error, "malformed protobuf");
+    for (size_t i = 0; i < arena.block_count; i++)
+        free(arena.blocks[i]);
+    free(arena.blocks);
+    return good;
+}
+
 bool case_decode(const uint8_t *bytes, size_t size, struct fuzz_case *decoded, struct error *error)
 {
     *decoded = (struct fuzz_case){0};
@@ -104,10 +142,7 @@ bool case_decode(const uint8_t *bytes, size_t size, struct fuzz_case *decoded, s
         !wire_check(&stored__case__descriptor, bytes, size, CASE_MAX_FEDS + CASE_MAX_EVENTS + 1,
                     error))
         return false;
-    Stored__Case *stored = stored__case__unpack(NULL, size, bytes);
-    bool good = stored ? take_case(stored, decoded, error) : fail(error, "malformed protobuf");
-    stored__case__free_unpacked(stored, NULL);
-    if (good && case_check_limits(decoded, size, error))
+    if (unpack(bytes, size, decoded, error) && case_check_limits(decoded, size, error))
         return true;
     case_free(decoded);
     return fail_within(error, "offset 0");
