@@ -2,7 +2,7 @@
 // listed in commands.def. Parsing and --help both come from this one description.
 #pragma once
 
-#include "core/error.h"
+#include "core/text.h"
 
 #include <jansson.h>
 #include <stddef.h>
@@ -22,9 +22,6 @@ struct command_option {
     }
 
 #define ANY_NUMBER SIZE_MAX
-
-// The two arguments for a format such as "%zu file%s".
-#define COUNTED(count) (count), (count) == 1 ? "" : "s"
 
 struct arguments;
 

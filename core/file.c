@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +40,27 @@ bool file_read(const char *path, size_t limit, struct buffer *content, struct er
     bool done = read_all(descriptor, limit, content, error);
     close(descriptor);
     return done || fail_within(error, "%s", path);
+}
+
+char *file_read_tail(const char *path, size_t limit)
+{
+    char *text = memory_allocate(limit + 1, 1);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return text;
+    off_t start = lseek(descriptor, 0, SEEK_END) - (off_t)limit;
+    ssize_t size = pread(descriptor, text, limit, MAX(start, 0));
+    close(descriptor);
+    for (ssize_t i = 0; i < size; i++)
+        if (!text[i])
+            text[i] = ' ';
+    return text;
+}
+
+size_t file_size(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? (size_t)status.st_size : 0;
 }
 
 // Leaves the cause of a failure in errno.
@@ -130,14 +152,59 @@ bool file_list(const char *folder, struct path_list *list, struct error *error)
     int count = scandir(folder, &entries, is_visible, versionsort);
     if (count < 0)
         return fail_errno(error, "%s: cannot list", folder);
-    const char *slash = text_ends_with(folder, "/") ? "" : "/";
     for (int i = 0; i < count; i++) {
-        *APPEND(list->paths, list->count) =
-            text_format("%s%s%s", folder, slash, entries[i]->d_name);
+        *APPEND(list->paths, list->count) = path_join(folder, entries[i]->d_name);
         free(entries[i]);
     }
     free(entries);
     return true;
+}
+
+bool file_list_within(const char *parent, const char *name, struct path_list *list,
+                      struct error *error)
+{
+    char *folder = path_join(parent, name);
+    bool done = !file_exists(folder) || file_list(folder, list, error);
+    free(folder);
+    return done;
+}
+
+static int compare_entries(const FTSENT **first, const FTSENT **second)
+{
+    return strverscmp((*first)->fts_name, (*second)->fts_name);
+}
+
+void file_list_tree(const char *path, struct path_list *list)
+{
+    FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL, compare_entries);
+    if (!tree) {
+        path_list_add(list, "%s", path);
+        return;
+    }
+    for (FTSENT *entry; (entry = fts_read(tree));) {
+        int type = entry->fts_info;
+        if (entry->fts_level > FTS_ROOTLEVEL && entry->fts_name[0] == '.')
+            fts_set(tree, entry, FTS_SKIP);
+        else if (type != FTS_D && type != FTS_DP && type != FTS_DC)
+            path_list_add(list, "%s", entry->fts_path);
+    }
+    fts_close(tree);
+}
+
+void path_list_add(struct path_list *list, const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list values;
+    va_start(values, format);
+    buffer_print_list(&text, format, values);
+    va_end(values);
+    *APPEND(list->paths, list->count) = buffer_take_text(&text);
+}
+
+const char *const *path_list_words(struct path_list *list)
+{
+    list->paths = memory_grow(list->paths, list->count, sizeof *list->paths);
+    return (const char *const *)list->paths;
 }
 
 void path_list_free(struct path_list *list)
@@ -146,6 +213,11 @@ void path_list_free(struct path_list *list)
         free(list->paths[i]);
     free(list->paths);
     *list = (struct path_list){0};
+}
+
+char *path_join(const char *folder, const char *name)
+{
+    return text_format("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
 }
 
 const char *path_name(const char *path)

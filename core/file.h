@@ -6,6 +6,13 @@
 // Replaces the content of `content`. A file of more than `limit` bytes is refused.
 bool file_read(const char *path, size_t limit, struct buffer *content, struct error *error);
 
+// The last `limit` bytes or fewer, as a string to free() in which any NUL has become a space. It is
+// empty if the file cannot be read.
+char *file_read_tail(const char *path, size_t limit);
+
+// 0 if there is no such file.
+size_t file_size(const char *path);
+
 // Atomic: a reader sees the old file or the whole new one. The draft's name starts with a dot.
 bool file_write(const char *path, const void *bytes, size_t size, struct error *error);
 
@@ -28,7 +35,24 @@ struct path_list {
 
 // Appends "folder/name" for each entry whose name starts with no dot, sorted by name.
 bool file_list(const char *folder, struct path_list *list, struct error *error);
+
+// The same for "parent/name", which is taken as empty if it is not there.
+bool file_list_within(const char *parent, const char *name, struct path_list *list,
+                      struct error *error);
+
+// Appends `path` itself or, for a folder, what is below it at any depth. Links are followed but
+// loops are not. A folder that cannot be listed is appended as a file is, for its reader to refuse.
+void file_list_tree(const char *path, struct path_list *list);
+
+void path_list_add(struct path_list *list, const char *format, ...) PRINTF_LIKE(2);
+
+// The strings with a NULL after them, as a program's arguments; good until the list changes.
+const char *const *path_list_words(struct path_list *list);
+
 void path_list_free(struct path_list *list);
+
+// "folder/name", to free().
+char *path_join(const char *folder, const char *name);
 
 // What follows the last slash.
 const char *path_name(const char *path);

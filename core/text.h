@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
+// The two arguments for a format such as "%zu file%s".
+#define COUNTED(count) (count), (count) == 1 ? "" : "s"
+
 // New strings, to free(). text_copy passes NULL through.
 char *text_copy(const char *text);
 char *text_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));

@@ -1,0 +1,86 @@
+// How a fuzz target talks to the command that started it: a folder, named in the environment.
+//
+//     state       struct channel_state, mapped by both sides
+//     output      what the target wrote to standard error during its latest input
+//     input.case  what a serving replay binary is to run next
+//     known/ID    an empty file for each signature that needs no crash any more
+//     reports/    N.json and N.case: what the target saw, and on which input
+//
+// The input in flight lies in the state, so it outlives any kind of death. Whoever comes next, the
+// command or the next child of a fork server, turns it into a report.
+#pragma once
+
+#include "core/finding.h"
+
+#include <semaphore.h>
+#include <stdatomic.h>
+
+#define CHANNEL_VARIABLE "QUENCH_CHANNEL"
+#define DEFECTS_VARIABLE "QUENCH_DEFECTS"
+#define CONDITIONS_VARIABLE "QUENCH_CONDITIONS"
+
+#define CHANNEL_VERSION 1
+
+// The largest input that an engine is given or makes. AFL++ takes no more.
+#define FUZZ_INPUT_LIMIT ((size_t)1 << 20)
+
+// Why the command ended a target in the middle of an input.
+enum overrun { OVERRUN_NONE, OVERRUN_TIME, OVERRUN_MEMORY };
+
+struct channel_state {
+    uint32_t version;
+    uint32_t detectors;              // those that the target reads, for a mutator outside it
+    _Atomic uint64_t inputs;         // begun so far; like the next two, over all processes
+    _Atomic uint64_t events;         // begun
+    _Atomic uint64_t launches;       // in finished inputs
+    _Atomic uint64_t sent, received; // reports
+    struct error failure;            // why the target could not go on, if it has a status
+
+    // A serving replay binary posts the first whenever it is idle, and then waits for the second.
+    sem_t ready, request;
+
+    // The input in flight.
+    _Atomic double started; // by monotonic_seconds; 0 between inputs
+    _Atomic int process;
+    _Atomic int overrun;
+    uint64_t event_index;
+    char event[48]; // "run:lumi:event"
+    uint64_t size;
+    uint8_t input[FUZZ_INPUT_LIMIT];
+};
+
+struct channel {
+    char *folder;
+    struct channel_state *state;
+};
+
+enum report_kind { REPORT_FINDING, REPORT_REFUSAL, REPORT_DEATH };
+
+struct report {
+    enum report_kind kind;
+    struct finding finding; // of a death, only the event is known
+    char *text;             // what was refused; or the output of the process that died
+    enum overrun overrun;
+    uint64_t event_index;
+    struct buffer input;
+};
+
+// The command creates a channel, and the target opens it. Close it whatever the result.
+bool channel_create(struct channel *channel, const char *folder, struct error *error);
+bool channel_open(struct channel *channel, const char *folder, struct error *error);
+void channel_close(struct channel *channel);
+
+bool channel_knows(const struct channel *channel, const char *signature);
+bool channel_add_known(struct channel *channel, const char *signature, struct error *error);
+
+// Each reports on the input in flight. The last does nothing if there is none.
+bool channel_send_finding(struct channel *channel, const struct finding *finding,
+                          struct error *error);
+bool channel_send_refusal(struct channel *channel, const char *what, struct error *error);
+bool channel_send_death(struct channel *channel, struct error *error);
+
+// Hands each waiting report to `take`, oldest first, and removes it once that has returned true.
+// The channel need not be open, so the reports of a command that was killed can still be read.
+typedef bool report_taker(void *context, const struct report *report, struct error *error);
+bool channel_receive(struct channel *channel, report_taker *take, void *context,
+                     struct error *error);

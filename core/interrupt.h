@@ -1,0 +1,11 @@
+// Ctrl-C and its kin as a request, for commands that must tidy up before they end.
+#pragma once
+
+// From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE only leave a mark.
+void interrupt_catch(void);
+
+// The signal that came, or 0.
+int interrupt_pending(void);
+
+// If one came, ends the process as that signal would have.
+void interrupt_deliver(void);
