@@ -16,6 +16,8 @@ add_subdirectory(core)
 add_subdirectory(kernels)
 add_subdirectory(corpus)
 add_subdirectory(injectors/payload)
+add_subdirectory(triage)
+add_subdirectory(campaign)
 add_subdirectory(cli)
 
 include(CTest)

@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(quench ${sources})
 target_compile_definitions(quench PRIVATE QUENCH_VERSION="${PROJECT_VERSION}")
-target_link_libraries(quench PRIVATE corpus)
+target_link_libraries(quench PRIVATE campaign corpus)
 quench_strict(quench)

@@ -89,6 +89,15 @@ bool detectors_parse(const char *list, unsigned *detectors, struct error *error)
     return true;
 }
 
+char *detectors_format(unsigned detectors)
+{
+    struct buffer list = {0};
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (table[i].member & detectors)
+            buffer_print(&list, "%s%s", list.size ? "," : "", table[i].name);
+    return buffer_take_text(&list);
+}
+
 static const struct detector *pick_row(struct random *random, unsigned detectors)
 {
     assert(detectors & FOR_ALL);

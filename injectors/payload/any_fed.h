@@ -9,6 +9,9 @@ unsigned detector_of_fed(uint32_t id);
 // Reads a list such as "pixel,ecal", or "all".
 bool detectors_parse(const char *list, unsigned *detectors, struct error *error);
 
+// The list, to free(), that detectors_parse reads as this set.
+char *detectors_format(unsigned detectors);
+
 // One member of a set that is not empty; and any id that is reserved for one of them.
 unsigned pick_detector(struct random *random, unsigned detectors);
 uint32_t pick_fed_id(struct random *random, unsigned detectors);

@@ -1,0 +1,1 @@
+quench_component(campaign SOURCES *.c USES triage payload)

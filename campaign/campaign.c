@@ -1,0 +1,160 @@
+#include "campaign/campaign.h"
+
+#include "campaign/display.h"
+#include "campaign/seeds.h"
+#include "campaign/worker.h"
+#include "core/interrupt.h"
+#include "core/memory.h"
+#include "core/text.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define TEND_MICROSECONDS 100000
+#define SAVE_SECONDS 1
+
+const char *const engine_choice_names[ENGINE_CHOICES] = {"libfuzzer", "afl", "both"};
+
+static const struct engine *const engines[] = {
+    [USE_LIBFUZZER] = &libfuzzer_engine, [USE_AFL] = &afl_engine};
+
+struct campaign {
+    struct ledger ledger;
+    struct worker *workers;
+    size_t worker_count;
+};
+
+static bool check_needs(const struct campaign_settings *settings, struct error *error)
+{
+    if (settings->corpus && !file_exists(settings->corpus))
+        return fail_errno(error, "%s: cannot open the corpus", settings->corpus);
+    for (size_t engine = 0; engine < COUNT_OF(engines); engine++)
+        if ((settings->engines == USE_BOTH || settings->engines == engine) &&
+            !worker_check(engines[engine], settings->target, error))
+            return false;
+    return true;
+}
+
+// The workers of a killed run may not be those of this one, and may have left findings behind.
+static bool recover_workers(struct ledger *ledger, struct error *error)
+{
+    struct path_list folders = {0};
+    bool done = store_list_workers(&ledger->store, &folders, error);
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *name = path_name(folders.paths[i]);
+        for (size_t engine = 0; done && engine < COUNT_OF(engines); engine++) {
+            if (!text_starts_with(name, engines[engine]->name))
+                continue;
+            struct worker worker;
+            done = worker_open(&worker, ledger, engines[engine], name, error);
+            worker_close(&worker);
+        }
+    }
+    path_list_free(&folders);
+    return done;
+}
+
+// The workers inherit it.
+static bool keep_to_one_core(struct error *error)
+{
+    cpu_set_t cores;
+    int core = sched_getcpu();
+    CPU_ZERO(&cores);
+    CPU_SET((size_t)MAX(core, 0), &cores);
+    display_line("quench: with one job, the two engines share one core");
+    return sched_setaffinity(0, sizeof cores, &cores) == 0 ||
+           fail_errno(error, "cannot keep both engines to one core");
+}
+
+static bool open_workers(struct campaign *campaign, struct error *error)
+{
+    const struct campaign_settings *settings = campaign->ledger.settings;
+    bool both = settings->engines == USE_BOTH;
+    unsigned engine_count = both ? COUNT_OF(engines) : 1;
+    bool done = !both || settings->jobs != 1 || keep_to_one_core(error);
+    for (unsigned i = 0; done && i < MAX(settings->jobs, engine_count); i++) {
+        const struct engine *engine = engines[both ? i % engine_count : settings->engines];
+        char *name = text_format("%s-%u", engine->name, i / engine_count);
+        done = worker_open(APPEND(campaign->workers, campaign->worker_count), &campaign->ledger,
+                           engine, name, error);
+        free(name);
+    }
+    return done;
+}
+
+static uint64_t count_executions(const struct campaign *campaign)
+{
+    uint64_t executions = 0;
+    for (size_t i = 0; i < campaign->worker_count; i++)
+        executions += campaign->workers[i].account.progress.executions;
+    return executions;
+}
+
+static bool save_and_show(struct campaign *campaign, struct error *error)
+{
+    struct progress total;
+    for (size_t i = 0; i < campaign->worker_count; i++)
+        if (!worker_save(&campaign->workers[i], error))
+            return false;
+    if (!store_read_progress(&campaign->ledger.store, &total, error))
+        return false;
+    display_progress(&total, json_array_size(campaign->ledger.signatures));
+    return true;
+}
+
+static bool supervise(struct campaign *campaign, struct error *error)
+{
+    const struct campaign_settings *settings = campaign->ledger.settings;
+    display_line(
+        "quench: fuzzing %s with %s from %zu case%s; Ctrl-C ends it", settings->target->name,
+        settings->engines == USE_BOTH ? "both engines" : engine_choice_names[settings->engines],
+        COUNTED(json_object_size(campaign->ledger.cases)));
+    uint64_t earlier = count_executions(campaign);
+    double start = campaign->ledger.start = monotonic_seconds(), saved = 0;
+    while (!interrupt_pending() && monotonic_seconds() - start < settings->seconds &&
+           count_executions(campaign) - earlier < settings->executions) {
+        for (size_t i = 0; i < campaign->worker_count; i++)
+            if (!worker_tend(&campaign->workers[i], error))
+                return false;
+        if (monotonic_seconds() - saved >= SAVE_SECONDS) {
+            saved = monotonic_seconds();
+            if (!save_and_show(campaign, error))
+                return false;
+        }
+        usleep(TEND_MICROSECONDS);
+    }
+    if (count_executions(campaign) == earlier)
+        display_line("quench: the engines had not run any input yet");
+    return true;
+}
+
+static bool fuzz(struct campaign *campaign, struct error *error)
+{
+    bool done = open_workers(campaign, error) && supervise(campaign, error);
+    for (size_t i = 0; i < campaign->worker_count; i++) {
+        struct error later;
+        done = worker_stop(&campaign->workers[i], done ? error : &later) && done;
+        worker_close(&campaign->workers[i]);
+    }
+    free(campaign->workers);
+    display_clear();
+    return done;
+}
+
+bool campaign_run(const struct campaign_settings *settings, bool *started, struct error *error)
+{
+    struct campaign campaign = {0};
+    struct ledger *ledger = &campaign.ledger;
+    struct runner runner = {0};
+    // The runner comes first: it compiles the kernels, and a mistyped defect leaves no folder.
+    *started = check_needs(settings, error) && runner_open(&runner, settings->target, error) &&
+               ledger_open(ledger, settings, error);
+    if (*started)
+        ledger->detectors = runner.channel.state->detectors;
+    bool done = *started && recover_workers(ledger, error) && seeds_add(ledger, &runner, error);
+    runner_close(&runner);
+    done = done && fuzz(&campaign, error);
+    ledger_close(ledger);
+    return done;
+}

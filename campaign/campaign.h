@@ -1,0 +1,25 @@
+// Runs engines on a target until the time is up, and keeps what they find in a campaign's folder.
+#pragma once
+
+#include "triage/store.h"
+
+enum engine_choice { USE_LIBFUZZER, USE_AFL, USE_BOTH, ENGINE_CHOICES };
+
+extern const char *const engine_choice_names[ENGINE_CHOICES];
+
+struct campaign_settings {
+    const char *folder;
+    const struct target *target;
+    const char *corpus; // a file or folder of seeds; NULL to simulate some if there are none yet
+    enum engine_choice engines;
+    unsigned jobs; // cores to use; 0 gives one to each engine
+    uint64_t seed;
+
+    // This run ends at the first of these, or when it is interrupted.
+    double seconds;
+    uint64_t executions;
+};
+
+// Progress goes to standard error. `started` says whether the folder is a campaign that this call
+// worked on, so that there may be something to report even after a failure.
+bool campaign_run(const struct campaign_settings *settings, bool *started, struct error *error);

@@ -1,0 +1,46 @@
+// What differs between the engines. Each has a scratch folder that is made afresh for every start,
+// and finds the cases to start from in ENGINE_INPUTS there.
+#pragma once
+
+#include "triage/target.h"
+
+#define ENGINE_INPUTS "inputs"
+
+struct engine_launch {
+    const struct target *target;
+    const char *program; // the target's, for this engine
+    const char *scratch; // an absolute path
+    unsigned detectors;  // enum detector_set
+    uint32_t seed;
+
+    // For the engine to append to.
+    struct path_list arguments;
+    struct path_list environment;
+};
+
+struct engine {
+    const char *name;
+
+    // Within the scratch folder: the cases that it keeps, and the crashes, which the channel has
+    // reported too. The list ends with NULL.
+    const char *queue;
+    const char *const *crash_folders;
+
+    // In the name of a case in the queue that is a copy of an input; or NULL.
+    const char *copy_mark;
+
+    // Touches no file. Fails as unsupported if the engine is not installed.
+    bool (*prepare)(struct engine_launch *launch, struct error *error);
+
+    // 0 if it has not said yet.
+    uint64_t (*count_edges)(const char *scratch, const char *log);
+};
+
+extern const struct engine libfuzzer_engine;
+extern const struct engine afl_engine;
+
+// An engine's own time limit only stands behind the target's, which also gives a stack.
+static inline double engine_seconds(const struct target *target)
+{
+    return 2 * target->input_seconds + 60;
+}

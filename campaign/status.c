@@ -1,0 +1,47 @@
+#include "campaign/status.h"
+
+#include "core/json.h"
+#include "core/text.h"
+
+#include <inttypes.h>
+
+bool status_read(struct status *status, const char *folder, struct error *error)
+{
+    *status = (struct status){0};
+    if (!store_open(&status->store, folder, error))
+        return false;
+    status->running = store_is_running(&status->store);
+    return store_read_progress(&status->store, &status->progress, error) &&
+           store_read_buckets(&status->store, &status->buckets, error);
+}
+
+void status_free(struct status *status)
+{
+    bucket_list_free(&status->buckets);
+    store_close(&status->store);
+}
+
+json_t *status_to_json(const struct status *status)
+{
+    json_t *json = json_pack("{sb sI}", "running", status->running, "buckets",
+                             (json_int_t)status->buckets.count);
+    json_object_update_new(json, progress_to_json(&status->progress));
+    json_object_update_new(json, target_to_json(&status->store.target));
+    return json;
+}
+
+void status_print(const struct status *status, FILE *stream)
+{
+    const struct target *target = &status->store.target;
+    const struct progress *progress = &status->progress;
+    text_print(stream, "%s: target %s, defects %s, %s %s\n", status->store.folder, target->name,
+               target->defects ? target->defects : "none",
+               status->running ? "running for" : "stopped after",
+               clock_text(progress->seconds).text);
+    fprintf(stream,
+            "executions %" PRIu64 ", kernel launches %" PRIu64 ", corpus %" PRIu64
+            ", edges %" PRIu64 ", buckets %zu\n\n",
+            progress->executions, progress->kernel_launches, progress->corpus, progress->edges,
+            status->buckets.count);
+    bucket_list_print(&status->buckets, stream);
+}

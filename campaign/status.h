@@ -1,0 +1,19 @@
+// Where a campaign stands, running or not.
+#pragma once
+
+#include "triage/store.h"
+
+struct status {
+    struct store store;
+    bool running;
+    struct progress progress;
+    struct bucket_list buckets;
+};
+
+// Free the status whatever the result.
+bool status_read(struct status *status, const char *folder, struct error *error);
+void status_free(struct status *status);
+
+// `buckets` is their number.
+json_t *status_to_json(const struct status *status);
+void status_print(const struct status *status, FILE *stream);

@@ -1,0 +1,94 @@
+#include "campaign/campaign.h"
+#include "campaign/status.h"
+#include "cli/target_options.h"
+#include "core/interrupt.h"
+#include "core/process.h"
+
+#define MAX_JOBS 1024
+
+static bool read_settings(const struct arguments *arguments, struct campaign_settings *settings,
+                          struct error *error)
+{
+    unsigned engines = USE_BOTH;
+    uint64_t jobs = 0;
+    settings->folder = option_text(arguments, "output");
+    settings->corpus = option_text(arguments, "corpus");
+    settings->seed = 1;
+    settings->seconds = NO_TIME_LIMIT;
+    settings->executions = UINT64_MAX;
+    bool good =
+        option_choice(arguments, "engine", engine_choice_names, ENGINE_CHOICES, &engines, error) &&
+        option_number(arguments, "jobs", 1, MAX_JOBS, &jobs, error) &&
+        option_number(arguments, "seed", 0, UINT64_MAX, &settings->seed, error) &&
+        option_number(arguments, "runs", 1, UINT64_MAX, &settings->executions, error) &&
+        option_duration(arguments, "time", &settings->seconds, error);
+    settings->engines = engines;
+    settings->jobs = (unsigned)jobs;
+    return good;
+}
+
+static int report(const struct arguments *arguments, const char *folder, bool complete)
+{
+    struct status status;
+    struct error error;
+    bool good = status_read(&status, folder, &error);
+    bool found = status.buckets.count > 0;
+    if (good && complete && !found && !status.progress.kernel_launches)
+        good = fail_unsupported(&error, "no kernel was launched, so nothing was checked");
+    // A campaign that failed has no clean result to show.
+    if (good && (complete || found)) {
+        if (report_wants_text(arguments))
+            status_print(&status, stdout);
+        good = report_json(arguments,
+                           json_pack("{soso}", "status", status_to_json(&status), "buckets",
+                                     bucket_list_to_json(&status.buckets)),
+                           &error);
+    }
+    status_free(&status);
+    return !good ? error_report(&error) : found ? EXIT_FINDINGS : EXIT_CLEAN;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct target target;
+    struct campaign_settings settings = {.target = &target};
+    struct error error;
+    bool started = false;
+    interrupt_catch();
+    bool done = target_from_arguments(arguments, &target, &error) &&
+                read_settings(arguments, &settings, &error) &&
+                campaign_run(&settings, &started, &error);
+    target_free(&target);
+    int status = started ? report(arguments, settings.folder, done) : EXIT_CLEAN;
+    fflush(stdout);
+    return done ? status : error_report(&error);
+}
+
+static const struct command_option options[] = {
+    {.name = "output",
+     .value = "CAMPAIGN",
+     .help = "the campaign's folder",
+     .letter = 'o',
+     .required = true},
+    {.name = "corpus", .value = "DIR", .help = "cases, FRD or ROOT files (default: simulated)"},
+    {.name = "engine", .value = "NAME", .help = "libfuzzer, afl or both (default)"},
+    {.name = "time", .value = "TIME", .help = "end after 90s, 5m, 8h (default: at Ctrl-C)"},
+    {.name = "runs", .value = "N", .help = "end after at least this many executions"},
+    {.name = "jobs", .value = "N", .help = "cores to use (default: one for each engine)"},
+    {.name = "seed", .value = "S", .help = "for simulated seeds and libFuzzer (default 1)"},
+    TARGET_OPTIONS,
+    JSON_OPTION,
+    {0},
+};
+
+const struct command fuzz_command = {
+    .name = "fuzz",
+    .operands = "TARGET",
+    .summary = "Run or resume a campaign",
+    .details = "TARGET is pipeline, pixel, hcal or ecal. The same command resumes the campaign.",
+    .example = "quench fuzz pipeline -o night --time 8h --jobs 4",
+    .options = options,
+    .max_operands = 1,
+    .takes_program = true,
+    .run = run,
+};

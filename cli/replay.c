@@ -1,0 +1,65 @@
+#include "triage/replay.h"
+#include "cli/target_options.h"
+#include "core/interrupt.h"
+#include "core/text.h"
+
+#include <inttypes.h>
+
+static void print_summary(const struct replay *replay)
+{
+    size_t findings = json_array_size(replay->findings);
+    size_t unreadable = json_array_size(replay->unreadable);
+    if (findings)
+        printf("%zu finding%s", COUNTED(findings));
+    else
+        printf("Nothing found");
+    printf(" in %" PRIu64 " event%s, with %" PRIu64 " kernel launch%s checked",
+           COUNTED(replay->events), replay->launches, replay->launches == 1 ? "" : "es");
+    if (unreadable)
+        printf("; %zu file%s could not be read", COUNTED(unreadable));
+    printf(".\n");
+    if (!findings && !replay->launches)
+        printf("These events gave the target's kernels nothing to do.\n");
+}
+
+static int replay_files(const struct arguments *arguments, const struct target *target)
+{
+    struct replay replay = {.text = report_wants_text(arguments) ? stdout : NULL};
+    struct error error;
+    bool done =
+        replay_run(&replay, target, arguments->operands + 1, arguments->operand_count - 1, &error);
+    interrupt_deliver();
+    if (done && replay.text && replay.events)
+        print_summary(&replay);
+    int status = done ? (int)replay.status : error_report(&error);
+    json_t *document = json_pack("{so so sI sI sb}", "findings", replay.findings, "unreadable",
+                                 replay.unreadable, "events", (json_int_t)replay.events,
+                                 "kernel_launches", (json_int_t)replay.launches, "complete", done);
+    return report_json(arguments, document, &error) ? status : error_report(&error);
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct target target;
+    struct error error;
+    interrupt_catch();
+    bool good = target_from_arguments(arguments, &target, &error) &&
+                (arguments->operand_count > 1 || fail(&error, "replay: name a file to replay"));
+    int status = good ? replay_files(arguments, &target) : error_report(&error);
+    target_free(&target);
+    return status;
+}
+
+static const struct command_option options[] = {TARGET_OPTIONS, JSON_OPTION, {0}};
+
+const struct command replay_command = {
+    .name = "replay",
+    .operands = "TARGET FILE...",
+    .summary = "Run cases, FRD or ROOT files through a target",
+    .details = "TARGET is pipeline, pixel, hcal or ecal. A FILE may be a folder of them.",
+    .example = "quench replay hcal --defects all corpus",
+    .options = options,
+    .max_operands = ANY_NUMBER,
+    .takes_program = true,
+    .run = run,
+};

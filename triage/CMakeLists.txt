@@ -1,0 +1,1 @@
+quench_component(triage SOURCES *.c USES corpus)

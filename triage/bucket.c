@@ -1,0 +1,143 @@
+#include "triage/bucket.h"
+
+#include "core/json.h"
+#include "core/memory.h"
+#include "core/signature.h"
+#include "core/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SWAP(a, b)              \
+    do {                        \
+        __auto_type kept = (a); \
+        (a) = (b);              \
+        (b) = kept;             \
+    } while (0)
+
+static void bucket_free(struct bucket *bucket)
+{
+    finding_free(&bucket->finding);
+    path_list_free(&bucket->sources);
+    free(bucket->replay_command);
+    free(bucket->engine);
+    free(bucket->found_at);
+    *bucket = (struct bucket){0};
+}
+
+static int compare_discovery(const void *first, const void *second)
+{
+    const struct bucket *a = first, *b = second;
+    int order = strcmp(a->found_at, b->found_at);
+    if (!order)
+        order = (a->found_after > b->found_after) - (a->found_after < b->found_after);
+    return order ? order : strcmp(a->finding.signature, b->finding.signature);
+}
+
+static void merge(struct bucket *bucket, struct bucket *other)
+{
+    bucket->count += other->count;
+    for (size_t i = 0; i < other->sources.count; i++)
+        path_list_add(&bucket->sources, "%s", other->sources.paths[i]);
+    if (compare_discovery(other, bucket) < 0) {
+        SWAP(bucket->engine, other->engine);
+        SWAP(bucket->found_at, other->found_at);
+        SWAP(bucket->found_after, other->found_after);
+    }
+    if (other->finding.input &&
+        (!bucket->finding.input || other->reproducer_size < bucket->reproducer_size)) {
+        SWAP(bucket->finding, other->finding);
+        SWAP(bucket->reproducer_size, other->reproducer_size);
+        SWAP(bucket->replay_command, other->replay_command);
+    }
+    bucket_free(other);
+}
+
+void bucket_list_add(struct bucket_list *list, struct bucket *bucket)
+{
+    size_t i = 0;
+    while (i < list->count &&
+           strcmp(list->buckets[i].finding.signature, bucket->finding.signature) != 0)
+        i++;
+    if (i < list->count)
+        merge(&list->buckets[i], bucket);
+    else
+        *APPEND(list->buckets, list->count) = *bucket;
+    *bucket = (struct bucket){0};
+    qsort(list->buckets, list->count, sizeof *list->buckets, compare_discovery);
+}
+
+static json_t *bucket_to_json(const struct bucket *bucket)
+{
+    json_t *sources = json_array();
+    for (size_t i = 0; i < bucket->sources.count; i++)
+        json_array_append_new(sources, json_text(bucket->sources.paths[i]));
+    json_t *json = finding_to_json(&bucket->finding);
+    json_object_del(json, "input");
+    json_object_update_new(
+        json,
+        json_pack("{ss sn sb sI so so so so so sf}", "id",
+                  signature_id(bucket->finding.signature).text, "module", "located",
+                  bucket->finding.kernel != NULL, "count", (json_int_t)bucket->count, "sources",
+                  sources, "reproducer", json_text(bucket->finding.input), "replay",
+                  json_text(bucket->replay_command), "engine", json_text(bucket->engine),
+                  "found_at", json_text(bucket->found_at), "found_after", bucket->found_after));
+    return json;
+}
+
+json_t *bucket_list_to_json(const struct bucket_list *list)
+{
+    json_t *json = json_array();
+    for (size_t i = 0; i < list->count; i++)
+        json_array_append_new(json, bucket_to_json(&list->buckets[i]));
+    return json;
+}
+
+static void print_details(const struct bucket *bucket, size_t number, FILE *stream)
+{
+    struct finding finding = bucket->finding;
+    struct buffer text = {0};
+    finding.input = NULL;
+    finding_describe(&finding, &text);
+    text_print(stream, "\n%zu. %s    replay: %s\n", number, buffer_text(&text),
+               bucket->replay_command ? bucket->replay_command : "(its reproducers are gone)");
+    buffer_free(&text);
+}
+
+void bucket_list_print(const struct bucket_list *list, FILE *stream)
+{
+    if (!list->count) {
+        fputs("No buckets: nothing was found.\n", stream);
+        return;
+    }
+    fprintf(stream, "%3s %8s %9s  %-9s  %s\n", "#", "count", "first", "engine", "signature");
+    for (size_t i = 0; i < list->count; i++) {
+        const struct bucket *bucket = &list->buckets[i];
+        text_print(stream, "%3zu %8" PRIu64 " %9s  %-9s  %s%s\n", i + 1, bucket->count,
+                   clock_text(bucket->found_after).text, bucket->engine, bucket->finding.signature,
+                   bucket->finding.weak ? " (weak)" : "");
+    }
+    for (size_t i = 0; i < list->count; i++)
+        print_details(&list->buckets[i], i + 1, stream);
+}
+
+void bucket_list_free(struct bucket_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        bucket_free(&list->buckets[i]);
+    free(list->buckets);
+    *list = (struct bucket_list){0};
+}
+
+struct clock_text clock_text(double seconds)
+{
+    struct clock_text clock;
+    unsigned whole = seconds > 0 ? (unsigned)MIN(seconds, 1e9) : 0;
+    if (whole < 3600)
+        snprintf(clock.text, sizeof clock.text, "%u:%02u", whole / 60, whole % 60);
+    else
+        snprintf(clock.text, sizeof clock.text, "%u:%02u:%02u", whole / 3600, whole / 60 % 60,
+                 whole % 60);
+    return clock;
+}

@@ -1,0 +1,67 @@
+#include "triage/inputs.h"
+
+#include "core/file.h"
+#include "core/json.h"
+#include "core/memory.h"
+#include "core/text.h"
+#include "corpus/reader.h"
+
+#include <string.h>
+#include <strings.h>
+
+static void report_bad_file(struct input_walk *walk, const char *path, const struct error *cause)
+{
+    error_report(cause);
+    walk->status = MAX(walk->status, cause->status);
+    if (walk->unreadable)
+        json_array_append_new(walk->unreadable, json_pack("{soso}", "input", json_text(path),
+                                                          "message", json_text(cause->message)));
+}
+
+static bool is_named_as_input(const char *path)
+{
+    const char *ending = strrchr(path_name(path), '.');
+    return ending && (!strcasecmp(ending, ".case") || !strcasecmp(ending, ".raw") ||
+                      !strcasecmp(ending, ".root"));
+}
+
+static bool walk_file(struct input_walk *walk, const char *path, bool named, struct error *error)
+{
+    struct reader reader;
+    struct error cause;
+    struct event event;
+    bool opened = reader_open(&reader, path, &cause), going = true;
+    bool whole = opened && strcmp(reader.format_name, "case") == 0;
+    struct fuzz_case input = {0};
+    while (opened && going && reader_next(&reader, &event, &cause)) {
+        if (*reader.warning.message)
+            text_print(stderr, "quench: warning: %s\n", reader.warning.message);
+        *APPEND(input.events, input.event_count) = event;
+        input.environment = reader.environment;
+        if (!whole) {
+            going = walk->visit(walk->context, path, &input, error);
+            case_free(&input);
+        }
+    }
+    if (input.event_count)
+        going = walk->visit(walk->context, path, &input, error);
+    case_free(&input);
+
+    bool stray = reader.foreign && !named && !is_named_as_input(path);
+    if (stray)
+        text_print(stderr, "quench: passed over %s\n", cause.message);
+    if (!reader_close(&reader) && !stray)
+        report_bad_file(walk, path, &cause);
+    return going;
+}
+
+bool inputs_walk(struct input_walk *walk, const char *path, struct error *error)
+{
+    struct path_list files = {0};
+    bool named = !file_is_folder(path), going = true;
+    file_list_tree(path, &files);
+    for (size_t i = 0; going && i < files.count; i++)
+        going = walk_file(walk, files.paths[i], named, error);
+    path_list_free(&files);
+    return going;
+}

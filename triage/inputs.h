@@ -1,0 +1,20 @@
+// Files and folders of cases, FRD and ROOT files, as the inputs of a target.
+#pragma once
+
+#include "corpus/case.h"
+
+#include <jansson.h>
+
+struct input_walk {
+    // Gets each case whole, and each event of another file as a case of its own. It may change
+    // the case. False ends the walk.
+    bool (*visit)(void *context, const char *path, struct fuzz_case *input, struct error *error);
+    void *context;
+
+    json_t *unreadable;      // if set, an array that gets the `input` and `message` of bad files
+    enum exit_status status; // the worst that they call for
+};
+
+// A bad file is reported on standard error, and the walk goes on; the events before its damage
+// are visited. Within a folder, a file of another kind is passed over unless its name claims more.
+bool inputs_walk(struct input_walk *walk, const char *path, struct error *error);

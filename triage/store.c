@@ -1,0 +1,345 @@
+#include "triage/store.h"
+
+#include "core/json.h"
+#include "core/memory.h"
+#include "core/signature.h"
+#include "core/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#define CAMPAIGN_FILE "campaign.json"
+#define LOCK_FILE ".lock"
+#define WORKER_FILE "worker.json"
+#define BUCKET_FILE "bucket.json"
+
+// A file that is not there yet gives true and NULL.
+static bool read_document(const char *folder, const char *name, json_t **json, struct error *error)
+{
+    char *path = path_join(folder, name);
+    *json = NULL;
+    bool done = !file_exists(path) || (*json = json_read(path, error));
+    free(path);
+    return done;
+}
+
+// Takes the reference.
+static bool write_document(const char *folder, const char *name, json_t *json, struct error *error)
+{
+    char *path = path_join(folder, name);
+    bool done = json_write(json, path, error);
+    json_decref(json);
+    free(path);
+    return done;
+}
+
+bool store_recognise(const char *folder)
+{
+    char *path = path_join(folder, CAMPAIGN_FILE);
+    bool found = file_exists(path);
+    free(path);
+    return found;
+}
+
+static bool read_settings(struct store *store, struct error *error)
+{
+    json_t *json;
+    if (!read_document(store->folder, CAMPAIGN_FILE, &json, error))
+        return false;
+    if (!json)
+        return file_exists(store->folder)
+                   ? fail(error, "%s: not a campaign: it has no " CAMPAIGN_FILE, store->folder)
+                   : fail_errno(error, "%s: cannot open", store->folder);
+    store->target = (struct target){.name = text_copy(json_get_text(json, "target")),
+                                    .defects = text_copy(json_get_text(json, "defects")),
+                                    .conditions = text_copy(json_get_text(json, "conditions"))};
+    uint64_t version = json_get_count(json, "version");
+    json_decref(json);
+    if (version > STORE_VERSION)
+        return fail_unsupported(error, "%s: made by a later version of Quench", store->folder);
+    return (version && store->target.name) ||
+           fail(error, "%s/" CAMPAIGN_FILE ": it names no version or no target", store->folder);
+}
+
+static bool write_settings(const char *folder, const struct target *target, struct error *error)
+{
+    json_t *json = json_pack("{si}", "version", STORE_VERSION);
+    json_object_update_new(json, target_to_json(target));
+    return write_document(folder, CAMPAIGN_FILE, json, error);
+}
+
+bool store_open(struct store *store, const char *folder, struct error *error)
+{
+    *store = (struct store){.folder = text_copy(folder)};
+    return read_settings(store, error);
+}
+
+// The system drops the lock however its holder ends, so none is ever stale.
+static bool take_lock(struct store *store, struct error *error)
+{
+    char *path = path_join(store->folder, LOCK_FILE);
+    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    bool done =
+        descriptor >= 0 && !fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+    if (!done && descriptor >= 0 && (errno == EAGAIN || errno == EACCES))
+        fail(error, "%s: this campaign is running already", store->folder);
+    else if (!done)
+        fail_errno(error, "%s: cannot lock", path);
+    store->lock = MAX(descriptor, 0);
+    free(path);
+    return done;
+}
+
+bool store_is_running(const struct store *store)
+{
+    char *path = path_join(store->folder, LOCK_FILE);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    free(path);
+    if (descriptor < 0)
+        return false;
+    struct flock lock = {.l_type = F_RDLCK};
+    bool running = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(descriptor);
+    return running;
+}
+
+static bool check_empty(const char *folder, struct error *error)
+{
+    struct path_list files = {0};
+    bool empty = file_list(folder, &files, error) &&
+                 (!files.count || fail(error, "%s: holds other files and no campaign", folder));
+    path_list_free(&files);
+    return empty;
+}
+
+// The replay commands of one campaign must all be right, so its settings never change.
+static bool check_same(const struct store *store, const char *what, const char *stored,
+                       const char *given, struct error *error)
+{
+    stored = stored ? stored : "none";
+    given = given ? given : "none";
+    return strcmp(stored, given) == 0 ||
+           fail(error, "%s: this campaign has the %s %s, not %s; name another folder",
+                store->folder, what, stored, given);
+}
+
+bool store_claim(struct store *store, const char *folder, const struct target *target,
+                 struct error *error)
+{
+    *store = (struct store){.folder = text_copy(folder)};
+    if (!file_make_folder(folder, error) ||
+        (!store_recognise(folder) && !check_empty(folder, error)) || !take_lock(store, error))
+        return false;
+    if (!store_recognise(folder) && !write_settings(folder, target, error))
+        return false;
+    return read_settings(store, error) &&
+           check_same(store, "target", store->target.name, target->name, error) &&
+           check_same(store, "defects", store->target.defects, target->defects, error) &&
+           check_same(store, "conditions", store->target.conditions, target->conditions, error);
+}
+
+void store_close(struct store *store)
+{
+    if (store->lock)
+        close(store->lock);
+    target_free(&store->target);
+    free(store->folder);
+    *store = (struct store){0};
+}
+
+char *store_worker_folder(const struct store *store, const char *name)
+{
+    char *workers = path_join(store->folder, "workers"), *folder = path_join(workers, name);
+    free(workers);
+    return folder;
+}
+
+bool store_list_workers(const struct store *store, struct path_list *folders, struct error *error)
+{
+    return file_list_within(store->folder, "workers", folders, error);
+}
+
+bool progress_read(const char *worker_folder, struct progress *progress, struct error *error)
+{
+    json_t *json;
+    bool done = read_document(worker_folder, WORKER_FILE, &json, error);
+    *progress = (struct progress){.executions = json_get_count(json, "executions"),
+                                  .kernel_launches = json_get_count(json, "kernel_launches"),
+                                  .corpus = json_get_count(json, "corpus"),
+                                  .edges = json_get_count(json, "edges"),
+                                  .seconds = json_number_value(json_object_get(json, "seconds"))};
+    json_decref(json);
+    return done;
+}
+
+json_t *progress_to_json(const struct progress *progress)
+{
+    return json_pack("{sI sI sI sI sf}", "executions", (json_int_t)progress->executions,
+                     "kernel_launches", (json_int_t)progress->kernel_launches, "corpus",
+                     (json_int_t)progress->corpus, "edges", (json_int_t)progress->edges, "seconds",
+                     progress->seconds);
+}
+
+bool progress_write(const char *worker_folder, const struct progress *progress, struct error *error)
+{
+    return write_document(worker_folder, WORKER_FILE, progress_to_json(progress), error);
+}
+
+static void progress_add(struct progress *total, const struct progress *part)
+{
+    total->executions += part->executions;
+    total->kernel_launches += part->kernel_launches;
+    total->corpus += part->corpus;
+    total->edges = MAX(total->edges, part->edges);
+    total->seconds = MAX(total->seconds, part->seconds);
+}
+
+bool store_read_progress(const struct store *store, struct progress *total, struct error *error)
+{
+    struct path_list workers = {0};
+    bool done = store_list_workers(store, &workers, error);
+    *total = (struct progress){0};
+    for (size_t i = 0; done && i < workers.count; i++) {
+        struct progress part;
+        done = progress_read(workers.paths[i], &part, error);
+        progress_add(total, &part);
+    }
+    path_list_free(&workers);
+    return done;
+}
+
+struct case_name store_case_name(const struct buffer *input)
+{
+    struct case_name name;
+    snprintf(name.text, sizeof name.text, "%016" PRIx64 ".case",
+             XXH3_64bits(input->bytes, input->size));
+    return name;
+}
+
+static int compare_sizes(const void *first, const void *second)
+{
+    const char *a = *(char *const *)first, *b = *(char *const *)second;
+    size_t a_size = file_size(a), b_size = file_size(b);
+    return a_size == b_size ? strcmp(a, b) : a_size < b_size ? -1 : 1;
+}
+
+// Smallest first. A live worker may remove one at any moment.
+static bool list_reproducers(const char *folder, struct path_list *reproducers, struct error *error)
+{
+    struct path_list files = {0};
+    bool done = file_list(folder, &files, error);
+    for (size_t i = 0; i < files.count; i++)
+        if (text_ends_with(files.paths[i], ".case") && file_size(files.paths[i]))
+            path_list_add(reproducers, "%s", files.paths[i]);
+    if (reproducers->count)
+        qsort(reproducers->paths, reproducers->count, sizeof *reproducers->paths, compare_sizes);
+    path_list_free(&files);
+    return done;
+}
+
+static char *text_or_unknown(const json_t *json, const char *key)
+{
+    return text_copy(json_get_text(json, key) ? json_get_text(json, key) : "unknown");
+}
+
+static bool read_bucket(const struct store *store, const char *folder, struct bucket_list *list,
+                        struct error *error)
+{
+    json_t *json;
+    struct bucket bucket = {0};
+    if (!read_document(folder, BUCKET_FILE, &json, error))
+        return false;
+    if (!json)
+        return true;
+    if (!finding_from_json(json_object_get(json, "finding"), &bucket.finding, error)) {
+        json_decref(json);
+        return fail_within(error, "%s/" BUCKET_FILE, folder);
+    }
+    bucket.count = json_get_count(json, "count");
+    bucket.engine = text_or_unknown(json, "engine");
+    bucket.found_at = text_or_unknown(json, "found_at");
+    bucket.found_after = json_number_value(json_object_get(json, "found_after"));
+    json_decref(json);
+
+    bool done = list_reproducers(folder, &bucket.sources, error);
+    free(bucket.finding.input);
+    bucket.finding.input = bucket.sources.count ? text_copy(bucket.sources.paths[0]) : NULL;
+    if (bucket.finding.input) {
+        bucket.reproducer_size = file_size(bucket.finding.input);
+        bucket.replay_command = target_replay_command(&store->target, bucket.finding.input);
+    }
+    bucket_list_add(list, &bucket);
+    return done;
+}
+
+bool store_read_buckets(const struct store *store, struct bucket_list *list, struct error *error)
+{
+    struct path_list workers = {0}, folders = {0};
+    bool done = store_list_workers(store, &workers, error);
+    for (size_t i = 0; done && i < workers.count; i++)
+        done = file_list_within(workers.paths[i], "buckets", &folders, error);
+    for (size_t i = 0; done && i < folders.count; i++)
+        done = read_bucket(store, folders.paths[i], list, error);
+    path_list_free(&workers);
+    path_list_free(&folders);
+    return done;
+}
+
+static json_t *first_sighting(const char *engine, double seconds)
+{
+    char date[32];
+    time_t now = time(NULL);
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &(struct tm){0}));
+    return json_pack("{sssssf}", "engine", engine, "found_at", date, "found_after", seconds);
+}
+
+// Keeps the input if it is among the smallest, and says whether it has become the very smallest.
+static bool keep_reproducer(const char *folder, const char *path, const struct buffer *input,
+                            bool *smallest, struct error *error)
+{
+    struct path_list kept = {0};
+    bool done = list_reproducers(folder, &kept, error);
+    if (done && (kept.count < STORE_REPRODUCERS ||
+                 input->size < file_size(kept.paths[STORE_REPRODUCERS - 1]))) {
+        path_list_free(&kept);
+        done = file_write(path, input->bytes, input->size, error) &&
+               list_reproducers(folder, &kept, error);
+    }
+    *smallest = kept.count && strcmp(kept.paths[0], path) == 0;
+    for (size_t i = STORE_REPRODUCERS; done && i < kept.count; i++)
+        done = file_remove(kept.paths[i], error);
+    path_list_free(&kept);
+    return done;
+}
+
+bool store_add_crash(const char *worker_folder, const struct finding *finding,
+                     const struct buffer *input, const char *engine, double seconds,
+                     struct error *error)
+{
+    char *folder =
+        text_format("%s/buckets/%s", worker_folder, signature_id(finding->signature).text);
+    char *path = path_join(folder, store_case_name(input).text);
+    json_t *json = NULL;
+    bool smallest,
+        done = file_make_folder(folder, error) && read_document(folder, BUCKET_FILE, &json, error);
+    if (done && !(json && file_exists(path)) &&
+        (done = keep_reproducer(folder, path, input, &smallest, error))) {
+        if (!json)
+            json = first_sighting(engine, seconds);
+        if (smallest || !json_object_get(json, "finding"))
+            json_object_set_new(json, "finding", finding_to_json(finding));
+        json_object_set_new(json, "count",
+                            json_integer((json_int_t)json_get_count(json, "count") + 1));
+        done = write_document(folder, BUCKET_FILE, json_incref(json), error);
+    }
+    json_decref(json);
+    free(path);
+    free(folder);
+    return done;
+}

@@ -1,0 +1,68 @@
+// A campaign's folder. Each file is replaced atomically and belongs to one worker, so a live
+// campaign can be read. docs/campaigns.md describes the layout.
+#pragma once
+
+#include "triage/bucket.h"
+#include "triage/target.h"
+
+#define STORE_VERSION 1
+
+// The smallest reproducers that each worker keeps of each bucket.
+#define STORE_REPRODUCERS 3
+
+// What one worker has done, or all together, over all resumptions.
+struct progress {
+    uint64_t executions;
+    uint64_t kernel_launches;
+    uint64_t corpus; // cases
+    uint64_t edges;  // together: the most that any engine has counted
+    double seconds;  // the campaign's clock
+};
+
+struct store {
+    char *folder;
+    struct target target;
+    int lock; // a descriptor, or 0
+};
+
+// Whether this folder holds a campaign.
+bool store_recognise(const char *folder);
+
+// Opens a campaign to read. Close the store whatever the result.
+bool store_open(struct store *store, const char *folder, struct error *error);
+
+// Opens a campaign to run, and makes it if the folder is missing or empty. Refuses one that is
+// running, or was made for another target, other defects or other conditions.
+bool store_claim(struct store *store, const char *folder, const struct target *target,
+                 struct error *error);
+
+void store_close(struct store *store);
+
+// Whether another store has claimed it.
+bool store_is_running(const struct store *store);
+
+// The folder of a worker, to free(); and those of all workers that have ever run.
+char *store_worker_folder(const struct store *store, const char *name);
+bool store_list_workers(const struct store *store, struct path_list *folders, struct error *error);
+
+// Sums over the workers. The buckets join those already in `list`.
+bool store_read_progress(const struct store *store, struct progress *total, struct error *error);
+bool store_read_buckets(const struct store *store, struct bucket_list *list, struct error *error);
+
+// A worker that has saved nothing yet has done nothing.
+bool progress_read(const char *worker_folder, struct progress *progress, struct error *error);
+bool progress_write(const char *worker_folder, const struct progress *progress,
+                    struct error *error);
+json_t *progress_to_json(const struct progress *progress);
+
+// The name of a stored case, which follows from its content.
+struct case_name {
+    char text[24];
+};
+struct case_name store_case_name(const struct buffer *input);
+
+// Counts a crash in the worker's bucket for it, and keeps the input if it is among the smallest.
+// An input that is kept already is not counted again. `seconds` is the campaign's clock.
+bool store_add_crash(const char *worker_folder, const struct finding *finding,
+                     const struct buffer *input, const char *engine, double seconds,
+                     struct error *error);
