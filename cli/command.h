@@ -21,6 +21,11 @@ struct command_option {
         .name = "json", .value = "FILE", .help = "write the report as JSON; - for standard output" \
     }
 
+#define OUTPUT_OPTION(purpose)                                                               \
+    {                                                                                        \
+        .name = "output", .value = "DIR", .help = (purpose), .letter = 'o', .required = true \
+    }
+
 #define ANY_NUMBER SIZE_MAX
 
 struct arguments;

@@ -96,11 +96,7 @@ static int run(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    {.name = "output",
-     .value = "DIR",
-     .help = "where the files go",
-     .letter = 'o',
-     .required = true},
+    OUTPUT_OPTION("where the files go"),
     {0},
 };
 

@@ -43,7 +43,7 @@ static bool read_series(const struct arguments *arguments, struct series *series
            option_real(arguments, "occupancy", 0, 1, &series->settings.occupancy, error);
 }
 
-// The name holds all that decides the content, so a file is only ever replaced by its equal.
+// The name holds every setting, so that several series can share a folder.
 static char *case_path(const char *folder, const struct series *series, uint64_t number)
 {
     struct buffer path = {0};
@@ -87,11 +87,7 @@ static void print_scenarios(void)
 }
 
 static const struct command_option options[] = {
-    {.name = "output",
-     .value = "DIR",
-     .help = "where the cases go",
-     .letter = 'o',
-     .required = true},
+    OUTPUT_OPTION("where the cases go"),
     {.name = "count", .value = "N", .help = "how many, of one event each (default 10)"},
     {.name = "seed", .value = "S", .help = "the same seed gives the same cases (default 1)"},
     {.name = "occupancy",

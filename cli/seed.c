@@ -65,11 +65,7 @@ static int run(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    {.name = "output",
-     .value = "DIR",
-     .help = "where the cases go",
-     .letter = 'o',
-     .required = true},
+    OUTPUT_OPTION("where the cases go"),
     {.name = "all", .help = "keep every event, whole (the default)"},
     {.name = "target", .value = "TARGET", .help = "not supported in this version"},
     JSON_OPTION,

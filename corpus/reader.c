@@ -49,7 +49,7 @@ static void close_case(void *state)
 static const struct format case_format = {
     "case", sizeof(struct case_reading), case_recognise, open_case, next_of_case, close_case};
 
-static const struct format *const formats[] = {&case_format, &frd_format, &root_format};
+static const struct format *const formats[] = {&case_format, &frd_format, &root_format, NULL};
 
 bool fail_at(struct error *error, uint64_t offset, const char *format, ...)
 {
@@ -92,7 +92,7 @@ static bool find_format(struct reader *reader, struct error *error)
 {
     struct buffer head = {0};
     bool good = reader_fetch(reader, 0, MIN(reader->size, FORMAT_MAX_HEAD), "it", &head, error);
-    for (size_t i = 0; good && head.size >= FORMAT_MIN_HEAD && i < COUNT_OF(formats); i++)
+    for (size_t i = 0; good && head.size >= FORMAT_MIN_HEAD && formats[i]; i++)
         if (formats[i]->recognise(head.bytes, head.size))
             reader->format = formats[i];
     buffer_free(&head);

@@ -33,11 +33,13 @@ static inline struct event sound_event(struct random *random)
     return event;
 }
 
+// At least one.
 static inline struct fuzz_case sound_events(struct random *random, size_t count)
 {
     struct fuzz_case made = {0};
-    while (count--)
+    do
         *APPEND(made.events, made.event_count) = sound_event(random);
+    while (made.event_count < count);
     return made;
 }
 

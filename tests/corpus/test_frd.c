@@ -148,10 +148,11 @@ static void a_file_may_be_only_a_header_or_never_have_been_closed(void **state)
 static void written_events_come_back_with_their_64_bit_numbers(void **state)
 {
     struct random random = {6};
-    struct fuzz_case content = sound_events(&random, 100);
+    const size_t count = 100;
+    struct fuzz_case content = sound_events(&random, count);
     struct frd_file file = {0};
     struct error error;
-    for (size_t i = 0; i < content.event_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct event *event = &content.events[i];
         event->number = random_next(&random);
         tcds_ensure(event);
@@ -159,7 +160,7 @@ static void written_events_come_back_with_their_64_bit_numbers(void **state)
         tcds_ensure(event);
         assert_done(frd_append(&file, event, &error), &error);
     }
-    assert_int_equal(load_le32(file.bytes.bytes + 12), 100);
+    assert_int_equal(load_le32(file.bytes.bytes + 12), count);
     assert_reads_as(&file.bytes, &content);
     buffer_free(&file.bytes);
     case_free(&content);
