@@ -5,7 +5,7 @@ set(CMAKE_C_COMPILER clang CACHE STRING "C compiler")
 set(CMAKE_CXX_COMPILER clang++ CACHE STRING "C++ compiler")
 set(CMAKE_CUDA_HOST_COMPILER clang++ CACHE STRING "nvcc's host compiler")
 set(CMAKE_CUDA_ARCHITECTURES 75-virtual CACHE STRING "GPU architectures; one must keep its PTX")
-set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+set(CMAKE_CUDA_RUNTIME_LIBRARY None) # Each program says which libcudart it links.
 
 project(Quench VERSION 0.1.0 LANGUAGES C CXX CUDA)
 
@@ -13,6 +13,7 @@ include(cmake/Libraries.cmake)
 include(cmake/Components.cmake)
 
 add_subdirectory(core)
+add_subdirectory(vgpu)
 add_subdirectory(kernels)
 add_subdirectory(corpus)
 add_subdirectory(injectors/payload)

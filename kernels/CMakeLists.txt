@@ -5,7 +5,8 @@ list(FILTER sources EXCLUDE REGEX "/kernels/(detector|serial)/")
 
 # The pipeline as a GPU runs it. Its host code carries the sanitizers and coverage counters.
 add_library(kernels STATIC ${sources})
-target_link_libraries(kernels PUBLIC detector_checked CUDA::cudart)
+target_include_directories(kernels SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(kernels PUBLIC detector_checked)
 quench_strict(kernels)
 quench_sanitize(kernels)
 quench_host_options(kernels -fsanitize-coverage=inline-8bit-counters -fsanitize-coverage=pc-table)

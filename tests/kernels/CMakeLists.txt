@@ -1,5 +1,6 @@
-# Every test here runs on the serial build.
+# Every test here runs on the serial build and on the virtual GPU.
 quench_tests(serial kernels_serial_checked payload_checked)
+quench_tests(vgpu kernels vgpu_checked payload_checked)
 
 # The kernels become machine code for real chips: one PTX, assembled for each.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/kernels

@@ -1,0 +1,175 @@
+#include "vgpu/checks/report.h"
+
+#include "core/journal.h"
+#include "core/json.h"
+#include "core/signature.h"
+#include "core/text.h"
+#include "vgpu/checks/bounds.h"
+#include "vgpu/device/block.h"
+#include "vgpu/device/grid.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const struct control_listener *report_listener;
+
+// A loop that repeats a bad call must not fill the disk.
+static bool is_news(const char *text)
+{
+    static json_t *told;
+    told = told ? told : json_object();
+    if (json_object_get(told, text))
+        return false;
+    json_object_set_new_nocheck(told, text, json_true());
+    return true;
+}
+
+// The finding's strings are lent.
+static void deliver(struct finding finding)
+{
+    finding.device = "virtual";
+    signature_assign(&finding);
+    if (report_listener) {
+        report_listener->found(&finding);
+    } else if (is_news(finding.signature) &&
+               !journal_append("finding", finding_to_json(&finding))) {
+        struct buffer text = {0};
+        finding_describe(&finding, &text);
+        text_print(stderr, "quench: %s", buffer_text(&text));
+        buffer_free(&text);
+    }
+    free(finding.signature);
+}
+
+const struct place *report_place(const struct thread *thread, uint32_t site)
+{
+    const struct kernel_image *image = resident_of(thread)->kernel->image;
+    const struct place *place = &image->places[image->sites[site].place];
+    for (const struct frame *frame = thread->frame->caller; frame && !place->own;
+         frame = frame->caller) {
+        const struct place *caller = &image->places[image->sites[frame->site].place];
+        place = caller->file ? caller : place;
+    }
+    return place;
+}
+
+static struct finding finding_at(const struct thread *thread, const struct place *place,
+                                 enum finding_kind kind)
+{
+    struct finding finding = {.kind = kind,
+                              .kernel = (char *)place->function,
+                              .entry = resident_of(thread)->kernel->bare_name,
+                              .statement = (char *)place->statement,
+                              .file = (char *)place->file,
+                              .line = place->line,
+                              .has_thread = true};
+    memcpy(finding.block, thread->block->index, sizeof finding.block);
+    memcpy(finding.thread, thread->index, sizeof finding.thread);
+    return finding;
+}
+
+static _Noreturn void fail_device(enum finding_kind kind)
+{
+    device.failed = true;
+    device.failure = kind;
+    grid_abandon();
+}
+
+void report_fault_at(const struct thread *thread, const struct place *place, enum finding_kind kind,
+                     const char *message)
+{
+    struct finding finding = finding_at(thread, place, kind);
+    finding.message = (char *)message;
+    deliver(finding);
+    fail_device(kind);
+}
+
+void report_fault(const struct thread *thread, uint32_t site, enum finding_kind kind,
+                  const char *format, ...)
+{
+    char message[1024];
+    va_list list;
+    va_start(list, format);
+    vsnprintf(message, sizeof message, format, list);
+    va_end(list);
+    report_fault_at(thread, report_place(thread, site), kind, message);
+}
+
+void report_assertion(const struct thread *thread, uint32_t site, const struct assertion *assertion)
+{
+    struct finding finding = finding_at(thread, report_place(thread, site), KIND_ASSERT);
+    const uint32_t *block = finding.block, *index = finding.thread;
+    // This is the program's own output, as the driver words it.
+    if (!report_listener)
+        text_print(stderr,
+                   "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
+                   assertion->file, assertion->line, assertion->function, block[0], block[1],
+                   block[2], index[0], index[1], index[2], assertion->text);
+
+    // A log knows the function by the assertion's word alone, and must reach the same signature.
+    finding.kernel =
+        signature_function_name(*assertion->function ? assertion->function : finding.kernel);
+    finding.assertion = (char *)assertion->text;
+    finding.message = text_format("assertion `%s` failed", assertion->text);
+    if (!finding.file) {
+        finding.file = (char *)assertion->file;
+        finding.line = assertion->line;
+    }
+    deliver(finding);
+    free(finding.kernel);
+    free(finding.message);
+    fail_device(KIND_ASSERT);
+}
+
+void report_host_fault(enum finding_kind kind, const char *culprit, const char *format, ...)
+{
+    struct buffer message = {0};
+    va_list list;
+    va_start(list, format);
+    buffer_print_list(&message, format, list);
+    va_end(list);
+    deliver((struct finding){
+        .kind = kind, .kernel = (char *)culprit, .message = (char *)buffer_text(&message)});
+    buffer_free(&message);
+}
+
+void report_refusal(const char *what)
+{
+    if (report_listener)
+        report_listener->refused(what);
+    else if (is_news(what) &&
+             !journal_append("unsupported", json_pack("{so}", "what", json_text(what))))
+        text_print(stderr, "quench: unsupported: %s\n", what);
+}
+
+// Of all the kernel's accesses, the one that came closest to the end of a buffer without using it
+// all: a buffer that is used to the last byte was most likely sized for its content.
+static void report_headroom(const struct kernel *kernel)
+{
+    const struct fullness *best = NULL;
+    for (const struct fullness *next = kernel->fullness;
+         next < kernel->fullness + kernel->image->site_count; next++)
+        if (next->reached && next->size - next->reached > next->size / HEADROOM_STEPS &&
+            (!best || (double)next->reached / (double)next->size >
+                          (double)best->reached / (double)best->size))
+            best = next;
+    if (!best)
+        return;
+    const struct place *place =
+        &kernel->image->places[kernel->image->sites[best - kernel->fullness].place];
+    journal_append("headroom",
+                   json_pack("{sososIsIsI}", "kernel", json_text(kernel->bare_name), "file",
+                             json_text(place->file), "line", (json_int_t)place->line, "reached",
+                             (json_int_t)best->reached, "size", (json_int_t)best->size));
+}
+
+void report_launches(struct kernel *kernel, bool final)
+{
+    if (report_listener || !kernel->launches)
+        return;
+    journal_append("launches", json_pack("{sosI}", "kernel", json_text(kernel->bare_name), "count",
+                                         (json_int_t)(kernel->launches - kernel->launches_told)));
+    kernel->launches_told = kernel->launches;
+    if (final)
+        report_headroom(kernel);
+}

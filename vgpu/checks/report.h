@@ -1,0 +1,36 @@
+// Where findings and refusals go: to a harness that listens, else to the journal, else to
+// standard error.
+#pragma once
+
+#include "core/control.h"
+#include "vgpu/device/program.h"
+
+// NULL if no harness listens.
+extern const struct control_listener *report_listener;
+
+// The innermost place of the user's own, at the site or in a caller.
+const struct place *report_place(const struct thread *thread, uint32_t site);
+
+// Each of these fails the device and abandons the running grid.
+_Noreturn void report_fault(const struct thread *thread, uint32_t site, enum finding_kind kind,
+                            const char *format, ...) PRINTF_LIKE(4);
+_Noreturn void report_fault_at(const struct thread *thread, const struct place *place,
+                               enum finding_kind kind, const char *message);
+
+struct assertion {
+    char text[4096], file[4096], function[16384];
+    uint32_t line;
+};
+
+_Noreturn void report_assertion(const struct thread *thread, uint32_t site,
+                                const struct assertion *assertion);
+
+// An error of the host's in using a kernel or an API call. The device goes on working.
+void report_host_fault(enum finding_kind kind, const char *culprit, const char *format, ...)
+    PRINTF_LIKE(3);
+
+// Something that the virtual GPU cannot do. Each is told once.
+void report_refusal(const char *what);
+
+// Tells the journal of the launches since it last heard; with `final`, of the headroom too.
+void report_launches(struct kernel *kernel, bool final);

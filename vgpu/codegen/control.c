@@ -1,0 +1,190 @@
+// Branches, calls and the ends of threads.
+#include "vgpu/codegen/translator.h"
+
+#include "core/memory.h"
+
+#include <string.h>
+
+static uint32_t site_here(struct translator *translator)
+{
+    return add_site(translator, translator->instruction, (struct site){0});
+}
+
+static void jump_to_label(struct translator *translator, const struct ptx_operand *label)
+{
+    if (label->kind == OPERAND_LABEL)
+        emit_jump(translator, label->index);
+    else
+        refuse(translator, "its target is not a label");
+}
+
+static void branch(struct translator *translator)
+{
+    take(translator, "uni");
+    if (expect_operands(translator, 1))
+        jump_to_label(translator, translator->instruction->operands);
+}
+
+static void branch_by_table(struct translator *translator)
+{
+    take(translator, "uni");
+    take(translator, "idx");
+    if (!expect_operands(translator, 2))
+        return;
+    const struct ptx_operand *table = &translator->instruction->operands[1];
+    emit(translator, "switch (%s) {", operand(translator, 0, TYPE_U32));
+    for (size_t i = 0; i < table->count; i++) {
+        emit(translator, "case %zu:", i);
+        jump_to_label(translator, &table->items[i]);
+    }
+    emit(translator, "} services.trap(thread, %u); __builtin_unreachable();",
+         site_here(translator));
+}
+
+// call (result), target, (arguments), prototype: all but the target may be missing.
+struct call {
+    const struct ptx_operand *target;
+    struct ptx_operand results, arguments;
+};
+
+static bool all_parameters(const struct ptx_operand *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].kind != OPERAND_VARIABLE ||
+            list->items[i].variable->space != SPACE_PARAM || list->items[i].variable->of_kernel)
+            return false;
+    return true;
+}
+
+static bool read_call(struct translator *translator, struct call *call)
+{
+    const struct ptx_instruction *instruction = translator->instruction;
+    for (size_t i = 0; i < instruction->operand_count; i++) {
+        const struct ptx_operand *next = &instruction->operands[i];
+        if (next->kind == OPERAND_LIST)
+            *(call->target ? &call->arguments : &call->results) = *next;
+        else if (!call->target)
+            call->target = next;
+    }
+    if (call->target && call->results.count <= 1 && all_parameters(&call->results) &&
+        all_parameters(&call->arguments))
+        return true;
+    refuse(translator, "values are passed outside the parameter space");
+    return false;
+}
+
+static const char *passed(struct translator *translator, const struct ptx_operand *list,
+                          size_t index, const char *type)
+{
+    return scratch(translator, "*(%s *)(call_area(frame) + %u)", type,
+                   list->items[index].variable->offset);
+}
+
+// The functions that the driver would supply.
+static void call_system(struct translator *translator, const struct call *call, const char *name)
+{
+    const struct ptx_operand *arguments = &call->arguments;
+    if (strcmp(name, "__assertfail") == 0 && arguments->count == 5)
+        emit(translator,
+             "services.fail_assertion(thread, %u, %s, %s, %s, %s); __builtin_unreachable();",
+             site_here(translator), passed(translator, arguments, 0, "u64"),
+             passed(translator, arguments, 1, "u64"), passed(translator, arguments, 2, "u32"),
+             passed(translator, arguments, 3, "u64"));
+    else if (strcmp(name, "vprintf") == 0 && arguments->count == 2 && call->results.count)
+        emit(translator, "%s = services.print(thread, %u, %s, %s);",
+             passed(translator, &call->results, 0, "s32"), site_here(translator),
+             passed(translator, arguments, 0, "u64"), passed(translator, arguments, 1, "u64"));
+    else
+        refuse(translator, "the function %s is not in the module", name);
+}
+
+static const char *callee_of(struct translator *translator, const struct ptx_operand *target)
+{
+    struct ptx_module *module = translator->module;
+    if (target->kind == OPERAND_FUNCTION)
+        return scratch(translator, "&functions[%zu]",
+                       function_number(translator, module->functions[target->index]));
+    for (size_t i = 0; i < module->function_count; i++)
+        if (module->functions[i]->body && !module->functions[i]->is_kernel)
+            function_number(translator, module->functions[i]);
+    return scratch(translator, "function_at(functions, FUNCTIONS, %s)",
+                   value_of(translator, target, TYPE_U64));
+}
+
+// A callee that stops makes its caller stop too; on resuming, the caller calls it again.
+static void call_function(struct translator *translator, const struct call *call)
+{
+    const struct ptx_variable *result = call->results.count ? call->results.items->variable : NULL;
+    size_t size = result ? result->size : 0;
+    const char *copies = "";
+    for (size_t i = 0; i < call->arguments.count; i++) {
+        const struct ptx_variable *argument = call->arguments.items[i].variable;
+        size += -size % PTX_PARAMETER_STEP;
+        copies = scratch(
+            translator,
+            "%s__builtin_memcpy(call_area(frame->callee) + %zu, call_area(frame) + %u, %zu);\n",
+            copies, size, argument->offset, argument->size);
+        size += argument->size;
+    }
+    emit(translator, "services.enter(thread, %u, %s, %zu);\n%s", site_here(translator),
+         callee_of(translator, call->target), size, copies);
+    emit(translator, "stop_%u: thread->fuel = fuel;", translator->stop_count + 1);
+    emit(translator, "reason = frame->callee->function->run(thread, frame->callee);");
+    emit(translator, "fuel = thread->fuel;\nif (reason != RETURNED) {");
+    emit_stop(translator, "reason");
+    emit(translator, "}");
+    if (result)
+        emit(translator, "__builtin_memcpy(call_area(frame) + %u, call_area(frame->callee), %zu);",
+             result->offset, result->size);
+    emit(translator, "services.leave(thread);");
+}
+
+static void call(struct translator *translator)
+{
+    struct call parts = {0};
+    take(translator, "uni");
+    if (!read_call(translator, &parts))
+        return;
+    const struct ptx_function *callee = parts.target->kind == OPERAND_FUNCTION
+                                            ? translator->module->functions[parts.target->index]
+                                            : NULL;
+    if (callee && (!callee->body || callee->is_kernel))
+        call_system(translator, &parts, callee->name);
+    else
+        call_function(translator, &parts);
+}
+
+static void leave(struct translator *translator)
+{
+    take(translator, "uni");
+    emit(translator, "thread->fuel = fuel; return %s;",
+         instruction_is(translator->instruction, "ret") ? "RETURNED" : "EXITED");
+}
+
+static void trap(struct translator *translator)
+{
+    emit(translator, "services.trap(thread, %u); __builtin_unreachable();", site_here(translator));
+}
+
+// A thread that sleeps is waiting for another, so it gives up the rest of its turn.
+static void sleep_briefly(struct translator *translator)
+{
+    take_type(translator);
+    emit(translator, "fuel = 0;");
+}
+
+bool translate_control(struct translator *translator)
+{
+    static const struct handler handlers[] = {
+        {"bra", branch},
+        {"brx", branch_by_table},
+        {"call", call},
+        {"ret", leave},
+        {"exit", leave},
+        {"trap", trap},
+        {"brkpt", trap},
+        {"nanosleep", sleep_briefly},
+        {0},
+    };
+    return dispatch(translator, handlers);
+}

@@ -1,0 +1,164 @@
+// A PTX function as a C function that can stop and go on. Registers are C locals. Where a thread
+// stops, it saves the live ones in its frame; a switch at the top restores them and jumps back.
+#include "vgpu/codegen/translator.h"
+
+#include "core/memory.h"
+
+#include <stdlib.h>
+
+size_t function_number(struct translator *translator, struct ptx_function *function)
+{
+    for (size_t i = 0; i < translator->function_count; i++)
+        if (translator->functions[i] == function)
+            return i;
+    *APPEND(translator->functions, translator->function_count) = function;
+    return translator->function_count - 1;
+}
+
+static uint32_t current_index(const struct translator *translator)
+{
+    return (uint32_t)(translator->instruction - translator->function->instructions);
+}
+
+static const char *factor_type(const struct translator *translator, size_t index)
+{
+    return ptx_types[translator->function->registers[index]].size == 4 ? "f32" : "f64";
+}
+
+static void save(struct translator *translator, const char *type, size_t index, const char *suffix)
+{
+    const char *name = scratch(translator, "r%zu%s", index, suffix);
+    const char *slot = scratch(translator, "own->stop_%u.%s", translator->stop_count, name);
+    buffer_print(&translator->saved_registers, " %s %s;", type, name);
+    buffer_print(&translator->code, "%s = %s; ", slot, name);
+    buffer_print(&translator->resumptions, " %s = %s;", name, slot);
+}
+
+static uint32_t stop_saving(struct translator *translator, const uint64_t *live, const char *reason)
+{
+    uint32_t stop = ++translator->stop_count;
+    buffer_print(&translator->saved_registers, "struct {");
+    buffer_print(&translator->resumptions, "case %u:", stop);
+    for (size_t index = 0; index < translator->function->register_count; index++) {
+        if (set_has(live, index))
+            save(translator, register_type(translator, index), index, "");
+        if (set_has(live, index) && translator->fusions[index])
+            save(translator, factor_type(translator, index), index, "_factor");
+    }
+    buffer_print(&translator->saved_registers, " } stop_%u;\n", stop);
+    buffer_print(&translator->resumptions, " goto stop_%u;\n", stop);
+    emit(translator, "frame->resume = %u; thread->fuel = fuel; return %s;", stop, reason);
+    return stop;
+}
+
+uint32_t emit_stop(struct translator *translator, const char *reason)
+{
+    uint64_t *live = flow_live_after(&translator->flow, current_index(translator));
+    uint32_t stop = stop_saving(translator, live, reason);
+    free(live);
+    return stop;
+}
+
+static void step_saving(struct translator *translator, const uint64_t *live, uint32_t site)
+{
+    emit(translator, "if (UNLIKELY(--fuel < 0)) { thread->site = %u;", site);
+    emit(translator, "} stop_%u:;", stop_saving(translator, live, "YIELDED"));
+}
+
+void emit_step(struct translator *translator)
+{
+    uint64_t *live = flow_live_after(&translator->flow, current_index(translator));
+    step_saving(translator, live, add_site(translator, translator->instruction, (struct site){0}));
+    free(live);
+}
+
+// Only an edge that leaves a choice has a counter.
+void emit_jump(struct translator *translator, uint32_t target)
+{
+    const struct flow *flow = &translator->flow;
+    uint32_t from = flow->block_of[current_index(translator)], to = flow->block_of[target];
+    if (flow->blocks[from].successor_count > 1 || translator->instruction->guard)
+        emit(translator, "edges[%u]++;", translator->edge_count++);
+    emit(translator, "goto %s_%u;", flow_leads_back(flow, from, to) ? "loop" : "block", to);
+}
+
+static void translate_block(struct translator *translator, size_t number)
+{
+    const struct basic_block *block = &translator->flow.blocks[number];
+    const struct ptx_function *function = translator->function;
+    if (block->latch != PTX_NONE) {
+        emit(translator, "loop_%zu:", number);
+        step_saving(translator, block->live,
+                    add_site(translator, &function->instructions[block->latch],
+                             (struct site){.loop = block->order}));
+    }
+    emit(translator, "block_%zu:", number);
+    for (uint32_t i = block->first; i < block->end && !translator->failed; i++)
+        translate_instruction(translator, i);
+    if (block->falls_through)
+        emit_jump(translator, block->end);
+}
+
+static void translate_body(struct translator *translator)
+{
+    // A call is a step too, or a recursion could run for years within its budget.
+    if (!translator->function->is_kernel)
+        step_saving(translator, translator->flow.blocks->live,
+                    add_site(translator, translator->function->instructions, (struct site){0}));
+    emit(translator, "edges[%u]++; goto block_0;", translator->edge_count++);
+    for (size_t i = 0; i < translator->flow.block_count && !translator->failed; i++)
+        if (translator->flow.blocks[i].order)
+            translate_block(translator, i);
+}
+
+static void write_function(struct translator *translator, size_t number, struct buffer *source)
+{
+    const struct ptx_function *function = translator->function;
+    buffer_print(source,
+                 "\n// %s\nstruct frame_%zu {\nstruct frame head;\nu8 calls[%u];\n"
+                 "_Alignas(16) u8 locals[%u];\nunion {\n%s};\n};\n\n",
+                 function->name, number, function->call_area_size, function->local_size,
+                 buffer_text(&translator->saved_registers));
+    buffer_print(source,
+                 "static enum stop run_%zu(struct thread *thread, struct frame *frame)\n{\n"
+                 "struct frame_%zu *const own = (void *)frame;\n"
+                 "const struct launch *const launch = thread->block->launch;\n"
+                 "u8 *const shared = thread->block->shared;\n"
+                 "s32 fuel = thread->fuel;\nenum stop reason;\n",
+                 number, number);
+    for (size_t index = 0; index < function->register_count; index++) {
+        buffer_print(source, "%s r%zu = 0;\n", register_type(translator, index), index);
+        if (translator->fusions[index])
+            buffer_print(source, "%s r%zu_factor = 0;\n", factor_type(translator, index), index);
+    }
+    buffer_print(source, "switch (frame->resume) {\n%s}\n%s}\n",
+                 buffer_text(&translator->resumptions), buffer_text(&translator->code));
+}
+
+void translate_function(struct translator *translator, size_t number, struct buffer *source)
+{
+    struct ptx_function *function = translator->functions[number];
+    if (function->refusal)
+        fail_unsupported(translator->error, "%s are not supported", function->refusal);
+    if (function->refusal || !ptx_read_body(translator->module, function, translator->error)) {
+        translator->failed = true;
+        return;
+    }
+    translator->function = function;
+    translator->flow = flow_analyse(function);
+    translator->stop_count = 0;
+    translator->place_numbers = memory_allocate(function->place_count + 1, sizeof(uint32_t));
+    translator->fusions = memory_allocate(function->register_count, 1);
+    if (translator->options.fuse)
+        find_fusions(translator);
+
+    translate_body(translator);
+    write_function(translator, number, source);
+
+    free(translator->fusions);
+    free(translator->place_numbers);
+    flow_free(&translator->flow);
+    buffer_free(&translator->code);
+    buffer_free(&translator->saved_registers);
+    buffer_free(&translator->resumptions);
+}

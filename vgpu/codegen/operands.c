@@ -1,0 +1,154 @@
+// Operands as C. Register N is the local rN: a float or a double if it was declared so, else an
+// unsigned integer. An instruction sees its bits through the instruction's own type.
+#include "vgpu/codegen/translator.h"
+
+#include "core/memory.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *value;
+} special_registers[] = {
+    {"%tid.x", "thread->index[0]"},
+    {"%tid.y", "thread->index[1]"},
+    {"%tid.z", "thread->index[2]"},
+    {"%ntid.x", "launch->block_size[0]"},
+    {"%ntid.y", "launch->block_size[1]"},
+    {"%ntid.z", "launch->block_size[2]"},
+    {"%ctaid.x", "thread->block->index[0]"},
+    {"%ctaid.y", "thread->block->index[1]"},
+    {"%ctaid.z", "thread->block->index[2]"},
+    {"%nctaid.x", "launch->grid_size[0]"},
+    {"%nctaid.y", "launch->grid_size[1]"},
+    {"%nctaid.z", "launch->grid_size[2]"},
+    {"%laneid", "thread->rank % 32"},
+    {"%warpid", "thread->rank / 32"},
+    {"%lanemask_eq", "1U << thread->rank % 32"},
+    {"%lanemask_lt", "(1U << thread->rank % 32) - 1"},
+    {"%lanemask_le", "(2U << thread->rank % 32) - 1"},
+    {"%lanemask_gt", "~1U << thread->rank % 32"},
+    {"%lanemask_ge", "~0U << thread->rank % 32"},
+    {"%dynamic_smem_size", "launch->dynamic_shared_size"},
+    {"%clock", "read_clock(thread)"},
+    {"%clock64", "read_clock(thread)"},
+    {"%globaltimer", "read_clock(thread)"},
+    {"WARP_SZ", "32"},
+};
+
+const char *register_type(const struct translator *translator, size_t index)
+{
+    enum ptx_type type = translator->function->registers[index];
+    if (type == TYPE_PRED || ptx_types[type].class == CLASS_FLOAT)
+        return ptx_types[type].name;
+    static const char *const by_size[] = {
+        [1] = "u8", [2] = "u16", [4] = "u32", [8] = "u64", [16] = "u128"};
+    return by_size[ptx_types[type].size];
+}
+
+// `value`, of type `from`, with the same bits as type `to`: cut short, or extended as `from` asks.
+static const char *recast(struct translator *translator, const char *value, enum ptx_type from,
+                          enum ptx_type to)
+{
+    if (from == to)
+        return value;
+    if (ptx_types[from].class == CLASS_FLOAT)
+        value = scratch(translator, "bits_of_%s(%s)", ptx_types[from].name, value);
+    if (ptx_types[to].class == CLASS_FLOAT)
+        return scratch(translator, "%s_of(%s)", ptx_types[to].name, value);
+    return ptx_types[to].class == CLASS_OTHER
+               ? value
+               : scratch(translator, "(%s)%s", ptx_types[to].name, value);
+}
+
+static const char *constant(struct translator *translator, const struct ptx_operand *operand,
+                            enum ptx_type type)
+{
+    const char *bits = scratch(translator, "%#" PRIx64 "ULL", operand->bits);
+    bool is_float = ptx_types[type].class == CLASS_FLOAT;
+    if (operand->kind == OPERAND_INTEGER && is_float && operand->bits)
+        refuse(translator, "an integer constant where a float belongs");
+    if (operand->kind == OPERAND_INTEGER || !is_float)
+        return recast(translator, bits, TYPE_NONE, type);
+    return scratch(translator, "(%s)%s_of(%s)", ptx_types[type].name,
+                   operand->kind == OPERAND_FLOAT ? "f32" : "f64", bits);
+}
+
+uint32_t shared_slot(struct translator *translator, const struct ptx_variable *variable)
+{
+    for (uint32_t slot = 0; slot < translator->shared_count; slot++) {
+        const struct ptx_variable *known = translator->shared_variables[slot];
+        if (known == variable || (known->external && variable->external))
+            return slot;
+    }
+    if (translator->shared_count == SHARED_SLOTS || variable->size >= SHARED_ADDRESS(0))
+        refuse(translator, "more than %u shared variables, or one of 2 MiB", SHARED_SLOTS);
+    *APPEND(translator->shared_variables, translator->shared_count) = variable;
+    return (uint32_t)translator->shared_count - 1;
+}
+
+// In the variable's own state space.
+const char *address_of(struct translator *translator, const struct ptx_variable *variable)
+{
+    if (variable->space == SPACE_SHARED)
+        return scratch(translator, "SHARED_ADDRESS(%u)", shared_slot(translator, variable));
+    if (variable->of_kernel)
+        return scratch(translator, "(PARAMETER_WINDOW + %u)", variable->offset);
+    if (variable->space == SPACE_LOCAL || variable->space == SPACE_PARAM)
+        return scratch(translator, "(LOCAL_ADDRESS(frame->depth, %s) + %u)",
+                       variable->space == SPACE_LOCAL ? "AREA_LOCALS" : "AREA_CALLS",
+                       variable->offset);
+    if (variable->external)
+        refuse(translator, "%s is defined in another module", variable->name);
+    return scratch(translator, "variables[%u]", variable->index);
+}
+
+static const char *integer_value(struct translator *translator, const struct ptx_operand *operand)
+{
+    if (operand->kind == OPERAND_VARIABLE)
+        return scratch(translator, "(%s + %#" PRIx64 "ULL)",
+                       address_of(translator, operand->variable), operand->bits);
+    if (operand->kind == OPERAND_FUNCTION &&
+        !translator->module->functions[operand->index]->is_kernel)
+        return scratch(translator, "%#" PRIx64 "ULL",
+                       translate_function_address(translator->module->functions[operand->index]));
+    for (size_t i = 0; operand->kind == OPERAND_NAME && i < COUNT_OF(special_registers); i++)
+        if (strcmp(operand->name, special_registers[i].name) == 0)
+            return scratch(translator, "(%s)", special_registers[i].value);
+    refuse(translator, "the operand %s",
+           operand->kind == OPERAND_NAME ? operand->name : "has another form");
+    return "0";
+}
+
+const char *value_of(struct translator *translator, const struct ptx_operand *operand,
+                     enum ptx_type type)
+{
+    const char *value;
+    if (operand->kind == OPERAND_REGISTER) {
+        enum ptx_type held = ptx_type_named(register_type(translator, operand->index));
+        value = recast(translator, scratch(translator, "r%u", operand->index), held, type);
+    } else if (operand->kind >= OPERAND_INTEGER && operand->kind <= OPERAND_DOUBLE) {
+        value = constant(translator, operand, type);
+    } else {
+        value = recast(translator, integer_value(translator, operand), TYPE_NONE, type);
+    }
+    return operand->negated ? scratch(translator, "!%s", value) : value;
+}
+
+const char *operand(struct translator *translator, size_t index, enum ptx_type type)
+{
+    return value_of(translator, &translator->instruction->operands[index], type);
+}
+
+void assign(struct translator *translator, const struct ptx_operand *target, enum ptx_type type,
+            const char *value)
+{
+    value = scratch(translator, "(%s)(%s)", ptx_types[type].name, value);
+    if (target->kind == OPERAND_REGISTER)
+        emit(translator, "r%u = %s;", target->index,
+             recast(translator, value, type, translator->function->registers[target->index]));
+    else if (target->kind == OPERAND_SINK)
+        emit(translator, "(void)%s;", value);
+    else
+        refuse(translator, "its destination is not a register");
+}

@@ -1,0 +1,205 @@
+// The contract between a translated kernel and the virtual GPU that runs it. This folder's headers
+// open every translated kernel, so they include nothing but what a freestanding compiler has.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// The device's address space. The host has all of it reserved, and can touch only pinned and
+// managed memory, and the table.
+//
+//     0x2000'0000'0000  global memory: 2^17 slots of 256 MiB, each with an entry in the table
+//     0x4000'0000'0000  window of shared memory      slot:10 | offset:22, a slot to a variable
+//     0x4001'0000'0000  window of local memory       depth:11 | area:1 | offset:20
+//     0x4002'0000'0000  window of kernel parameters
+//     0x4003'0000'0000  addresses of functions
+//     0x4004'0000'0000  the table
+#define GLOBAL_START UINT64_C(0x200000000000)
+#define GLOBAL_SLOT_BITS 28
+#define GLOBAL_SLOTS (1U << 17)
+#define SHARED_WINDOW UINT64_C(0x400000000000)
+#define LOCAL_WINDOW UINT64_C(0x400100000000)
+#define PARAMETER_WINDOW UINT64_C(0x400200000000)
+#define FUNCTION_WINDOW UINT64_C(0x400300000000)
+#define TABLE_START UINT64_C(0x400400000000)
+#define WINDOW_SIZE (UINT64_C(1) << 32)
+
+// A variable or an area starts well inside its slot, so that an underrun is blamed on it too.
+#define SHARED_SLOT_BITS 22
+#define SHARED_SLOTS 1024U
+#define SHARED_ADDRESS(slot) ((uint32_t)(slot) << SHARED_SLOT_BITS | 1U << 21)
+
+enum local_area { AREA_LOCALS, AREA_CALLS };
+#define LOCAL_DEPTH_SHIFT 21
+#define LOCAL_AREA_SHIFT 20
+#define LOCAL_ADDRESS(depth, area) \
+    ((uint32_t)(depth) << LOCAL_DEPTH_SHIFT | (uint32_t)(area) << LOCAL_AREA_SHIFT | 1U << 18)
+
+// The part of a buffer that may be accessed without asking. It starts empty in each launch and
+// grows as accesses ask, which is how the one comparison of a bounds check also tracks headroom.
+struct region {
+    uint64_t start;
+    uint64_t reach;
+    uint64_t to_host; // added to a device address; in shared memory, gives an offset in the block's
+    uint32_t owner;   // in global memory, the first slot of the allocation, or 0
+    uint32_t touch;   // the bounds check's own
+};
+
+#define GLOBAL_REGION(address) \
+    ((struct region *)TABLE_START + ((address) >> GLOBAL_SLOT_BITS & (GLOBAL_SLOTS - 1)))
+
+// Why a function came back. Anything but RETURNED leaves its frame ready to be resumed.
+enum stop { RETURNED, EXITED, YIELDED, MEETING };
+
+// What the lanes of a warp can meet for.
+enum meeting_kind {
+    MEET_SYNC,
+    MEET_ACTIVE_MASK,
+    MEET_SHUFFLE_UP,
+    MEET_SHUFFLE_DOWN,
+    MEET_SHUFFLE_BUTTERFLY,
+    MEET_SHUFFLE_INDEX,
+    MEET_VOTE_ALL,
+    MEET_VOTE_ANY,
+    MEET_VOTE_UNIFORM,
+    MEET_BALLOT,
+    MEET_MATCH_ANY,
+    MEET_MATCH_ALL,
+    MEET_ADD,
+    MEET_MIN,
+    MEET_MAX,
+    MEET_AND,
+    MEET_OR,
+    MEET_XOR,
+    MEET_BARRIER, // this and what follows involve the block
+    MEET_BARRIER_ARRIVE,
+    MEET_BARRIER_COUNT,
+    MEET_BARRIER_ALL,
+    MEET_BARRIER_ANY,
+};
+
+struct meeting {
+    uint32_t kind;
+    uint32_t mask;
+    uint64_t value;    // signed values are sign-extended
+    uint32_t selector; // a shuffle's lane; a barrier's number
+    uint32_t extent;   // a shuffle's clamp and segment; a barrier's thread count, or 0 for all
+    uint32_t result;
+    bool flag;
+};
+
+// A call in progress. Its call area, its locals and its saved registers follow this head.
+struct frame {
+    _Alignas(16) const struct function *function;
+    struct frame *caller;
+    struct frame *callee;
+    uint32_t resume; // 0 to start from the top
+    uint32_t depth;
+    uint32_t site; // of the call to the callee
+};
+
+struct launch {
+    uint32_t grid_size[3];
+    uint32_t block_size[3];
+    uint32_t dynamic_shared_size;
+    uint32_t fusing; // enum fusing
+    const uint8_t *parameters;
+};
+
+struct block {
+    const struct launch *launch;
+    uint32_t index[3];
+    uint8_t *shared;
+    uint64_t clock;
+};
+
+struct thread {
+    struct block *block;
+    struct frame *frame; // the innermost
+    uint32_t index[3];
+    uint32_t rank; // in its block
+    int32_t fuel;  // steps left until it yields
+    uint32_t site; // where it last stopped
+    bool carry;
+    struct meeting meeting;
+};
+
+struct function {
+    enum stop (*run)(struct thread *thread, struct frame *frame);
+    uint64_t address;
+    uint32_t frame_size;
+    uint32_t area_offset[2]; // by enum local_area
+    uint32_t area_size[2];
+};
+
+// A line of source. `file` is NULL without line information, `statement` without the source.
+struct place {
+    const char *function;
+    const char *file;
+    const char *statement;
+    uint32_t line;
+    bool own; // in the user's code, not in a toolkit header or a shared accessor
+};
+
+enum access { ACCESS_NONE, ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC };
+
+// An instruction that can fault or stop.
+struct site {
+    uint32_t place;
+    uint32_t loop; // for the head of a loop: lower than that of any loop inside it; else 0
+    uint8_t access;
+    uint8_t space; // enum ptx_space
+    uint8_t size;
+    uint8_t alignment;
+};
+
+// A comparison that an engine may want to see. It reports while `quota` lasts.
+struct comparison {
+    uint64_t last;
+    uint32_t quota;
+};
+
+struct shared_variable {
+    const char *name;
+    uint32_t offset;
+    uint32_t size;
+    bool dynamic;
+};
+
+enum rounding { ROUND_NEAREST, ROUND_ZERO, ROUND_DOWN, ROUND_UP };
+enum rounded_operation { ROUNDED_ADD, ROUNDED_MULTIPLY, ROUNDED_FMA, ROUNDED_DIVIDE, ROUNDED_ROOT };
+
+// What a kernel may ask of the device. A fault does not return.
+struct services {
+    void *(*locate)(struct thread *thread, uint32_t site, uint64_t address);
+    void (*compare)(struct comparison *comparison, uint32_t size, uint64_t left, uint64_t right);
+    void (*enter)(struct thread *thread, uint32_t site, const struct function *callee,
+                  uint32_t argument_size);
+    void (*leave)(struct thread *thread);
+    void (*trap)(struct thread *thread, uint32_t site);
+    void (*fail_assertion)(struct thread *thread, uint32_t site, uint64_t text, uint64_t file,
+                           uint32_t line, uint64_t function);
+    int32_t (*print)(struct thread *thread, uint32_t site, uint64_t format, uint64_t arguments);
+    float (*round_f32)(enum rounded_operation, enum rounding, float a, float b, float c);
+    double (*round_f64)(enum rounded_operation, enum rounding, double a, double b, double c);
+};
+
+// All that a translated kernel exports, under the name KERNEL_SYMBOL.
+#define KERNEL_SYMBOL "kernel_image"
+struct kernel_image {
+    struct services *services;        // the device fills these in,
+    uint64_t *variables;              // and the addresses of the module's variables
+    const struct function *functions; // the kernel itself is the first
+    uint32_t function_count;
+    const struct place *places;
+    const struct site *sites;
+    uint32_t site_count;
+    uint32_t *edges; // times taken
+    uint32_t edge_count;
+    struct comparison *comparisons;
+    uint32_t comparison_count;
+    const struct shared_variable *shared_variables;
+    struct region *shared_regions;
+    uint32_t shared_count;
+    uint32_t shared_size; // without the dynamic part, which comes last
+};

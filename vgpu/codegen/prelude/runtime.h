@@ -1,0 +1,100 @@
+// How a translated kernel reaches memory and the device. The common case of each check is inline.
+#pragma once
+
+#include "vgpu/codegen/prelude/floats.h"
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+// A call that clobbers no register costs the code around it nothing. It cannot return a value.
+#define RARELY_CALLED static __attribute__((noinline, preserve_all, unused))
+
+static struct services services;
+static void *located;
+
+RARELY_CALLED void locate(struct thread *thread, u32 site, u64 address)
+{
+    located = services.locate(thread, site, address);
+}
+
+RARELY_CALLED void report_comparison(struct comparison *comparison, u32 size, u64 left, u64 right)
+{
+    services.compare(comparison, size, left, right);
+}
+
+// `size` is at most `alignment`, so an aligned access cannot straddle the start.
+INLINE bool within(u64 offset, u64 reach, u32 size, u32 alignment)
+{
+    return LIKELY(offset + (size - 1) < reach) && LIKELY(offset % alignment == 0);
+}
+
+// Also for generic addresses, which fall into no region unless they are global.
+INLINE u8 *in_global(struct thread *thread, u32 site, u64 address, u32 size, u32 alignment)
+{
+    const struct region *region = GLOBAL_REGION(address);
+    if (within(address - region->start, region->reach, size, alignment))
+        return (u8 *)(address + region->to_host);
+    locate(thread, site, address);
+    return located;
+}
+
+INLINE u8 *in_shared(struct thread *thread, u32 site, u32 address, u32 size, u32 alignment,
+                     const struct region *regions, u32 count, u8 *shared)
+{
+    const struct region *region = &regions[(address >> SHARED_SLOT_BITS) % count];
+    if (within(address - region->start, region->reach, size, alignment))
+        return shared + (address + region->to_host);
+    locate(thread, site, address);
+    return located;
+}
+
+// Inline for the running function's own locals.
+INLINE u8 *in_local(struct thread *thread, u32 site, u64 address, u32 size, u32 alignment,
+                    u64 start, u8 *locals, u32 locals_size)
+{
+    if (within(address - start, locals_size, size, alignment))
+        return locals + (address - start);
+    locate(thread, site, address);
+    return located;
+}
+
+INLINE void trace_comparison(struct comparison *comparison, u32 size, u64 left, u64 right)
+{
+    if (UNLIKELY(comparison->quota) && comparison->last != (left ^ right))
+        report_comparison(comparison, size, left, right);
+}
+
+INLINE u8 *call_area(struct frame *frame)
+{
+    return (u8 *)(frame + 1);
+}
+
+INLINE const struct function *function_at(const struct function *functions, u32 count, u64 address)
+{
+    for (u32 i = 1; i < count; i++)
+        if (functions[i].address == address)
+            return &functions[i];
+    return 0;
+}
+
+INLINE bool in_window(u64 address, u64 window)
+{
+    return address - window < WINDOW_SIZE;
+}
+
+INLINE bool is_global(u64 address)
+{
+    return !in_window(address, SHARED_WINDOW) && !in_window(address, LOCAL_WINDOW);
+}
+
+// Time passes only by being looked at: runs repeat, and a wait for the clock ends.
+INLINE u64 read_clock(struct thread *thread)
+{
+    return thread->block->clock += 1000;
+}
+
+// Floating-point atomics flush subnormal numbers in global memory, but not in shared memory.
+INLINE f32 atomic_sum_f32(f32 a, f32 b, bool global)
+{
+    return global ? flush_f32(flush_f32(a) + flush_f32(b)) : a + b;
+}

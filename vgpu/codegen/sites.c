@@ -1,0 +1,135 @@
+// The tables that turn a site back into a function, a line and a statement. PTX holds no source
+// text, so it is read here, while the source still matches the program.
+#include "vgpu/codegen/translator.h"
+
+#include "core/file.h"
+#include "core/memory.h"
+#include "core/signature.h"
+#include "core/text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SOURCE_LIMIT ((size_t)64 << 20)
+#define STATEMENT_LIMIT 300
+
+struct source_file {
+    uint32_t number;
+    const char *path;
+    bool of_toolkit;
+    struct buffer text;
+    const char **lines;
+    size_t line_count;
+};
+
+// The toolkit that built a program may be gone, so its usual homes count as well.
+static bool is_toolkit_header(const char *path)
+{
+    bool found = text_starts_with(path, "/usr/include/") || strstr(path, "-linux/include/") ||
+                 strstr(path, "/usr/local/cuda");
+    for (const char *slash = path; !found && (slash = strstr(slash, "/include/")); slash++) {
+        char *landmark = text_format("%.*s/include/cuda_runtime_api.h", (int)(slash - path), path);
+        found = file_exists(landmark);
+        free(landmark);
+    }
+    return found;
+}
+
+static const struct source_file *source_of(struct translator *translator, uint32_t number)
+{
+    for (size_t i = 0; i < translator->source_count; i++)
+        if (translator->sources[i].number == number)
+            return &translator->sources[i];
+    struct source_file *source = APPEND(translator->sources, translator->source_count);
+    source->number = number;
+    source->path = ptx_file_path(translator->module, number);
+    source->of_toolkit = !source->path || is_toolkit_header(source->path);
+    struct error ignored;
+    if (source->path && file_read(source->path, SOURCE_LIMIT, &source->text, &ignored))
+        for (char *rest = (char *)source->text.bytes; rest;)
+            *APPEND(source->lines, source->line_count) = strsep(&rest, "\n");
+    return source;
+}
+
+void free_sources(struct translator *translator)
+{
+    for (size_t i = 0; i < translator->source_count; i++) {
+        buffer_free(&translator->sources[i].text);
+        free(translator->sources[i].lines);
+    }
+    free(translator->sources);
+}
+
+// The code on a line, without its indentation and its comment.
+static const char *statement_at(struct translator *translator, const struct source_file *source,
+                                uint32_t line)
+{
+    if (line == 0 || line > source->line_count)
+        return NULL;
+    const char *start = source->lines[line - 1] + strspn(source->lines[line - 1], " \t");
+    const char *end = start;
+    for (bool in_string = false; *end && (in_string || !text_starts_with(end, "//")); end++)
+        in_string ^= *end == '"';
+    while (end > start && isspace((unsigned char)end[-1]))
+        end--;
+    return end > start ? scratch(translator, "%.*s", (int)MIN(end - start, STATEMENT_LIMIT), start)
+                       : NULL;
+}
+
+const char *quoted(struct translator *translator, const char *text)
+{
+    if (!text)
+        return "0";
+    struct buffer escaped = {0};
+    for (const unsigned char *next = (const unsigned char *)text; *next; next++)
+        buffer_print(&escaped,
+                     *next < ' ' || *next > '~' || strchr("\"\\?", *next) ? "\\%03o" : "%c", *next);
+    const char *literal = scratch(translator, "\"%s\"", buffer_text(&escaped));
+    buffer_free(&escaped);
+    return literal;
+}
+
+// A hundred faults go through one operator[]: the caller tells them apart.
+static bool is_accessor(const char *name)
+{
+    return text_ends_with(name, "operator[]") || text_ends_with(name, "operator*") ||
+           text_ends_with(name, "operator->") || text_ends_with(name, "::at") ||
+           strcmp(name, "at") == 0;
+}
+
+// Adds the innermost of the nested places at `index` that is the user's own, or else the outermost.
+static void add_place(struct translator *translator, uint32_t index)
+{
+    const struct ptx_function *function = translator->function;
+    struct place found = {0};
+    char *name = NULL;
+    for (; index != PTX_NONE && !found.own; index = function->places[index].inlined_at) {
+        const struct ptx_place *place = &function->places[index];
+        const struct source_file *source = source_of(translator, place->file);
+        free(name);
+        name = signature_function_name(place->function ? place->function : function->name);
+        found = (struct place){.file = source->path,
+                               .line = place->line,
+                               .statement = statement_at(translator, source, place->line),
+                               .own = !source->of_toolkit && !is_accessor(name)};
+    }
+    name = name ? name : signature_function_name(function->name);
+    buffer_print(&translator->places, "{%s, %s, %s, %u, %d},\n", quoted(translator, name),
+                 quoted(translator, found.file), quoted(translator, found.statement), found.line,
+                 found.own);
+    free(name);
+}
+
+uint32_t add_site(struct translator *translator, const struct ptx_instruction *instruction,
+                  struct site site)
+{
+    uint32_t *number = &translator->place_numbers[instruction->place + 1]; // PTX_NONE wraps to 0
+    if (!*number) {
+        add_place(translator, instruction->place);
+        *number = ++translator->place_count;
+    }
+    buffer_print(&translator->sites, "{%u, %u, %u, %u, %u, %u},\n", *number - 1, site.loop,
+                 site.access, site.space, site.size, site.alignment);
+    return translator->site_count++;
+}

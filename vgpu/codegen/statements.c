@@ -1,0 +1,151 @@
+// One instruction at a time: its guard, its modifiers, and the family that it belongs to.
+#include "vgpu/codegen/translator.h"
+
+#include "core/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *const float_roundings[] = {"rn", "rz", "rm", "rp", NULL};
+
+void emit(struct translator *translator, const char *format, ...)
+{
+    va_list list;
+    va_start(list, format);
+    buffer_print_list(&translator->code, format, list);
+    va_end(list);
+    buffer_append(&translator->code, "\n", 1);
+}
+
+static const char *scratch_list(struct translator *translator, const char *format, va_list list)
+{
+    struct buffer text = {0};
+    buffer_print_list(&text, format, list);
+    return *APPEND(translator->scratch, translator->scratch_count) = buffer_take_text(&text);
+}
+
+const char *scratch(struct translator *translator, const char *format, ...)
+{
+    va_list list;
+    va_start(list, format);
+    const char *text = scratch_list(translator, format, list);
+    va_end(list);
+    return text;
+}
+
+void refuse(struct translator *translator, const char *format, ...)
+{
+    if (translator->failed)
+        return;
+    translator->failed = true;
+    va_list list;
+    va_start(list, format);
+    const char *cause = scratch_list(translator, format, list);
+    va_end(list);
+
+    const struct ptx_instruction *instruction = translator->instruction;
+    const char *where = scratch(translator, "PTX line %u", instruction->line);
+    if (instruction->place != PTX_NONE) {
+        const struct ptx_place *place = &translator->function->places[instruction->place];
+        while (place->inlined_at != PTX_NONE)
+            place = &translator->function->places[place->inlined_at];
+        const char *path = ptx_file_path(translator->module, place->file);
+        where = path ? scratch(translator, "%s:%u, %s", path, place->line, where) : where;
+    }
+    fail_unsupported(translator->error, "the instruction %s is not supported%s%s (%s)",
+                     instruction->name, *cause ? ": " : "", cause, where);
+}
+
+static const char *free_word(const struct translator *translator, uint32_t index)
+{
+    return translator->words_taken >> index & 1 ? "" : translator->instruction->words[index];
+}
+
+bool take(struct translator *translator, const char *modifier)
+{
+    for (uint32_t i = 1; i < translator->instruction->word_count; i++)
+        if (strcmp(free_word(translator, i), modifier) == 0) {
+            translator->words_taken |= 1U << i;
+            return true;
+        }
+    return false;
+}
+
+int take_one_of(struct translator *translator, const char *const *modifiers)
+{
+    for (int i = 0; modifiers[i]; i++)
+        if (take(translator, modifiers[i]))
+            return i;
+    return -1;
+}
+
+enum ptx_type take_type(struct translator *translator)
+{
+    for (uint32_t i = 1; i < translator->instruction->word_count; i++) {
+        enum ptx_type type = ptx_type_named(free_word(translator, i));
+        if (type == TYPE_NONE)
+            continue;
+        translator->words_taken |= 1U << i;
+        if (ptx_types[type].class != CLASS_OTHER)
+            return type;
+        refuse(translator, "the type .%s", ptx_types[type].name);
+    }
+    refuse(translator, "it lacks a known type");
+    return TYPE_B32;
+}
+
+enum ptx_space take_space(struct translator *translator)
+{
+    if (take(translator, "shared::cta"))
+        return SPACE_SHARED;
+    if (take(translator, "param::entry") || take(translator, "param::func"))
+        return SPACE_PARAM;
+    for (enum ptx_space space = SPACE_GLOBAL; space < SPACE_COUNT; space++)
+        if (take(translator, ptx_space_names[space]))
+            return space;
+    return SPACE_GENERIC;
+}
+
+bool expect_operands(struct translator *translator, size_t count)
+{
+    if (translator->instruction->operand_count != count)
+        refuse(translator, "a form with %zu operands", translator->instruction->operand_count);
+    return !translator->failed;
+}
+
+bool dispatch(struct translator *translator, const struct handler *handlers)
+{
+    for (; handlers->opcode; handlers++)
+        if (instruction_is(translator->instruction, handlers->opcode)) {
+            handlers->translate(translator);
+            return true;
+        }
+    return false;
+}
+
+void translate_instruction(struct translator *translator, uint32_t index)
+{
+    static bool (*const families[])(struct translator *) = {
+        translate_access,  translate_conversion, translate_comparison, translate_control,
+        translate_meeting, translate_fused,      translate_arithmetic,
+    };
+    const struct ptx_instruction *instruction = &translator->function->instructions[index];
+    translator->instruction = instruction;
+    translator->words_taken = 1;
+    while (translator->scratch_count)
+        free(translator->scratch[--translator->scratch_count]);
+
+    if (instruction->guard)
+        emit(translator, "if (%s)", value_of(translator, instruction->guard, TYPE_PRED));
+    emit(translator, "{ // %u: %s", instruction->line, instruction->name);
+    size_t family = 0;
+    while (family < COUNT_OF(families) && !families[family](translator))
+        family++;
+    emit(translator, "}");
+
+    if (family == COUNT_OF(families))
+        refuse(translator, "%s", "");
+    for (uint32_t i = 1; i < instruction->word_count; i++)
+        if (!(translator->words_taken >> i & 1))
+            refuse(translator, "the modifier .%s", instruction->words[i]);
+}

@@ -1,0 +1,124 @@
+// The source file of a kernel: the prelude, the tables, the functions, and the image.
+#include "vgpu/codegen/translator.h"
+
+#include "core/memory.h"
+#include "core/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+uint64_t translate_function_address(const struct ptx_function *function)
+{
+    return FUNCTION_WINDOW + (uint64_t)function->index * 16;
+}
+
+// "_ZZ3fitvE4sums" is the variable "sums" in the function "fit".
+static const char *variable_name(const char *mangled)
+{
+    const char *end = mangled + strlen(mangled);
+    for (const char *next = mangled; text_starts_with(mangled, "_Z") && next < end; next++) {
+        char *name;
+        if (*next >= '1' && *next <= '9' && strtoul(next, &name, 10) == (size_t)(end - name))
+            return name;
+    }
+    return mangled;
+}
+
+static void write_shared_variable(struct translator *translator,
+                                  const struct ptx_variable *variable, size_t offset,
+                                  struct buffer *source)
+{
+    buffer_print(source, "{%s, %zu, %zu, %d},\n", quoted(translator, variable_name(variable->name)),
+                 offset, variable->size, variable->external);
+}
+
+// Gives the size of the static part, after which the dynamic part lies.
+static size_t write_shared_variables(struct translator *translator, struct buffer *source)
+{
+    size_t *offsets = memory_allocate(translator->shared_count, sizeof *offsets), size = 0;
+    for (size_t slot = 0; slot < translator->shared_count; slot++) {
+        const struct ptx_variable *variable = translator->shared_variables[slot];
+        offsets[slot] = size + -size % variable->alignment;
+        size = variable->external ? size : offsets[slot] + variable->size;
+    }
+    size += -size % 16;
+    buffer_print(source, "static const struct shared_variable shared_variables[] = {\n");
+    for (size_t slot = 0; slot < translator->shared_count; slot++) {
+        const struct ptx_variable *variable = translator->shared_variables[slot];
+        write_shared_variable(translator, variable, variable->external ? size : offsets[slot],
+                              source);
+    }
+    buffer_print(source, "{0}};\n");
+    free(offsets);
+    return size;
+}
+
+static void write_tables(struct translator *translator, struct buffer *source)
+{
+    size_t regions = 1; // a power of two, so that picking one is a mask
+    while (regions < translator->shared_count)
+        regions *= 2;
+    size_t shared_size = write_shared_variables(translator, source);
+    buffer_print(source,
+                 "enum { FUNCTIONS = %zu, SHARED_REGIONS = %zu, SHARED_SIZE = %zu };\n"
+                 "static const struct function functions[FUNCTIONS];\n"
+                 "static struct region shared_regions[SHARED_REGIONS];\n"
+                 "static u64 variables[%zu];\nstatic u32 edges[%u];\n"
+                 "static struct comparison comparisons[%u];\n"
+                 "static const struct place places[] = {\n%s{0}};\n"
+                 "static const struct site sites[] = {\n%s{0}};\n",
+                 translator->function_count, regions, shared_size,
+                 translator->module->variable_count + 1, translator->edge_count,
+                 translator->comparison_count + 1, buffer_text(&translator->places),
+                 buffer_text(&translator->sites));
+}
+
+static void write_image(struct translator *translator, struct buffer *source)
+{
+    buffer_print(source, "\nstatic const struct function functions[FUNCTIONS] = {\n");
+    for (size_t i = 0; i < translator->function_count; i++) {
+        const struct ptx_function *function = translator->functions[i];
+        buffer_print(
+            source,
+            "{run_%zu, %#" PRIx64 ", sizeof(struct frame_%zu), "
+            "{__builtin_offsetof(struct frame_%zu, locals), sizeof(struct frame)}, {%u, %u}},\n",
+            i, translate_function_address(function), i, i, function->local_size,
+            function->call_area_size);
+    }
+    buffer_print(source,
+                 "};\n\nconst struct kernel_image " KERNEL_SYMBOL
+                 " = {&services, variables, functions, FUNCTIONS, "
+                 "places, sites, %u, edges, %u, comparisons, %u, shared_variables, shared_regions, "
+                 "%zu, SHARED_SIZE};\n",
+                 translator->site_count, translator->edge_count, translator->comparison_count,
+                 translator->shared_count);
+}
+
+bool translate_kernel(struct ptx_module *module, struct ptx_function *kernel,
+                      struct translation_options options, struct buffer *source,
+                      struct error *error)
+{
+    struct translator translator = {.module = module, .options = options, .error = error};
+    struct buffer functions = {0};
+    function_number(&translator, kernel);
+    for (size_t i = 0; i < translator.function_count && !translator.failed; i++)
+        translate_function(&translator, i, &functions);
+    if (!translator.failed) {
+        buffer_print(source, "%s\n", translator_prelude);
+        write_tables(&translator, source);
+        buffer_append(source, functions.bytes, functions.size);
+        write_image(&translator, source);
+    }
+
+    while (translator.scratch_count)
+        free(translator.scratch[--translator.scratch_count]);
+    free(translator.scratch);
+    free(translator.functions);
+    free(translator.shared_variables);
+    free_sources(&translator);
+    buffer_free(&translator.places);
+    buffer_free(&translator.sites);
+    buffer_free(&functions);
+    return !translator.failed;
+}

@@ -1,0 +1,101 @@
+// What the parts of the translator share. Each family of instructions writes C for the current
+// instruction and takes the modifiers that it honours; one that nobody took refuses the kernel.
+#pragma once
+
+#include "vgpu/codegen/flow.h"
+#include "vgpu/codegen/prelude/abi.h"
+#include "vgpu/codegen/translate.h"
+
+struct source_file;
+
+struct translator {
+    struct ptx_module *module;
+    struct translation_options options;
+    struct error *error;
+    bool failed;
+
+    // The kernel's tables, as far as they are known.
+    struct ptx_function **functions;
+    size_t function_count;
+    const struct ptx_variable **shared_variables; // by slot; all dynamic ones share one
+    size_t shared_count;
+    struct buffer places, sites;
+    uint32_t place_count, site_count, edge_count, comparison_count;
+    struct source_file *sources;
+    size_t source_count;
+
+    // The current function.
+    const struct ptx_function *function;
+    struct flow flow;
+    struct buffer code, saved_registers, resumptions;
+    uint32_t stop_count;
+    uint32_t *place_numbers; // for each of its places, its number in the table plus one, or 0
+    uint8_t *fusions;        // for each register, the choices of enum fusing under which it fuses
+
+    // The current instruction.
+    const struct ptx_instruction *instruction;
+    uint32_t words_taken; // a bit for each
+    char **scratch;
+    size_t scratch_count;
+};
+
+// statements.c
+void emit(struct translator *translator, const char *format, ...) PRINTF_LIKE(2);
+void refuse(struct translator *translator, const char *format, ...) PRINTF_LIKE(2);
+const char *scratch(struct translator *translator, const char *format, ...) PRINTF_LIKE(2);
+bool take(struct translator *translator, const char *modifier);
+int take_one_of(struct translator *translator, const char *const *modifiers); // to NULL; or -1
+enum ptx_type take_type(struct translator *translator);
+enum ptx_space take_space(struct translator *translator);
+bool expect_operands(struct translator *translator, size_t count);
+void translate_instruction(struct translator *translator, uint32_t index);
+
+// operands.c: C expressions, which last until the next instruction.
+const char *register_type(const struct translator *translator, size_t index);
+const char *value_of(struct translator *translator, const struct ptx_operand *operand,
+                     enum ptx_type type);
+const char *operand(struct translator *translator, size_t index, enum ptx_type type);
+void assign(struct translator *translator, const struct ptx_operand *target, enum ptx_type type,
+            const char *value);
+const char *address_of(struct translator *translator, const struct ptx_variable *variable);
+uint32_t shared_slot(struct translator *translator, const struct ptx_variable *variable);
+
+// sites.c
+uint32_t add_site(struct translator *translator, const struct ptx_instruction *instruction,
+                  struct site site);
+const char *quoted(struct translator *translator, const char *text);
+void free_sources(struct translator *translator);
+
+// functions.c
+size_t function_number(struct translator *translator, struct ptx_function *function);
+void translate_function(struct translator *translator, size_t number, struct buffer *source);
+void emit_jump(struct translator *translator, uint32_t target);
+void emit_step(struct translator *translator);
+
+// Saves the registers that outlive the instruction and returns `reason`. The thread comes back at
+// the label stop_N, which the caller places; N is the result.
+uint32_t emit_stop(struct translator *translator, const char *reason);
+
+// fusing.c
+void find_fusions(struct translator *translator);
+
+// The families. Each returns false, having taken nothing, if the instruction is not its own.
+bool translate_fused(struct translator *translator);
+bool translate_arithmetic(struct translator *translator);
+bool translate_comparison(struct translator *translator);
+bool translate_conversion(struct translator *translator);
+bool translate_access(struct translator *translator);
+bool translate_control(struct translator *translator);
+bool translate_meeting(struct translator *translator);
+
+// A row of a family's table.
+struct handler {
+    const char *opcode;
+    void (*translate)(struct translator *translator);
+};
+
+// Runs the handler of the current opcode, if the table, which ends with {0}, has one.
+bool dispatch(struct translator *translator, const struct handler *handlers);
+
+// Modifiers in the order of enum rounding.
+extern const char *const float_roundings[];

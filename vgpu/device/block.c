@@ -1,0 +1,174 @@
+#include "vgpu/device/block.h"
+
+#include "core/memory.h"
+#include "vgpu/checks/progress.h"
+#include "vgpu/device/backing.h"
+
+#include <string.h>
+
+// Long enough that stopping costs little, short enough that a spinning thread wastes little.
+#define QUANTUM 512
+#define PREEMPTIVE_QUANTUM 8
+
+static size_t aligned(size_t size)
+{
+    return size + -size % 64;
+}
+
+static size_t shared_size(const struct kernel *kernel, const struct launch *launch)
+{
+    return kernel->image->shared_size + launch->dynamic_shared_size;
+}
+
+static void split_index(uint64_t number, const uint32_t size[3], uint32_t index[3])
+{
+    index[0] = (uint32_t)(number % size[0]);
+    index[1] = (uint32_t)(number / size[0] % size[1]);
+    index[2] = (uint32_t)(number / size[0] / size[1]);
+}
+
+struct resident *block_create(struct kernel *kernel, const struct launch *launch)
+{
+    const uint32_t *size = launch->block_size;
+    uint32_t count = size[0] * size[1] * size[2];
+    size_t threads = aligned(sizeof(struct resident));
+    size_t shared = aligned(threads + count * sizeof(struct thread));
+    size_t frames = aligned(shared + shared_size(kernel, launch));
+    size_t total = frames + (size_t)count * kernel->image->functions->frame_size;
+    uint8_t *memory = backing_take(total, BACKING_ANY_CONTENT);
+    if (!memory)
+        return NULL;
+
+    struct resident *resident = (struct resident *)memory;
+    *resident = (struct resident){.block = {.launch = launch, .shared = memory + shared},
+                                  .kernel = kernel,
+                                  .backing_size = total,
+                                  .thread_count = count,
+                                  .threads = (struct thread *)(memory + threads),
+                                  .frames = memory + frames,
+                                  .warp_count = (count + WARP_SIZE - 1) / WARP_SIZE};
+    struct thread *thread = resident->threads;
+    for (uint32_t z = 0, rank = 0; z < size[2]; z++)
+        for (uint32_t y = 0; y < size[1]; y++)
+            for (uint32_t x = 0; x < size[0]; x++)
+                *thread++ =
+                    (struct thread){.block = &resident->block, .index = {x, y, z}, .rank = rank++};
+    return resident;
+}
+
+void frame_open(struct thread *thread, struct frame *frame, const struct function *function,
+                struct frame *caller)
+{
+    *frame = (struct frame){
+        .function = function, .caller = caller, .depth = caller ? caller->depth + 1 : 0};
+    if (function->area_size[AREA_LOCALS])
+        memset((uint8_t *)frame + function->area_offset[AREA_LOCALS], device_fill_byte(),
+               function->area_size[AREA_LOCALS]);
+    thread->frame = frame;
+}
+
+void frame_close(struct thread *thread)
+{
+    struct frame *frame = thread->frame;
+    thread->frame = frame->caller;
+    backing_release(frame, frame->function->frame_size);
+}
+
+static void close_calls(struct thread *thread)
+{
+    while (thread->frame && thread->frame->caller)
+        frame_close(thread);
+}
+
+void block_destroy(struct resident *resident)
+{
+    for (uint32_t rank = 0; resident->live_warps && rank < resident->thread_count; rank++)
+        close_calls(&resident->threads[rank]);
+    backing_release(resident, resident->backing_size);
+}
+
+static struct frame *first_frame(const struct resident *resident, uint32_t rank)
+{
+    return (struct frame *)(resident->frames +
+                            (size_t)rank * resident->kernel->image->functions->frame_size);
+}
+
+void block_start(struct resident *resident, uint64_t number)
+{
+    const struct launch *launch = resident->block.launch;
+    split_index(number, launch->grid_size, resident->block.index);
+    memset(resident->block.shared, device_fill_byte(), shared_size(resident->kernel, launch));
+    for (uint32_t rank = 0; rank < resident->thread_count; rank++)
+        frame_open(&resident->threads[rank], first_frame(resident, rank),
+                   resident->kernel->image->functions, NULL);
+    for (uint32_t warp = 0; warp < resident->warp_count; warp++) {
+        uint32_t lanes =
+            UINT32_MAX >> (WARP_SIZE - MIN(WARP_SIZE, resident->thread_count - warp * WARP_SIZE));
+        resident->warps[warp] = (struct warp){.live = lanes, .runnable = lanes};
+    }
+    memset(resident->barriers, 0, sizeof resident->barriers);
+    resident->busy_barriers = 0;
+    resident->live_warps = resident->warp_count;
+    resident->quantum = device.preempt ? PREEMPTIVE_QUANTUM : QUANTUM;
+    resident->steps = resident->block.clock = 0;
+    resident->suspect = (struct suspect){0};
+}
+
+// Gives each runnable lane a turn. A seed picks the first lane, the direction and the turn's
+// length.
+static void run_warp(struct resident *resident, uint32_t index)
+{
+    struct warp *warp = &resident->warps[index];
+    const struct function *kernel = resident->kernel->image->functions;
+    uint32_t choice = device_choose(2 * WARP_SIZE), first = choice / 2,
+             flip = choice % 2 * (WARP_SIZE - 1);
+    uint32_t lanes = flip ? __builtin_bitreverse32(warp->runnable) : warp->runnable;
+    int32_t fuel = (int32_t)(resident->quantum - device_choose(resident->quantum + 1));
+
+    for (lanes = __builtin_rotateright32(lanes, first); lanes;) {
+        uint32_t lane = (take_lowest(&lanes) + first) % WARP_SIZE ^ flip,
+                 rank = index * WARP_SIZE + lane;
+        struct thread *thread = &resident->threads[rank];
+        thread->fuel = fuel;
+        enum stop reason = kernel->run(thread, first_frame(resident, rank));
+        resident->steps += (uint32_t)(fuel - thread->fuel);
+        if (reason == YIELDED) {
+            if (!resident->quantum)
+                progress_watch(resident, thread);
+            continue;
+        }
+        warp->runnable &= ~(1U << lane);
+        if (reason == MEETING) {
+            warp->meeting |= 1U << lane;
+        } else {
+            warp->live &= ~(1U << lane);
+            if (reason == EXITED)
+                close_calls(thread);
+        }
+    }
+    resident->live_warps -= !warp->live;
+    if (warp->meeting)
+        warp_settle(resident, index);
+}
+
+bool block_run(struct resident *resident, uint64_t steps)
+{
+    for (uint64_t end = resident->steps + steps; resident->live_warps && resident->steps < end;) {
+        bool moved = false;
+        uint32_t count = resident->warp_count, choice = device_choose(2 * count);
+        for (uint32_t turn = 0, index = choice / 2; turn < count; turn++) {
+            if (resident->warps[index].runnable) {
+                run_warp(resident, index);
+                moved = true;
+            }
+            index += choice % 2 ? count - 1 : 1;
+            index -= index >= count ? count : 0;
+        }
+        barriers_settle(resident);
+        if (!moved)
+            progress_report_deadlock(resident);
+        if (resident->steps > device.step_budget && resident->live_warps)
+            progress_over_budget(resident);
+    }
+    return !resident->live_warps;
+}

@@ -1,0 +1,76 @@
+// A resident block and its threads. One thread runs at a time, until it meets others, yields or
+// ends; the lanes of a warp meet by mask, and a barrier is a meeting of warps.
+#pragma once
+
+#include "vgpu/device/device.h"
+#include "vgpu/device/program.h"
+
+#define BARRIER_COUNT 16
+
+// Each has a bit for each lane. A live lane that is in neither of the others waits at a barrier.
+struct warp {
+    uint32_t live;
+    uint32_t runnable;
+    uint32_t meeting;
+};
+
+struct barrier {
+    uint32_t waiting;  // a bit for each warp
+    uint32_t arrivals; // warps, including those that went on
+    uint32_t expected; // warps; 0 for all that live
+};
+
+// The outermost loop seen to turn since the step budget ran out.
+struct suspect {
+    const struct thread *thread;
+    const struct place *place;
+    uint64_t rank;
+};
+
+struct resident {
+    struct block block; // first, so that a thread's block is its resident
+    struct kernel *kernel;
+    size_t backing_size;
+    uint32_t thread_count;
+    struct thread *threads;
+    uint8_t *frames;
+    uint32_t warp_count, live_warps;
+    struct warp warps[MAX_THREADS / WARP_SIZE];
+    struct barrier barriers[BARRIER_COUNT];
+    uint32_t busy_barriers; // a bit for each
+    uint32_t quantum;       // the most steps in a thread's turn
+    uint64_t steps;
+    struct suspect suspect;
+};
+
+static inline struct resident *resident_of(const struct thread *thread)
+{
+    return (struct resident *)thread->block;
+}
+
+// Takes the lowest bit out of a set that has one.
+static inline uint32_t take_lowest(uint32_t *set)
+{
+    uint32_t index = (uint32_t)__builtin_ctz(*set);
+    *set &= *set - 1;
+    return index;
+}
+
+// Room for any block of this launch; NULL if the host has none.
+struct resident *block_create(struct kernel *kernel, const struct launch *launch);
+void block_destroy(struct resident *resident);
+
+// Makes it block `number` of the grid, with every thread at the start.
+void block_start(struct resident *resident, uint64_t number);
+
+// Runs for about `steps` steps. True once every thread has ended.
+bool block_run(struct resident *resident, uint64_t steps);
+
+// Gives a thread's frame for `function` its head and its fresh locals.
+void frame_open(struct thread *thread, struct frame *frame, const struct function *function,
+                struct frame *caller);
+void frame_close(struct thread *thread);
+
+// meetings.c: completes each meeting in the warp at which all have arrived, and each such barrier.
+void warp_settle(struct resident *resident, uint32_t warp);
+void barriers_settle(struct resident *resident);

@@ -1,0 +1,42 @@
+// The state of the one virtual GPU in this process. The API's lock guards all of it.
+#pragma once
+
+#include "core/environment.h"
+#include "core/finding.h"
+#include "core/random.h"
+
+#define WARP_SIZE 32
+#define MAX_THREADS 1024U
+#define MAX_RESIDENT_BLOCKS 64
+#define DEVICE_MEMORY ((uint64_t)16 << 30)
+
+// Far beyond what a block does in a second on a chip, and some seconds of a hang here.
+#define DEFAULT_STEP_BUDGET ((uint64_t)1 << 32)
+
+struct device {
+    struct environment environment;
+    struct random random; // decides the schedule, unless the seed is 0
+    uint64_t step_budget; // for each block
+    bool preempt;         // kernels are translated so that they can yield at memory accesses
+
+    bool failed; // from a fault until a reset
+    enum finding_kind failure;
+
+    uint64_t launch_count;
+    uint64_t nanoseconds; // a made-up clock for events, which follows the work done
+};
+
+extern struct device device;
+
+// 0 under the plain schedule, else a random number below `limit`.
+static inline uint32_t device_choose(uint32_t limit)
+{
+    return device.environment.schedule_seed ? random_below(&device.random, limit) : 0;
+}
+
+// What fresh memory holds.
+static inline int device_fill_byte(void)
+{
+    static const int bytes[FILL_COUNT] = {[FILL_JUNK] = 0xA5, [FILL_NAN] = 0xFF};
+    return bytes[device.environment.fill];
+}

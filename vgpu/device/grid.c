@@ -1,0 +1,157 @@
+#include "vgpu/device/grid.h"
+
+#include "core/memory.h"
+#include "vgpu/checks/bounds.h"
+#include "vgpu/checks/feedback.h"
+#include "vgpu/checks/report.h"
+#include "vgpu/device/block.h"
+
+#include <fenv.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Steps before another block, and before another stream, gets a turn.
+#define BLOCK_SLICE (1U << 18)
+#define PREEMPTIVE_BLOCK_SLICE (1U << 8)
+#define GRID_SLICE (1U << 22)
+
+// A seed shuffles blocks only within groups that can be resident together, since scans count on
+// the blocks before theirs having been started.
+#define SHUFFLED_BLOCKS (MAX_RESIDENT_BLOCKS / 2)
+
+struct device device = {.step_budget = DEFAULT_STEP_BUDGET};
+
+struct grid {
+    struct launch launch;
+    struct kernel *kernel;
+    uint64_t block_count, started;
+    uint32_t shuffle;
+    uint32_t turn;
+    bool wants_company;
+    uint32_t resident_count; // the oldest first; those after them are spare, or NULL
+    struct resident *residents[MAX_RESIDENT_BLOCKS];
+    _Alignas(16) uint8_t parameters[];
+};
+
+static jmp_buf escape;
+
+struct grid *grid_create(struct kernel *kernel, struct launch launch, void **arguments)
+{
+    const struct ptx_function *function = kernel->function;
+    struct grid *grid = memory_allocate(1, sizeof *grid + function->parameter_size);
+    for (size_t i = 0; i < function->parameter_count; i++)
+        memcpy(grid->parameters + function->parameters[i]->offset, arguments[i],
+               function->parameters[i]->size);
+    grid->launch = launch;
+    grid->launch.parameters = grid->parameters;
+    grid->launch.fusing = device.environment.fusing;
+    grid->kernel = kernel;
+    grid->block_count = (uint64_t)launch.grid_size[0] * launch.grid_size[1] * launch.grid_size[2];
+    grid->shuffle = device_choose(SHUFFLED_BLOCKS);
+    return grid;
+}
+
+void grid_destroy(struct grid *grid)
+{
+    for (size_t i = 0; i < MAX_RESIDENT_BLOCKS && grid->residents[i]; i++)
+        block_destroy(grid->residents[i]);
+    free(grid);
+}
+
+static uint64_t next_block_number(struct grid *grid)
+{
+    uint64_t place = grid->started % SHUFFLED_BLOCKS, first = grid->started++ - place;
+    uint64_t size = MIN(SHUFFLED_BLOCKS, grid->block_count - first);
+    return first +
+           (grid->shuffle % 2 ? size + grid->shuffle - place : place + grid->shuffle) % size;
+}
+
+static uint32_t admit_block(struct grid *grid)
+{
+    struct resident **resident = &grid->residents[grid->resident_count];
+    if (!*resident && !(*resident = block_create(grid->kernel, &grid->launch))) {
+        report_host_fault(KIND_OUT_OF_MEMORY, grid->kernel->bare_name,
+                          "the host has no memory for a block's threads");
+        device.failed = true;
+        device.failure = KIND_OUT_OF_MEMORY;
+        grid_abandon();
+    }
+    block_start(*resident, next_block_number(grid));
+    return grid->resident_count++;
+}
+
+// The oldest block gets every other turn, so a hang costs little more for having company.
+static uint32_t pick_block(struct grid *grid)
+{
+    if (grid->resident_count && grid->turn++ % 2)
+        return 0;
+    if (grid->started < grid->block_count && grid->resident_count < MAX_RESIDENT_BLOCKS &&
+        (grid->wants_company || !grid->resident_count))
+        return admit_block(grid);
+    return grid->turn / 2 % grid->resident_count;
+}
+
+static void retire_block(struct grid *grid, uint32_t index)
+{
+    struct resident *resident = grid->residents[index];
+    for (grid->resident_count--; index < grid->resident_count; index++)
+        grid->residents[index] = grid->residents[index + 1];
+    grid->residents[index] = resident;
+}
+
+static bool has_ended(const struct grid *grid)
+{
+    return grid->started == grid->block_count && !grid->resident_count;
+}
+
+static void run_blocks(struct grid *grid)
+{
+    uint64_t steps = 0;
+    while (steps < GRID_SLICE && !has_ended(grid)) {
+        uint32_t index = pick_block(grid);
+        struct resident *resident = grid->residents[index];
+        uint64_t before = resident->steps;
+        bool ended = block_run(resident, device.preempt ? PREEMPTIVE_BLOCK_SLICE : BLOCK_SLICE);
+        steps += resident->steps - before + resident->thread_count;
+        if (ended)
+            retire_block(grid, index);
+        // Company stays wanted for as long as the oldest block is held up.
+        if (index == 0)
+            grid->wants_company = !ended;
+    }
+    device.nanoseconds += steps;
+}
+
+// A launch counts once it runs. The journal hears of the first at once, in case the host crashes.
+static void begin(struct kernel *kernel)
+{
+    device.launch_count++;
+    if (!kernel->launches++)
+        report_launches(kernel, false);
+    feedback_begin_launch(kernel);
+}
+
+bool grid_run(struct grid *grid)
+{
+    // The host may have asked for other rounding, for flushing or for traps.
+    fenv_t host;
+    fegetenv(&host);
+    fesetenv(FE_DFL_ENV);
+    if (!grid->started)
+        begin(grid->kernel);
+    bounds_open(grid->kernel);
+    if (!_setjmp(escape))
+        run_blocks(grid);
+    bounds_close(grid->kernel);
+    bool over = device.failed || has_ended(grid);
+    if (over)
+        feedback_end_launch(grid->kernel);
+    fesetenv(&host);
+    return over;
+}
+
+void grid_abandon(void)
+{
+    _longjmp(escape, 1);
+}

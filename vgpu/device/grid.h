@@ -1,0 +1,17 @@
+// A launch in progress. Its blocks run one after the other; one that takes long gets company, so
+// that blocks can wait for each other. Several grids may be in progress at once.
+#pragma once
+
+#include "vgpu/device/program.h"
+
+struct grid;
+
+// Copies the arguments, of which there is a pointer for each parameter. The kernel is loaded.
+struct grid *grid_create(struct kernel *kernel, struct launch launch, void **arguments);
+void grid_destroy(struct grid *grid);
+
+// Runs for a while. True once it has ended, or has failed the device.
+bool grid_run(struct grid *grid);
+
+// Leaves the running grid from wherever it is. For a fault.
+_Noreturn void grid_abandon(void);

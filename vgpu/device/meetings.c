@@ -1,0 +1,198 @@
+// What warp operations and barriers give, once all who take part have arrived.
+#include "vgpu/device/block.h"
+
+#include "core/memory.h"
+#include "vgpu/checks/report.h"
+
+#define FOR_EACH_BIT(index, set)               \
+    for (uint32_t rest_##index = (set), index; \
+         rest_##index && (index = take_lowest(&rest_##index), true);)
+
+static bool same_meeting(const struct thread *a, const struct thread *b)
+{
+    if (a->meeting.kind != b->meeting.kind || a->meeting.mask != b->meeting.mask)
+        return false;
+    if (a->meeting.kind == MEET_ACTIVE_MASK)
+        return a->site == b->site;
+    return a->meeting.kind < MEET_BARRIER || a->meeting.selector == b->meeting.selector;
+}
+
+// What a lane outside the group holds is unpredictable on a chip; here the reader keeps its own.
+static void shuffle(struct thread *lanes, uint32_t group, uint32_t lane)
+{
+    struct meeting *meeting = &lanes[lane].meeting;
+    uint32_t operand = meeting->selector % WARP_SIZE, segment = meeting->extent >> 8 & 31;
+    uint32_t first = lane & segment, bound = first | (meeting->extent & 31 & ~segment);
+    uint32_t source = meeting->kind == MEET_SHUFFLE_UP          ? lane - operand
+                      : meeting->kind == MEET_SHUFFLE_DOWN      ? lane + operand
+                      : meeting->kind == MEET_SHUFFLE_BUTTERFLY ? lane ^ operand
+                                                                : first | (operand & ~segment);
+    meeting->flag =
+        meeting->kind == MEET_SHUFFLE_UP ? (int32_t)source >= (int32_t)bound : source <= bound;
+    meeting->result =
+        (uint32_t)lanes[meeting->flag && group >> source & 1 ? source : lane].meeting.value;
+}
+
+static uint32_t lanes_holding(const struct thread *lanes, uint32_t group, uint64_t value)
+{
+    uint32_t holding = 0;
+    FOR_EACH_BIT(lane, group)
+    holding |= (uint32_t)(lanes[lane].meeting.value == value) << lane;
+    return holding;
+}
+
+static int64_t combine(enum meeting_kind kind, int64_t a, int64_t b)
+{
+    switch (kind) {
+    case MEET_ADD:
+        return a + b;
+    case MEET_MIN:
+        return MIN(a, b);
+    case MEET_MAX:
+        return MAX(a, b);
+    case MEET_AND:
+        return a & b;
+    case MEET_OR:
+        return a | b;
+    default:
+        return a ^ b;
+    }
+}
+
+// For the operations that give every lane the same.
+static uint32_t common_result(const struct thread *lanes, uint32_t group)
+{
+    uint32_t others = group;
+    const struct meeting *first = &lanes[take_lowest(&others)].meeting;
+    switch (first->kind) {
+    case MEET_SYNC:
+    case MEET_ACTIVE_MASK:
+        return group;
+    case MEET_VOTE_ALL:
+        return lanes_holding(lanes, group, true) == group;
+    case MEET_VOTE_ANY:
+        return lanes_holding(lanes, group, true) != 0;
+    case MEET_VOTE_UNIFORM:
+        return lanes_holding(lanes, group, first->value) == group;
+    case MEET_BALLOT:
+        return lanes_holding(lanes, group, true);
+    case MEET_MATCH_ALL:
+        return lanes_holding(lanes, group, first->value) == group ? first->mask : 0;
+    default: {
+        int64_t total = (int64_t)first->value;
+        FOR_EACH_BIT(lane, others)
+        total = combine(first->kind, total, (int64_t)lanes[lane].meeting.value);
+        return (uint32_t)total;
+    }
+    }
+}
+
+static void give_results(struct thread *lanes, uint32_t group, enum meeting_kind kind)
+{
+    if (kind >= MEET_SHUFFLE_UP && kind <= MEET_SHUFFLE_INDEX) {
+        FOR_EACH_BIT(lane, group)
+        shuffle(lanes, group, lane);
+    } else if (kind == MEET_MATCH_ANY) {
+        FOR_EACH_BIT(lane, group)
+        lanes[lane].meeting.result = lanes_holding(lanes, group, lanes[lane].meeting.value);
+    } else {
+        uint32_t result = common_result(lanes, group);
+        FOR_EACH_BIT(lane, group)
+        {
+            lanes[lane].meeting.result = result;
+            lanes[lane].meeting.flag = result;
+        }
+    }
+}
+
+static void arrive_at_barrier(struct resident *resident, uint32_t warp, const struct thread *leader)
+{
+    const struct meeting *meeting = &leader->meeting;
+    if (meeting->selector >= BARRIER_COUNT || meeting->extent % WARP_SIZE)
+        report_fault(leader, leader->site, KIND_BARRIER,
+                     "barrier %u for %u threads: there are %d barriers, for whole warps",
+                     meeting->selector, meeting->extent, BARRIER_COUNT);
+    struct barrier *barrier = &resident->barriers[meeting->selector];
+    resident->busy_barriers |= 1U << meeting->selector;
+    barrier->expected = meeting->extent / WARP_SIZE;
+    barrier->arrivals++;
+    if (meeting->kind == MEET_BARRIER_ARRIVE)
+        resident->warps[warp].runnable = resident->warps[warp].live;
+    else
+        barrier->waiting |= 1U << warp;
+    if (barrier->expected)
+        barriers_settle(resident);
+}
+
+void warp_settle(struct resident *resident, uint32_t index)
+{
+    struct warp *warp = &resident->warps[index];
+    struct thread *lanes = &resident->threads[index * WARP_SIZE];
+    for (uint32_t pending = warp->meeting, group; pending; pending &= ~group) {
+        const struct thread *leader = &lanes[__builtin_ctz(pending)];
+        enum meeting_kind kind = leader->meeting.kind;
+        group = 0;
+        FOR_EACH_BIT(lane, pending)
+        group |= (uint32_t)same_meeting(leader, &lanes[lane]) << lane;
+        uint32_t strays = group & ~leader->meeting.mask;
+        if (strays) {
+            const struct thread *stray = &lanes[take_lowest(&strays)];
+            report_fault(stray, stray->site, KIND_BARRIER,
+                         "lane %u is not in the mask %#010x that it gave", stray->rank % WARP_SIZE,
+                         stray->meeting.mask);
+        }
+        if (kind != MEET_ACTIVE_MASK && group != (leader->meeting.mask & warp->live))
+            continue;
+        warp->meeting &= ~group;
+        if (kind >= MEET_BARRIER) {
+            arrive_at_barrier(resident, index, leader);
+        } else {
+            give_results(lanes, group, kind);
+            warp->runnable |= group;
+        }
+    }
+}
+
+static void reduce_over_barrier(struct resident *resident, uint32_t warps)
+{
+    uint32_t threads = 0, agreeing = 0;
+    FOR_EACH_BIT(warp, warps)
+    {
+        uint32_t live = resident->warps[warp].live;
+        threads += (uint32_t)__builtin_popcount(live);
+        agreeing += (uint32_t)__builtin_popcount(
+            lanes_holding(&resident->threads[warp * WARP_SIZE], live, true));
+    }
+    FOR_EACH_BIT(warp, warps)
+    FOR_EACH_BIT(lane, resident->warps[warp].live)
+    {
+        struct meeting *meeting = &resident->threads[warp * WARP_SIZE + lane].meeting;
+        meeting->result = meeting->kind == MEET_BARRIER_ALL ? agreeing == threads : agreeing;
+    }
+}
+
+// Threads that have ended hold up no barrier.
+void barriers_settle(struct resident *resident)
+{
+    FOR_EACH_BIT(number, resident->busy_barriers)
+    {
+        struct barrier *barrier = &resident->barriers[number];
+        bool all_wait = (uint32_t)__builtin_popcount(barrier->waiting) == resident->live_warps;
+        bool for_all = !barrier->expected || barrier->expected >= resident->warp_count;
+        if (!(for_all && all_wait) &&
+            !(barrier->expected && barrier->arrivals >= barrier->expected))
+            continue;
+        bool reduces = false;
+        FOR_EACH_BIT(index, barrier->waiting)
+        {
+            struct warp *warp = &resident->warps[index];
+            warp->runnable = warp->live;
+            reduces |= resident->threads[index * WARP_SIZE + (uint32_t)__builtin_ctz(warp->live)]
+                           .meeting.kind > MEET_BARRIER;
+        }
+        if (reduces)
+            reduce_over_barrier(resident, barrier->waiting);
+        *barrier = (struct barrier){0};
+        resident->busy_barriers &= ~(1U << number);
+    }
+}

@@ -1,0 +1,53 @@
+#include "vgpu/device/services.h"
+
+#include "vgpu/checks/bounds.h"
+#include "vgpu/checks/feedback.h"
+#include "vgpu/checks/report.h"
+#include "vgpu/device/backing.h"
+#include "vgpu/device/block.h"
+
+// A chip's stack gives out far sooner.
+#define CALL_DEPTH_LIMIT 1000
+
+static void enter(struct thread *thread, uint32_t site, const struct function *callee,
+                  uint32_t argument_size)
+{
+    struct frame *caller = thread->frame;
+    if (!callee || argument_size > callee->area_size[AREA_CALLS])
+        report_fault(thread, site, KIND_ILLEGAL_ADDRESS,
+                     "call through a pointer to no function of that type");
+    caller->callee = caller->depth < CALL_DEPTH_LIMIT ? backing_take(callee->frame_size, 0) : NULL;
+    if (!caller->callee)
+        report_fault(thread, site, KIND_ILLEGAL_ADDRESS, "the stack overflows, %u calls deep",
+                     caller->depth);
+    caller->site = site;
+    frame_open(thread, caller->callee, callee, caller);
+}
+
+static void trap(struct thread *thread, uint32_t site)
+{
+    report_fault(thread, site, KIND_TRAP, "the kernel trapped");
+}
+
+static void fail_assertion(struct thread *thread, uint32_t site, uint64_t text, uint64_t file,
+                           uint32_t line, uint64_t function)
+{
+    struct assertion assertion = {.line = line};
+    bounds_read_string(thread, site, text, assertion.text, sizeof assertion.text);
+    bounds_read_string(thread, site, file, assertion.file, sizeof assertion.file);
+    if (function)
+        bounds_read_string(thread, site, function, assertion.function, sizeof assertion.function);
+    report_assertion(thread, site, &assertion);
+}
+
+const struct services device_services = {
+    .locate = bounds_locate,
+    .compare = feedback_compare,
+    .enter = enter,
+    .leave = frame_close,
+    .trap = trap,
+    .fail_assertion = fail_assertion,
+    .print = device_print,
+    .round_f32 = round_f32,
+    .round_f64 = round_f64,
+};
