@@ -2,6 +2,16 @@
 quench_tests(serial kernels_serial_checked payload_checked)
 quench_tests(vgpu kernels vgpu_checked payload_checked)
 
+# The two builds side by side in one process.
+add_library(serial_module MODULE $<TARGET_OBJECTS:kernels_serial>)
+target_link_libraries(serial_module PRIVATE detector)
+target_link_options(serial_module PRIVATE LINKER:-Bsymbolic LINKER:--no-undefined)
+set_target_properties(serial_module PROPERTIES LINKER_LANGUAGE C
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+quench_test(agreement agreement.c kernels vgpu_checked corpus_checked ${CMAKE_DL_LIBS})
+target_compile_definitions(agreement PRIVATE SERIAL_MODULE="$<TARGET_FILE:serial_module>")
+add_dependencies(agreement serial_module)
+
 # The kernels become machine code for real chips: one PTX, assembled for each.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/kernels
     ${PROJECT_SOURCE_DIR}/kernels/*.cu)
