@@ -1,13 +1,13 @@
 // Changes to ECAL's blocks. Lengths and checksums stay right, unless a length is what is changed.
 #include "corpus/detectors/ecal.h"
 
-#include "core/bytes.h"
 #include "core/memory.h"
 #include "corpus/fed.h"
 #include "corpus/simulator/digitise_ecal.h"
-#include "injectors/payload/mutation.h"
+#include "injectors/payload/any_fed.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // In counts: somewhat more than the lowest gain can take.
 #define HIGHEST_PULSE 60000
@@ -55,20 +55,6 @@ static bool end_edit(struct edit *edit)
     return true;
 }
 
-// A boundary of the field's range, a neighbour of its present value, or anything.
-static uint32_t unusual_value(struct random *random, uint32_t present, uint32_t largest)
-{
-    uint32_t values[] = {0,
-                         1,
-                         largest,
-                         largest / 2 + 1,
-                         present - 1,
-                         present + 1,
-                         present ^ 1U << random_below(random, 12),
-                         (uint32_t)random_next(random)};
-    return values[random_below(random, COUNT_OF(values))] & largest;
-}
-
 // Ends the edit and then changes a field of the header or tower that starts at word `position`.
 static bool end_edit_with_field(struct edit *edit, size_t position, uint32_t field)
 {
@@ -78,7 +64,7 @@ static bool end_edit_with_field(struct edit *edit, size_t position, uint32_t fie
     size_t offset = position * FED_WORD, size = MIN(sizeof words, bytes->size - offset);
     memcpy(words, bytes->bytes + offset, size);
     ecal_set(words, field,
-             unusual_value(edit->random, ecal_get(words, field), ecal_field_largest(field)));
+             pick_field_value(edit->random, ecal_get(words, field), ecal_field_width(field)));
     memcpy(bytes->bytes + offset, words, size);
     return fed_seal(bytes);
 }
@@ -204,7 +190,7 @@ static void set_address(struct ecal_crystal *crystal, uint32_t dcc, struct rando
 {
     (void)dcc;
     uint8_t *number = random_chance(random, 0.5) ? &crystal->strip : &crystal->crystal;
-    *number = (uint8_t)unusual_value(random, *number, ecal_field_largest(ECAL_STRIP));
+    *number = (uint8_t)pick_field_value(random, *number, ecal_field_width(ECAL_STRIP));
 }
 
 // From some sample on, one gain and one ADC value, often an end of the scale.
@@ -214,7 +200,7 @@ static void set_plateau(struct ecal_crystal *crystal, uint32_t dcc, struct rando
     uint32_t first = random_below(random, ECAL_SAMPLES), gain = random_below(random, 4);
     uint32_t adc = random_chance(random, 0.5)
                        ? ECAL_FULL_SCALE
-                       : unusual_value(random, crystal->samples[first], ECAL_FULL_SCALE);
+                       : pick_field_value(random, ECAL_ADC_OF(crystal->samples[first]), 12);
     for (uint32_t sample = first; sample < ECAL_SAMPLES; sample++)
         crystal->samples[sample] = ECAL_SAMPLE(gain, adc);
 }

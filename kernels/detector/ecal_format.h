@@ -57,9 +57,14 @@ enum { ECAL_HEADER_FIELDS(X) ECAL_TOWER_FIELDS(X) ECAL_CRYSTAL_FIELDS(X) };
 
 #define ECAL_MARKER 3U
 
+HOST_DEVICE uint32_t ecal_field_width(uint32_t field)
+{
+    return (field >> 6 & 63) - (field & 63) + 1;
+}
+
 HOST_DEVICE uint32_t ecal_field_largest(uint32_t field)
 {
-    return UINT32_MAX >> (31 - ((field >> 6 & 63) - (field & 63)));
+    return UINT32_MAX >> (32 - ecal_field_width(field));
 }
 
 // `words` points at the header, tower or crystal that the field belongs to.

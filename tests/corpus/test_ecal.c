@@ -1,8 +1,8 @@
 #include "core/memory.h"
 #include "corpus/detectors/ecal.h"
 #include "corpus/fed.h"
-#include "corpus/reader.h"
 #include "corpus/simulator/digitise_ecal.h"
+#include "tests/corpus/events.h"
 #include "tests/support/testing.h"
 
 #include <stdlib.h>
@@ -160,17 +160,14 @@ static void assert_fed_holds(const struct event *event, uint32_t id, size_t byte
 
 static void the_event_of_2011_decodes(void **state)
 {
-    const char *path = sample_path("raw/rawData_old_format_CMSSW_4_2_8.root");
-    struct reader reader;
-    struct error error;
-    struct event event = {0};
-    assert_done(reader_open(&reader, path, &error) && reader_next(&reader, &event, &error), &error);
-    reader_close(&reader);
+    struct reading sample = read_path(sample_path("raw/rawData_old_format_CMSSW_4_2_8.root"));
+    assert_done(sample.good, &sample.error);
+    const struct event *event = sample.content.events;
 
     struct tally tallies[ECAL_REGIONS] = {0};
     uint32_t statuses[16] = {0};
     for (uint32_t dcc = 1; dcc <= ECAL_DCCS; dcc++) {
-        const struct fed *fed = event_find_fed(&event, ECAL_FED_OF(dcc));
+        const struct fed *fed = event_find_fed(event, ECAL_FED_OF(dcc));
         struct ecal_block block;
         assert_true(ecal_decode(fed, &block));
         add_to_tally(&tallies[ecal_region_of(dcc)], &block);
@@ -183,9 +180,9 @@ static void the_event_of_2011_decodes(void **state)
     assert_memory_equal(tallies, expected, sizeof expected);
     const uint32_t expected_statuses[16] = {[0] = 1295, [1] = 646, [7] = 1730, [13] = 1};
     assert_memory_equal(statuses, expected_statuses, sizeof statuses);
-    assert_fed_holds(&event, 601, 4016, 18, 144);
-    assert_fed_holds(&event, 610, 2512, 37, 81);
-    event_free(&event);
+    assert_fed_holds(event, 601, 4016, 18, 144);
+    assert_fed_holds(event, 610, 2512, 37, 81);
+    case_free(&sample.content);
 }
 
 int main(void)

@@ -1,12 +1,11 @@
-#include "core/bytes.h"
 #include "core/memory.h"
 #include "corpus/detectors/ecal.h"
 #include "corpus/fed.h"
-#include "corpus/reader.h"
 #include "corpus/simulator/digitise_ecal.h"
 #include "corpus/simulator/simulate.h"
 #include "injectors/payload/mutation.h"
 #include "kernels/ecal/ecal.h"
+#include "tests/corpus/events.h"
 #include "tests/support/testing.h"
 
 #include <stdlib.h>
@@ -314,16 +313,12 @@ static void mutated_and_damaged_events_give_sound_results(void **state)
 
 static void the_event_of_2011_unpacks(void **state)
 {
-    const char *path = sample_path("raw/rawData_old_format_CMSSW_4_2_8.root");
-    struct reader reader;
-    struct error error;
-    struct event event = {0};
-    assert_done(reader_open(&reader, path, &error) && reader_next(&reader, &event, &error), &error);
-    reader_close(&reader);
+    struct reading sample = read_path(sample_path("raw/rawData_old_format_CMSSW_4_2_8.root"));
+    assert_done(sample.good, &sample.error);
+    const struct event *event = sample.content.events;
 
-    struct ecal_counts with_defect =
-        reconstruct(&event, DEFECT_BIT(DEFECT_ECAL_ZERO_LENGTH)).counts;
-    struct ecal_stage stage = reconstruct(&event, 0);
+    struct ecal_counts with_defect = reconstruct(event, DEFECT_BIT(DEFECT_ECAL_ZERO_LENGTH)).counts;
+    struct ecal_stage stage = reconstruct(event, 0);
     assert_memory_equal(&stage.counts, &with_defect, sizeof with_defect);
     assert_results_are_sound(&stage);
     uint32_t crystals[ECAL_REGIONS] = {0};
@@ -346,7 +341,7 @@ static void the_event_of_2011_unpacks(void **state)
         assert_null(find_digi(&stage, dropped[i]));
     const uint32_t faults[ECAL_FAULTS] = {[ECAL_BAD_ADDRESS] = 1, [ECAL_BAD_SATURATION] = 4};
     assert_memory_equal(stage.counts.faults, faults, sizeof faults);
-    event_free(&event);
+    case_free(&sample.content);
 }
 
 int main(void)
