@@ -1,4 +1,6 @@
+#include "core/control.h"
 #include "core/file.h"
+#include "corpus/detectors/ecal.h"
 #include "corpus/simulator/simulate.h"
 #include "kernels/pipeline.h"
 #include "tests/support/testing.h"
@@ -134,6 +136,70 @@ static void a_folder_replaces_only_what_it_holds(void **state)
     pipeline_close(recabled);
 }
 
+// Only the virtual GPU can end a kernel that does not end.
+#ifndef SERIAL_BUILD
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+
+static unsigned hangs, other_findings;
+
+static void count_finding(const struct finding *finding)
+{
+    bool expected = finding->kind == KIND_HANG && strcmp(finding->entry, "unpack_dccs") == 0;
+    ++*(expected ? &hangs : &other_findings);
+}
+
+static void fail_on_refusal(const char *what)
+{
+    fail_msg("refused: %s", what);
+}
+
+static size_t free_device_memory(void)
+{
+    size_t available, total;
+    assert_int_equal(cudaMemGetInfo(&available, &total), cudaSuccess);
+    return available;
+}
+
+static void a_hang_is_reported_and_the_next_event_is_right(void **state)
+{
+    static const struct control_listener listener = {count_finding, fail_on_refusal};
+    const struct control *control = dlsym(RTLD_DEFAULT, CONTROL_SYMBOL);
+    control->listen(&listener);
+    control->set_step_budget(1 << 22);
+
+    struct event event = {0};
+    struct ecal_block block = ecal_block_for(&event, 20);
+    struct buffer *bytes = &event_add_fed(&event, ECAL_FED_OF(20))->block;
+    ecal_block_crystal(&block, (struct ecal_address){20, 1, 1, 1});
+    ecal_encode(&block, bytes);
+    ecal_set((uint64_t *)bytes->bytes + ecal_tower_position(&block, 0), ECAL_TOWER_LENGTH, 0);
+    struct quench_event view = event_view(&event);
+
+    struct pipeline_error error;
+    struct pipeline *sound = open_pipeline(PIPELINE_ALL, 0, NULL);
+    struct pipeline *faulty =
+        open_pipeline(PIPELINE_ALL, DEFECT_BIT(DEFECT_ECAL_ZERO_LENGTH), NULL);
+    assert_done(pipeline_run(sound, &view, &error), &error);
+    size_t available = free_device_memory();
+    assert_false(pipeline_run(faulty, &view, &error));
+    assert_string_equal(error.cuda_error, "cudaErrorLaunchTimeout");
+    assert_contains(error.message, "cudaErrorLaunchTimeout surfaced on the ");
+    assert_int_equal(hangs, 1);
+
+    pipeline_reset(faulty);
+    control->begin_input(&(struct environment){0});
+    assert_int_equal(free_device_memory(), available);
+    assert_same_yield(run(faulty, "collisions", 1), run(sound, "collisions", 1));
+    assert_int_equal(other_findings, 0);
+    pipeline_close(sound);
+    pipeline_close(faulty);
+    event_view_free(&view);
+    event_free(&event);
+    ecal_block_free(&block);
+}
+#endif
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +209,9 @@ int main(void)
         cmocka_unit_test(each_detector_runs_alone),
         cmocka_unit_test(a_folder_without_conditions_is_refused),
         cmocka_unit_test(a_folder_replaces_only_what_it_holds),
+#ifndef SERIAL_BUILD
+        cmocka_unit_test(a_hang_is_reported_and_the_next_event_is_right),
+#endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
