@@ -14,7 +14,7 @@ set(layers
     "injectors/faults: core"
     "targets: include core kernels kernels/detector corpus injectors/payload injectors/faults"
     "triage: core corpus"
-    "campaign: core corpus triage"
+    "campaign: core corpus injectors/payload triage"
     "cli: core corpus triage campaign")
 
 if(NOT DEFINED ROOT)
