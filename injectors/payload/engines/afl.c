@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#define MUTATIONS_PER_VISIT 16
+
 struct module {
     struct random random;
     unsigned detectors;
@@ -14,6 +16,7 @@ struct module {
 struct module *afl_custom_init(void *afl, unsigned seed);
 size_t afl_custom_fuzz(struct module *module, const uint8_t *bytes, size_t size, uint8_t **result,
                        const uint8_t *donor, size_t donor_size, size_t max_size);
+uint32_t afl_custom_fuzz_count(struct module *module, const uint8_t *bytes, size_t size);
 void afl_custom_deinit(struct module *module);
 
 struct module *afl_custom_init(void *afl, unsigned seed)
@@ -43,6 +46,13 @@ size_t afl_custom_fuzz(struct module *module, const uint8_t *bytes, size_t size,
                 &module->output);
     *result = module->output.bytes;
     return module->output.size;
+}
+
+// Left to itself, afl-fuzz doubles its stay on a case with each find, which here takes minutes.
+uint32_t afl_custom_fuzz_count(struct module *module, const uint8_t *bytes, size_t size)
+{
+    (void)module, (void)bytes, (void)size;
+    return MUTATIONS_PER_VISIT;
 }
 
 void afl_custom_deinit(struct module *module)
