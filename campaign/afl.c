@@ -12,8 +12,6 @@
 // afl-fuzz names this folder of its output itself.
 #define INSTANCE "default"
 
-#define PLOT_TAIL 512
-
 // The place of edges_found in a line of plot_data.
 #define EDGES_COLUMN 12
 
@@ -29,7 +27,6 @@ static const char *const settings[] = {
     // The kernels are compiled by now, but their cache may have been emptied since.
     "AFL_FORKSRV_INIT_TMOUT=1800000",
     "AFL_NO_UI=1",
-    "AFL_NO_COLOR=1",
 };
 
 static bool is_installed(const char *program)
@@ -73,25 +70,10 @@ static bool prepare(struct engine_launch *launch, struct error *error)
     return true;
 }
 
-static uint64_t count_edges(const char *scratch, const char *log)
-{
-    (void)log;
-    char *path = path_join(scratch, INSTANCE "/plot_data");
-    char *tail = file_read_tail(path, PLOT_TAIL), *end = strrchr(tail, '\n');
-    const char *field = end ? memrchr(tail, '\n', (size_t)(end - tail)) : NULL;
-    for (int column = 0; field && column < EDGES_COLUMN; column++)
-        field = strchr(field + 1, ',');
-    uint64_t edges = field ? strtoull(field + 1, NULL, 10) : 0;
-    free(tail);
-    free(path);
-    return edges;
-}
-
 const struct engine afl_engine = {
     .name = "afl",
     .queue = INSTANCE "/queue",
     .crash_folders = (const char *const[]){INSTANCE "/crashes", INSTANCE "/hangs", NULL},
     .copy_mark = ",orig:",
     .prepare = prepare,
-    .count_edges = count_edges,
 };

@@ -16,7 +16,9 @@
 
 const char *const engine_choice_names[ENGINE_CHOICES] = {"libfuzzer", "afl", "both"};
 
-static const struct engine *const engines[] = {
+#define ENGINE_COUNT USE_BOTH
+
+static const struct engine *const engines[ENGINE_COUNT] = {
     [USE_LIBFUZZER] = &libfuzzer_engine, [USE_AFL] = &afl_engine};
 
 struct campaign {
@@ -29,7 +31,7 @@ static bool check_needs(const struct campaign_settings *settings, struct error *
 {
     if (settings->corpus && !file_exists(settings->corpus))
         return fail_errno(error, "%s: cannot open the corpus", settings->corpus);
-    for (size_t engine = 0; engine < COUNT_OF(engines); engine++)
+    for (size_t engine = 0; engine < ENGINE_COUNT; engine++)
         if ((settings->engines == USE_BOTH || settings->engines == engine) &&
             !worker_check(engines[engine], settings->target, error))
             return false;
@@ -43,7 +45,7 @@ static bool recover_workers(struct ledger *ledger, struct error *error)
     bool done = store_list_workers(&ledger->store, &folders, error);
     for (size_t i = 0; i < folders.count; i++) {
         const char *name = path_name(folders.paths[i]);
-        for (size_t engine = 0; done && engine < COUNT_OF(engines); engine++) {
+        for (size_t engine = 0; done && engine < ENGINE_COUNT; engine++) {
             if (!text_starts_with(name, engines[engine]->name))
                 continue;
             struct worker worker;
@@ -71,7 +73,7 @@ static bool open_workers(struct campaign *campaign, struct error *error)
 {
     const struct campaign_settings *settings = campaign->ledger.settings;
     bool both = settings->engines == USE_BOTH;
-    unsigned engine_count = both ? COUNT_OF(engines) : 1;
+    unsigned engine_count = both ? ENGINE_COUNT : 1;
     bool done = !both || settings->jobs != 1 || keep_to_one_core(error);
     for (unsigned i = 0; done && i < MAX(settings->jobs, engine_count); i++) {
         const struct engine *engine = engines[both ? i % engine_count : settings->engines];

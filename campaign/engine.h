@@ -32,8 +32,8 @@ struct engine {
     // Touches no file. Fails as unsupported if the engine is not installed.
     bool (*prepare)(struct engine_launch *launch, struct error *error);
 
-    // 0 if it has not said yet.
-    uint64_t (*count_edges)(const char *scratch, const char *log);
+    // 0 if it has not said yet. NULL if the target counts them, in its channel.
+    uint64_t (*count_edges)(const char *log);
 };
 
 extern const struct engine libfuzzer_engine;

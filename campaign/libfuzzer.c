@@ -40,9 +40,8 @@ static bool prepare(struct engine_launch *launch, struct error *error)
 }
 
 // "#4096  NEW    cov: 1530 ft: 7042 corp: ..."
-static uint64_t count_edges(const char *scratch, const char *log)
+static uint64_t count_edges(const char *log)
 {
-    (void)scratch;
     char *tail = file_read_tail(log, LOG_TAIL);
     uint64_t edges = 0;
     for (char *mark = tail; (mark = strstr(mark, EDGES_MARK));) {

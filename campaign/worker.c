@@ -129,7 +129,9 @@ static bool empty_crash_folders(const struct worker *worker, struct error *error
 
 bool worker_save(struct worker *worker, struct error *error)
 {
-    uint64_t edges = worker->engine->count_edges(worker->scratch, worker->log);
+    uint64_t edges = worker->channel.state ? worker->channel.state->edges : 0;
+    if (worker->engine->count_edges)
+        edges = worker->engine->count_edges(worker->log);
     worker->account.progress.edges = MAX(worker->account.progress.edges, edges);
     count_executions(worker);
     struct path_list queue = {0};

@@ -33,6 +33,7 @@ struct channel_state {
     _Atomic uint64_t inputs;         // begun so far; like the next two, over all processes
     _Atomic uint64_t events;         // begun
     _Atomic uint64_t launches;       // in finished inputs
+    _Atomic uint64_t edges;          // seen so far, under an engine that is slow to tell
     _Atomic uint64_t sent, received; // reports
     struct error failure;            // why the target could not go on, if it has a status
 

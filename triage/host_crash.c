@@ -95,7 +95,7 @@ static void read_assertion(const char *output, const char *cause, struct finding
     cut_at(finding->message, ASSERTION_END);
     finding->kind = KIND_ASSERT;
     finding->assertion = finding->message;
-    finding->message = text_format("assertion `%s' failed", finding->assertion);
+    finding->message = text_format("assertion `%s` failed", finding->assertion);
 }
 
 static char *read_statement(const char *file, uint32_t line)
@@ -120,7 +120,7 @@ static void read_overrun(const char *output, enum overrun overrun, struct findin
     bool slow = overrun == OVERRUN_TIME;
     finding->kind = slow ? KIND_HANG : KIND_OUT_OF_MEMORY;
     finding->message = text_format("the input ran past the %s limit", slow ? "time" : "memory");
-    stack_locate(output, finding);
+    stack_locate(output, FRAME_NOT_INLINED, finding);
     uint32_t line = finding->line;
     finding->line = 0;
     signature_assign(finding);
@@ -143,7 +143,7 @@ bool host_crash_read(const char *output, enum overrun overrun, struct finding *f
         cut_at(finding->message, " at pc ");
         cut_at(finding->message, " (pc ");
         finding->kind = kind_of(finding->message);
-        stack_locate(cause, finding);
+        stack_locate(cause, FRAME_INNERMOST, finding);
     }
     finding->statement = read_statement(finding->file, finding->line);
     signature_assign(finding);

@@ -19,7 +19,7 @@ bool report_to_finding(const struct report *report, struct finding *finding, boo
 {
     *explained = true;
     if (report->kind == REPORT_REFUSAL)
-        return fail_unsupported(error, "the virtual GPU does not support %s", report->text);
+        return fail_unsupported(error, "unsupported by the virtual GPU: %s", report->text);
     if (report->kind == REPORT_FINDING) {
         *finding = finding_copy(&report->finding);
         return true;

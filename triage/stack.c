@@ -89,26 +89,36 @@ static char *run_symbolizer(const struct buffer *requests)
     return symbols;
 }
 
-// The symbolizer gives two lines for each frame, inlined ones too: FUNCTION and FILE:LINE:COLUMN.
-static void read_symbols(char *symbols, struct finding *finding)
+// `place` is FILE:LINE:COLUMN. False if it is not in the user's code.
+static bool take_frame(const char *function, const char *place, struct finding *finding)
 {
-    char *rest, *function, *place;
-    for (char *text = symbols;
-         (function = strtok_r(text, "\n", &rest)) && (place = strtok_r(NULL, "\n", &rest));
-         text = NULL) {
-        char *column = strrchr(place, ':');
-        char *line = column ? memrchr(place, ':', (size_t)(column - place)) : NULL;
-        if (!line || *place != '/' || strstr(place, "/usr/include/") ||
-            strstr(place, "/compiler-rt/"))
-            continue;
-        finding->kernel = signature_function_name(function);
-        finding->file = text_format("%.*s", (int)(line - place), place);
-        finding->line = (uint32_t)strtoul(line + 1, NULL, 10);
-        return;
+    const char *column = strrchr(place, ':');
+    const char *line = column ? memrchr(place, ':', (size_t)(column - place)) : NULL;
+    if (!line || *place != '/' || strstr(place, "/usr/include/") || strstr(place, "/compiler-rt/"))
+        return false;
+    free(finding->kernel);
+    free(finding->file);
+    finding->kernel = signature_function_name(function);
+    finding->line = (uint32_t)strtoul(line + 1, NULL, 10);
+    finding->file = finding->line ? text_format("%.*s", (int)(line - place), place) : NULL;
+    return true;
+}
+
+// For each address the symbolizer gives its frames, inlined ones first, and then an empty line.
+// A frame is two lines: the function and the place.
+static void read_symbols(char *symbols, enum stack_frame wanted, struct finding *finding)
+{
+    bool found = false;
+    while (symbols) {
+        const char *function = strsep(&symbols, "\n");
+        if (found && (wanted == FRAME_INNERMOST || !*function))
+            return;
+        if (*function && symbols)
+            found |= take_frame(function, strsep(&symbols, "\n"), finding);
     }
 }
 
-void stack_locate(const char *report, struct finding *finding)
+void stack_locate(const char *report, enum stack_frame wanted, struct finding *finding)
 {
     // A shallow fault shows the same stack thousands of times.
     static json_t *cache;
@@ -124,8 +134,7 @@ void stack_locate(const char *report, struct finding *finding)
         free(symbols);
     }
     char *symbols = text_copy(json_get_text(cache, key.text));
-    if (symbols)
-        read_symbols(symbols, finding);
+    read_symbols(symbols, wanted, finding);
     free(symbols);
     buffer_free(&requests);
 }

@@ -3,6 +3,9 @@
 
 #include "core/finding.h"
 
-// Sets `kernel`, `file` and `line` from the innermost frame, of the first stack in `report`, that
-// stands in the user's code. Without such a frame, or without llvm-symbolizer, it sets nothing.
-void stack_locate(const char *report, struct finding *finding);
+// The innermost function of the user's, or the one into which that was inlined.
+enum stack_frame { FRAME_INNERMOST, FRAME_NOT_INLINED };
+
+// Sets `kernel`, `file` and `line` from the first stack in `report`. Without a frame in the user's
+// code, or without llvm-symbolizer, it sets nothing.
+void stack_locate(const char *report, enum stack_frame wanted, struct finding *finding);

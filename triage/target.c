@@ -89,6 +89,17 @@ json_t *target_to_json(const struct target *target)
                      json_text(target->defects), "conditions", json_text(target->conditions));
 }
 
+// Many who work with CUDA have the toolkit's runtime on this path, which outranks a RUNPATH.
+static void prefer_virtual_gpu(struct path_list *changes)
+{
+    struct error ignored;
+    const char *folders = getenv("LD_LIBRARY_PATH");
+    char *own = folders && *folders ? installed_path("lib/quench", &ignored) : NULL;
+    if (own)
+        path_list_add(changes, "LD_LIBRARY_PATH=%s:%s", own, folders);
+    free(own);
+}
+
 void target_environment(const struct target *target, const char *channel_folder,
                         struct path_list *changes)
 {
@@ -106,6 +117,7 @@ void target_environment(const struct target *target, const char *channel_folder,
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         path_list_add(changes, "%s%s%s", settings[i][0], settings[i][1] ? "=" : "",
                       settings[i][1] ? settings[i][1] : "");
+    prefer_virtual_gpu(changes);
 }
 
 static uint64_t resident_bytes(int process)

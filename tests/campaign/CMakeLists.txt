@@ -1,0 +1,1 @@
+quench_tests(campaign target_fixtures)

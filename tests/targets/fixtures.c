@@ -1,0 +1,74 @@
+#include "tests/targets/fixtures.h"
+
+#include "core/file.h"
+#include "core/memory.h"
+#include "core/text.h"
+#include "corpus/case.h"
+#include "corpus/fed.h"
+#include "tests/targets/faulty/faulty.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static json_t *kept;
+
+static json_t *keep(json_t *json)
+{
+    if (!kept)
+        kept = json_array();
+    json_array_append_new(kept, json);
+    return json;
+}
+
+const char *faulty_case(const char *name, const char *events)
+{
+    struct fuzz_case input = {0};
+    for (size_t i = 0; events[i]; i++) {
+        struct event *event = APPEND(input.events, input.event_count);
+        *event = (struct event){.run = 7, .lumi = 8, .number = i + 1};
+        struct buffer *block = &event_add_fed(event, 1200)->block;
+        fed_begin(block, fed_header_for(event, 1200));
+        buffer_resize(block, FAULTY_SIZE - (events[i] == 'x' ? 0 : FED_WORD));
+        fed_end(block);
+    }
+    struct error error;
+    const char *path = scratch_path(name);
+    assert_done(
+        file_make_folder(kept_format("%.*s", (int)(path_name(path) - path), path), &error) &&
+            case_write(path, &input, &error),
+        &error);
+    case_free(&input);
+    return path;
+}
+
+const char *kept_format(const char *format, ...)
+{
+    char text[4096];
+    va_list list;
+    va_start(list, format);
+    assert_in_range(vsnprintf(text, sizeof text, format, list), 0, sizeof text - 1);
+    va_end(list);
+    return json_string_value(keep(json_string(text)));
+}
+
+const json_t *printed_json(struct outcome outcome, int status)
+{
+    json_t *json = json_loads(assert_status(outcome, status).output, 0, NULL);
+    if (!json)
+        fail_msg("not JSON: %s", outcome.output);
+    return keep(json);
+}
+
+const json_t *only_item(const json_t *document, const char *key)
+{
+    const json_t *array = json_object_get(document, key);
+    if (json_array_size(array) != 1)
+        fail_msg("not one item in \"%s\": %s", key, json_dumps(document, JSON_INDENT(1)));
+    return json_array_get(array, 0);
+}
+
+void assert_member(const json_t *object, const char *key, const char *text)
+{
+    const char *value = json_get_text(object, key);
+    assert_string_equal(value ? value : "(null)", text ? text : "(null)");
+}

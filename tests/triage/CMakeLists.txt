@@ -1,0 +1,1 @@
+quench_tests(triage triage_checked target_fixtures)

@@ -1,0 +1,107 @@
+// The store, and quench triage on campaigns written through it.
+#include "core/signature.h"
+#include "tests/targets/fixtures.h"
+#include "triage/store.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct target target = {.name = "hcal", .defects = "it's on"};
+
+static const char *make_campaign(const char *name)
+{
+    struct store store;
+    struct error error;
+    assert_done(store_claim(&store, scratch_path(name), &target, &error), &error);
+    store_close(&store);
+    return scratch_path(name);
+}
+
+// The crash is on an input of `size` bytes, `size` seconds into the campaign.
+static void add_crash(const char *campaign, const char *engine, const char *assertion, size_t size)
+{
+    struct finding finding = {.kernel = "cluster", .assertion = (char *)assertion};
+    struct buffer input = {0};
+    struct error error;
+    signature_assign(&finding);
+    buffer_resize(&input, size);
+    assert_done(store_add_crash(kept_format("%s/workers/%s-0", campaign, engine), &finding, &input,
+                                engine, (double)size, &error),
+                &error);
+    buffer_free(&input);
+    free(finding.signature);
+}
+
+static void a_bucket_counts_all_and_keeps_the_smallest(void **state)
+{
+    const char *campaign = make_campaign("many");
+    for (size_t i = 1; i <= 100; i++)
+        add_crash(campaign, "afl", "n < 4", i * 37 % 101);
+    add_crash(campaign, "afl", "n < 4", 1);
+    const json_t *bucket =
+        only_item(printed_json(QUENCH("triage", campaign, "--json", "-"), 1), "buckets");
+    const json_t *sources = json_object_get(bucket, "sources");
+    assert_int_equal(json_get_count(bucket, "count"), 100);
+    assert_int_equal(json_array_size(sources), STORE_REPRODUCERS);
+    for (size_t i = 0; i < STORE_REPRODUCERS; i++)
+        assert_int_equal(file_size(json_string_value(json_array_get(sources, i))), i + 1);
+    assert_int_equal(file_size(json_get_text(bucket, "reproducer")), 1);
+    assert_true(json_real_value(json_object_get(bucket, "found_after")) == 37);
+    assert_true(json_is_true(json_object_get(bucket, "located")));
+    assert_true(json_is_null(json_object_get(bucket, "module")));
+    assert_contains(json_get_text(bucket, "replay"), "replay hcal --defects 'it'\\''s on' /");
+}
+
+static void equal_signatures_merge_across_workers_and_campaigns(void **state)
+{
+    const char *first = make_campaign("nights/1"), *second = make_campaign("nights/2");
+    const char *clean = make_campaign("nights/3");
+    add_crash(first, "libfuzzer", "n < 4", 20);
+    add_crash(first, "afl", "n<4", 30);
+    add_crash(second, "afl", "n < 4", 25);
+    add_crash(second, "afl", "n > \033[2J", 40);
+    const json_t *json =
+        printed_json(QUENCH("triage", scratch_path("nights"), first, "--json", "-"), 1);
+    const json_t *buckets = json_object_get(json, "buckets");
+    assert_int_equal(json_array_size(buckets), 2);
+    assert_int_equal(json_get_count(json_array_get(buckets, 0), "count"), 3);
+    assert_member(json_array_get(buckets, 0), "engine", "libfuzzer");
+    assert_string_equal(json_string_value(only_item(json, "unmatched")), clean);
+    assert_null(strchr(assert_status(QUENCH("triage", second), 1).output, '\033'));
+    assert_contains(assert_status(QUENCH("triage", clean), 0).output, "nothing was found");
+}
+
+static void write_text(const char *path, const char *text)
+{
+    struct error error;
+    assert_done(file_write(path, text, strlen(text), &error), &error);
+}
+
+static void what_is_no_campaign_is_never_clean(void **state)
+{
+    const char *campaign = make_campaign("mixed/night"), *log = scratch_path("mixed/job.log");
+    write_text(log, "Assertion `n < 4' failed.\n");
+    assert_contains(assert_status(QUENCH("triage", log), 3).errors, "logs are not supported");
+    assert_contains(assert_status(QUENCH("triage", scratch_path("mixed")), 3).errors, log);
+    assert_contains(assert_status(QUENCH("triage", campaign, "--html", "x"), 3).errors, "--html");
+    assert_contains(assert_status(QUENCH("triage", campaign, "--db", "x"), 3).errors, "--db");
+    assert_status(QUENCH("triage", scratch_path("missing")), 2);
+    assert_contains(assert_status(QUENCH("status", scratch_path("mixed")), 2).errors,
+                    "not a campaign");
+
+    const char *settings = kept_format("%s/campaign.json", campaign);
+    write_text(settings, "{\"version\": 2, \"target\": \"hcal\"}");
+    assert_contains(assert_status(QUENCH("triage", campaign), 3).errors, "later version");
+    write_text(settings, "{\"version\": 1, ");
+    assert_contains(assert_status(QUENCH("triage", campaign), 2).errors, "campaign.json:1:");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_bucket_counts_all_and_keeps_the_smallest),
+        cmocka_unit_test(equal_signatures_merge_across_workers_and_campaigns),
+        cmocka_unit_test(what_is_no_campaign_is_never_clean),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
