@@ -28,7 +28,7 @@ static void print_overview(FILE *stream)
           stream);
 }
 
-static int run_command(const struct command *command, const char *const *words)
+static int invoke(const struct command *command, const char *const *words)
 {
     struct arguments arguments;
     struct error error;
@@ -63,7 +63,7 @@ static int dispatch(const char *const *words)
     }
     for (const struct command *const *command = commands; *command; command++)
         if (strcmp(*words, (*command)->name) == 0)
-            return run_command(*command, help ? (const char *[]){"--help", NULL} : words + 1);
+            return invoke(*command, help ? (const char *[]){"--help", NULL} : words + 1);
 
     struct error error;
     fail(&error, "unknown command \"%s\"; `quench --help` lists them", *words);

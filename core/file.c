@@ -128,6 +128,18 @@ bool file_make_folder(const char *path, struct error *error)
     return fail_errno(error, "%s: cannot make the folder", path);
 }
 
+char *file_make_temporary_folder(struct error *error)
+{
+    const char *parent = getenv("TMPDIR");
+    parent = parent && *parent ? parent : "/tmp";
+    char *folder = text_format("%s/quench-XXXXXX", parent);
+    char *absolute = mkdtemp(folder) ? realpath(folder, NULL) : NULL;
+    if (!absolute)
+        fail_errno(error, "%s: cannot make a temporary folder", parent);
+    free(folder);
+    return absolute;
+}
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
 {
     (void)status, (void)type, (void)walk;

@@ -25,6 +25,9 @@ bool file_is_folder(const char *path);
 // Makes the folder and its missing parents.
 bool file_make_folder(const char *path, struct error *error);
 
+// A new private folder under $TMPDIR, whose path is to free(); NULL on failure.
+char *file_make_temporary_folder(struct error *error);
+
 // Removes a file, or a folder with all in it. Links are not followed. Absence is no error.
 bool file_remove(const char *path, struct error *error);
 

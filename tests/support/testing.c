@@ -43,9 +43,8 @@ static void remove_scratch(void)
 const char *scratch_path(const char *name)
 {
     if (!scratch) {
-        scratch =
-            text_format("%s/quench-test-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
-        assert_non_null(mkdtemp(scratch));
+        struct error error;
+        assert_done(scratch = file_make_temporary_folder(&error), &error);
         scratch_owner = getpid();
         atexit(remove_scratch);
     }

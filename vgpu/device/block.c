@@ -109,7 +109,8 @@ void block_start(struct resident *resident, uint64_t number)
     memset(resident->barriers, 0, sizeof resident->barriers);
     resident->busy_barriers = 0;
     resident->live_warps = resident->warp_count;
-    resident->quantum = device.preempt ? PREEMPTIVE_QUANTUM : QUANTUM;
+    resident->quantum =
+        (uint32_t)MIN(device.preempt ? PREEMPTIVE_QUANTUM : QUANTUM, device.step_budget);
     resident->steps = resident->block.clock = 0;
     resident->suspect = (struct suspect){0};
 }
@@ -123,12 +124,12 @@ static void run_warp(struct resident *resident, uint32_t index)
     uint32_t choice = device_choose(2 * WARP_SIZE), first = choice / 2,
              flip = choice % 2 * (WARP_SIZE - 1);
     uint32_t lanes = flip ? __builtin_bitreverse32(warp->runnable) : warp->runnable;
-    int32_t fuel = (int32_t)(resident->quantum - device_choose(resident->quantum + 1));
 
     for (lanes = __builtin_rotateright32(lanes, first); lanes;) {
         uint32_t lane = (take_lowest(&lanes) + first) % WARP_SIZE ^ flip,
                  rank = index * WARP_SIZE + lane;
         struct thread *thread = &resident->threads[rank];
+        int32_t fuel = (int32_t)(resident->quantum - device_choose(resident->quantum + 1));
         thread->fuel = fuel;
         enum stop reason = kernel->run(thread, first_frame(resident, rank));
         resident->steps += (uint32_t)(fuel - thread->fuel);

@@ -1,0 +1,58 @@
+# The .cu files hold kernels alone; the tests launch them from C.
+add_library(vgpu_rig STATIC rig.c)
+target_include_directories(vgpu_rig SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(vgpu_rig PUBLIC test_support vgpu_checked)
+quench_sanitize(vgpu_rig)
+
+# device_test(NAME SUBJECT FLAG...): test_SUBJECT.c with SUBJECT.cu, built with these nvcc flags.
+function(device_test name subject)
+    quench_test(${name} test_${subject}.c vgpu_rig)
+    target_sources(${name} PRIVATE ${subject}.cu)
+    target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${ARGN}>")
+endfunction()
+
+device_test(device_api api)
+device_test(device_faults faults)
+device_test(device_fusing fusing)
+device_test(device_fusing_off fusing --fmad=false)
+device_test(device_instructions instructions)
+device_test(device_threads threads)
+device_test(device_threads_debug threads -G -Wno-deprecated-gpu-targets)
+target_compile_definitions(device_fusing_off PRIVATE FUSING_IS_OFF)
+
+# ptxas vouches that each form in the table is real PTX.
+set_target_properties(device_instructions PROPERTIES CUDA_ARCHITECTURES 90)
+
+# The same again, with translated code that traps on undefined behaviour; and with preemption.
+add_test(NAME device_instructions_defined COMMAND device_instructions)
+add_test(NAME device_threads_preempted COMMAND device_threads)
+set(cache QUENCH_CACHE=${PROJECT_BINARY_DIR}/cache)
+set_tests_properties(device_instructions_defined PROPERTIES
+    ENVIRONMENT "${cache};QUENCH_CLANG=${CMAKE_CURRENT_SOURCE_DIR}/trapping-clang.sh")
+set_tests_properties(device_threads_preempted PROPERTIES ENVIRONMENT "${cache};QUENCH_SCHEDULE=1")
+
+add_custom_command(OUTPUT threads.fatbin DEPENDS threads.cu VERBATIM
+    COMMAND ${CMAKE_CUDA_COMPILER} -ccbin ${CMAKE_CUDA_HOST_COMPILER} -arch=compute_75 -lineinfo
+        -fatbin ${CMAKE_CURRENT_SOURCE_DIR}/threads.cu -o threads.fatbin)
+quench_test(device_reading test_reading.c translator_checked)
+target_sources(device_reading PRIVATE threads.fatbin)
+
+# Programs that have never heard of Quench, linked to NVIDIA's runtime.
+foreach(runtime Shared Static)
+    add_executable(plain_${runtime} plain.cu)
+    set_target_properties(plain_${runtime} PROPERTIES CUDA_RUNTIME_LIBRARY ${runtime})
+endforeach()
+quench_test(device_run test_run.c)
+add_dependencies(device_run quench plain_Shared plain_Static)
+
+# A byte-oriented target for each engine, whose only feedback comes from the device.
+find_file(AFL_RUNTIME afl-compiler-rt.o PATH_SUFFIXES lib/afl REQUIRED)
+find_file(AFL_DRIVER libAFLDriver.a PATH_SUFFIXES lib/afl REQUIRED)
+add_library(maze OBJECT maze.cu maze.c)
+target_include_directories(maze SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+add_executable(maze_libfuzzer)
+add_executable(maze_afl)
+target_link_libraries(maze_libfuzzer PRIVATE maze vgpu -fsanitize=fuzzer)
+target_link_libraries(maze_afl PRIVATE maze vgpu ${AFL_DRIVER} ${AFL_RUNTIME} ${CMAKE_DL_LIBS})
+quench_test(device_feedback test_feedback.c)
+add_dependencies(device_feedback maze_libfuzzer maze_afl)

@@ -1,0 +1,54 @@
+#include "tests/vgpu/rig.h"
+
+#include <inttypes.h>
+
+#define ONE32 0x3f800000
+#define INF32 0x7f800000
+#define NAN32 0x7fc00000
+#define ONE64 0x3ff0000000000000
+#define NAN64 0x7ff8000000000000
+
+kernel evaluate;
+
+struct example {
+    uint64_t result, a, b, c;
+};
+
+static const struct form {
+    int line;
+    const char *ptx;
+    const struct example *examples;
+    size_t count;
+} forms[] = {
+#define FORM(ptx, ...)                                     \
+    {__LINE__, ptx, (const struct example[]){__VA_ARGS__}, \
+     COUNT_OF(((const struct example[]){__VA_ARGS__}))},
+#include "tests/vgpu/instructions.def"
+};
+
+static void every_form_follows_the_manual(void **state)
+{
+    rig_begin((struct environment){0});
+    uint64_t *cells = rig_managed(32 * sizeof *cells);
+    size_t wrong = 0;
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        for (size_t j = 0; j < forms[i].count; j++) {
+            struct form form = forms[i];
+            struct example example = form.examples[j];
+            LAUNCH(evaluate, 1, 32, &form.line, &example.a, &example.b, &example.c, &cells);
+            assert_clean();
+            if (cells[5] != example.result) {
+                print_error("instructions.def:%d: %s gives %#" PRIx64
+                            " in example %zu, not %#" PRIx64 "\n",
+                            form.line, form.ptx, cells[5], j + 1, example.result);
+                wrong++;
+            }
+        }
+    assert_int_equal(wrong, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_form_follows_the_manual)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
