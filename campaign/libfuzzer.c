@@ -14,6 +14,8 @@ static const char *const options[] = {
     // Inputs differ a hundredfold in cost, and the cheap ones teach as much.
     "-entropic=1",
     "-entropic_scale_per_exec_time=1",
+    // The mutator stacks changes itself. Going on from a mutant would repeat its fault or its cost.
+    "-mutate_depth=1",
     // The command watches memory itself, and has the input of every crash.
     "-rss_limit_mb=0",
     "-report_slow_units=1000000",
