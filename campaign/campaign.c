@@ -9,10 +9,13 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define TEND_MICROSECONDS 100000
 #define SAVE_SECONDS 1
+#define ORPHAN_SECONDS 5
 
 const char *const engine_choice_names[ENGINE_CHOICES] = {"libfuzzer", "afl", "both"};
 
@@ -131,8 +134,18 @@ static bool supervise(struct campaign *campaign, struct error *error)
     return true;
 }
 
+// A fork server and its child die just after their engine, and by then they are our children.
+static void wait_for_orphans(void)
+{
+    double deadline = monotonic_seconds() + ORPHAN_SECONDS;
+    for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0 && monotonic_seconds() < deadline;)
+        if (!ended)
+            usleep(TEND_MICROSECONDS / 10);
+}
+
 static bool fuzz(struct campaign *campaign, struct error *error)
 {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     bool done = open_workers(campaign, error) && supervise(campaign, error);
     for (size_t i = 0; i < campaign->worker_count; i++) {
         struct error later;
@@ -140,6 +153,7 @@ static bool fuzz(struct campaign *campaign, struct error *error)
         worker_close(&campaign->workers[i]);
     }
     free(campaign->workers);
+    wait_for_orphans();
     display_clear();
     return done;
 }

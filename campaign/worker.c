@@ -246,7 +246,8 @@ static bool start_engine(struct worker *worker, struct error *error)
                                         .output = worker->log,
                                         .errors = worker->log,
                                         .append = true,
-                                        .own_group = true};
+                                        .own_group = true,
+                                        .tidies_up = true};
     done = done && process_start(&settings, &worker->process, error);
     launch_free(&launch);
     free(folder);

@@ -57,8 +57,8 @@ static bool redirect(int stream, const char *path, int flags)
 static struct start_failure become(const struct process_settings *settings,
                                    const char **environment, pid_t parent)
 {
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent ||
-        (settings->own_group && setpgid(0, 0) != 0))
+    if (prctl(PR_SET_PDEATHSIG, settings->tidies_up ? SIGTERM : SIGKILL) != 0 ||
+        getppid() != parent || (settings->own_group && setpgid(0, 0) != 0))
         return (struct start_failure){errno, settings->arguments[0], "start"};
     sigset_t none;
     sigemptyset(&none);

@@ -25,6 +25,9 @@ struct process_settings {
     // Ctrl-C at the terminal passes it by, our signals reach its children too, and those that
     // are left when it ends are killed.
     bool own_group;
+
+    // If we end first, it gets SIGTERM and not SIGKILL.
+    bool tidies_up;
 };
 
 struct process {

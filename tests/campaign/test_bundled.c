@@ -1,14 +1,16 @@
 // The bundled targets, from raw data to a campaign.
 #include "tests/targets/fixtures.h"
 
-static void seed_replay_and_fuzz(const char *sample, const char *target, uint64_t event_count)
+static void seed_replay_and_fuzz(const char *sample, const char *target, size_t event_count)
 {
     const char *corpus = scratch_path(kept_format("corpus-%s", target));
     assert_status(QUENCH("seed", sample, "-o", corpus), 0);
     const json_t *json = printed_json(QUENCH("replay", target, sample, corpus, "--json", "-"), 0);
     assert_int_equal(json_get_count(json, "events"), 2 * event_count);
 
-    struct outcome outcome = QUENCH("fuzz", target, "--corpus", corpus, "--runs", "300", "-o",
+    // Before they mutate, libFuzzer runs each seed once and AFL++ three times.
+    const char *runs = kept_format("%zu", 4 * event_count + 60);
+    struct outcome outcome = QUENCH("fuzz", target, "--corpus", corpus, "--runs", runs, "-o",
                                     scratch_path(target), "--json", "-");
     json = json_object_get(printed_json(outcome, 0), "status");
     assert_true(json_get_count(json, "corpus") > event_count);

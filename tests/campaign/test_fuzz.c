@@ -160,6 +160,7 @@ static void wait_for_orphans(void)
 static void a_live_campaign_is_seen_guarded_and_ended_cleanly(void **state)
 {
     const char *campaign = scratch_path("live");
+    wait_for_orphans();
     struct process process = start_endless(campaign);
     const json_t *status = printed_json(QUENCH("status", campaign, "--json", "-"), 0);
     assert_true(json_is_true(json_object_get(status, "running")));
@@ -169,7 +170,7 @@ static void a_live_campaign_is_seen_guarded_and_ended_cleanly(void **state)
 
     process_stop(&process, SIGINT, PATIENCE_SECONDS);
     assert_int_equal(process.status, 0);
-    wait_for_orphans();
+    assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
     status = printed_json(QUENCH("status", campaign, "--json", "-"), 0);
     assert_true(json_is_false(json_object_get(status, "running")));
 }

@@ -26,9 +26,12 @@ const char *faulty_case(const char *name, const char *events)
     for (size_t i = 0; events[i]; i++) {
         struct event *event = APPEND(input.events, input.event_count);
         *event = (struct event){.run = 7, .lumi = 8, .number = i + 1};
+        if (events[i] == '-')
+            continue;
         struct buffer *block = &event_add_fed(event, 1200)->block;
         fed_begin(block, fed_header_for(event, 1200));
         buffer_resize(block, FAULTY_SIZE - (events[i] == 'x' ? 0 : FED_WORD));
+        memset(block->bytes + FED_WORD, events[i] == '#' ? 0xff : 0, block->size - FED_WORD);
         fed_end(block);
     }
     struct error error;

@@ -11,7 +11,8 @@
 #define DEVICE_ASSERT_SIGNATURE "assert:count_marks:fault!=DEVICE_ASSERT"
 
 // Writes a case for the faulty target in the scratch folder, and gives its path. It has an event
-// for each letter: '.' is one that the target expects, and 'x' one on which its fault strikes.
+// for each letter. The target expects '.' and '#', which are filled with zeros and with ones; its
+// fault strikes on 'x', which is too long, and on '-', which has no FED.
 const char *faulty_case(const char *name, const char *events);
 
 const char *kept_format(const char *format, ...) PRINTF_LIKE(1);

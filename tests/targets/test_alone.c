@@ -1,9 +1,9 @@
 // Each program of a target, without the quench command.
-#include "core/file.h"
 #include "tests/targets/fixtures.h"
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define ABORTED (128 + SIGABRT)
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -11,16 +11,6 @@
 static const char *program(const char *stem, const char *engine)
 {
     return kept_format("%s-%s", stem, engine);
-}
-
-static size_t count_files(const char *folder)
-{
-    struct path_list files = {0};
-    struct error error;
-    assert_done(file_list(folder, &files, &error), &error);
-    size_t count = files.count;
-    path_list_free(&files);
-    return count;
 }
 
 static void every_bundled_program_runs_a_collision(void **state)
@@ -73,22 +63,49 @@ static void libfuzzer_finds_and_saves_a_device_fault(void **state)
                     "out-of-bounds in count_marks");
 }
 
-// The host code of a sound faulty target takes two paths, so more cases come from its kernel.
-static void device_coverage_grows_the_corpus_of_each_engine(void **state)
+static void afl_finds_and_saves_a_device_fault(void **state)
 {
     faulty_case("seeds/good.case", ".");
-    const char *seeds = scratch_path("seeds");
+    const char *mutator = "AFL_CUSTOM_MUTATOR_LIBRARY=" BUILD_FOLDER "/lib/quench/afl-mutator.so";
     assert_status(
-        run_program(LIST("afl-fuzz", "-s1", "-E2000", "-t10000", "-i", seeds, "-o",
+        run_program(LIST("afl-fuzz", "-s1", "-E5000", "-t60000", "-i", scratch_path("seeds"), "-o",
                          scratch_path("afl"), "--", program(FAULTY, "afl")),
-                    LIST(("AFL_CUSTOM_MUTATOR_LIBRARY=" BUILD_FOLDER "/lib/quench/afl-mutator.so"),
+                    LIST(mutator, "QUENCH_DEFECTS=device-overrun", "AFL_BENCH_UNTIL_CRASH=1",
                          "AFL_CUSTOM_MUTATOR_ONLY=1", "AFL_DISABLE_TRIM=1", "AFL_NO_AFFINITY=1",
                          "AFL_SKIP_CPUFREQ=1", "AFL_NO_UI=1",
                          "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1", "ASAN_OPTIONS")),
         0);
-    assert_in_range(count_files(scratch_path("afl/default/queue")), 6, 2000);
-    assert_status(RUN(program(FAULTY, "libfuzzer"), "-seed=1", "-runs=2000", seeds), 0);
-    assert_in_range(count_files(seeds), 6, 2000);
+    struct outcome outcome = QUENCH("replay", FAULTY, "--defects", "device-overrun",
+                                    scratch_path("afl/default/crashes"));
+    assert_contains(assert_status(outcome, 1).output, "out-of-bounds in count_marks");
+}
+
+static unsigned long libfuzzer_features(const char *folder)
+{
+    const char *log = assert_status(RUN(program(FAULTY, "libfuzzer"), "-runs=0", folder), 0).errors;
+    assert_contains(log, " ft: ");
+    return strtoul(strstr(log, " ft: ") + strlen(" ft: "), NULL, 10);
+}
+
+static const char *afl_map(const char *input)
+{
+    return assert_status(
+               RUN("afl-showmap", "-q", "-t60000", "-o-", "--", program(FAULTY, "afl"), input), 0)
+        .output;
+}
+
+// Only the kernel tells '.' from '#', and only the host 'x' from '-'.
+static void device_and_host_coverage_reach_both_engines(void **state)
+{
+    const char *map = afl_map(faulty_case("maps/zeros", "."));
+    assert_string_equal(map, afl_map(scratch_path("maps/zeros")));
+    assert_string_not_equal(map, afl_map(faulty_case("ones", "#")));
+    assert_string_not_equal(afl_map(faulty_case("long", "x")), afl_map(faulty_case("none", "-")));
+
+    faulty_case("maps/again", ".");
+    unsigned long features = libfuzzer_features(scratch_path("maps"));
+    faulty_case("maps/ones", "#");
+    assert_true(libfuzzer_features(scratch_path("maps")) > features);
 }
 
 static void another_runtime_is_never_clean(void **state)
@@ -107,7 +124,8 @@ int main(void)
         cmocka_unit_test(an_unknown_defect_lists_the_known),
         cmocka_unit_test(a_finding_is_printed_and_ends_the_program),
         cmocka_unit_test(libfuzzer_finds_and_saves_a_device_fault),
-        cmocka_unit_test(device_coverage_grows_the_corpus_of_each_engine),
+        cmocka_unit_test(afl_finds_and_saves_a_device_fault),
+        cmocka_unit_test(device_and_host_coverage_reach_both_engines),
         cmocka_unit_test(another_runtime_is_never_clean),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
