@@ -27,6 +27,7 @@ LINT_NEEDS=(
     "jq                 has_program jq"
     "shellcheck         has_program shellcheck"
 )
+BENCH_NEEDS=("jq has_program jq")
 PIP_NEEDS=("python3-pip has_pip")
 
 # The same compiler from either source.
