@@ -104,6 +104,7 @@ struct launch {
     uint32_t dynamic_shared_size;
     uint32_t fusing; // enum fusing
     const uint8_t *parameters;
+    uint64_t workspace; // of a cooperative launch: the address of 8 zero bytes of global memory
 };
 
 struct block {
