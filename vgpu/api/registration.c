@@ -27,8 +27,7 @@ static size_t module_count, variable_count;
 void **__cudaRegisterFatBinary(void *wrapper)
 {
     const struct wrapper *header = wrapper;
-    struct module *module = memory_allocate(1, sizeof *module);
-    module->fatbin = header->fatbin;
+    struct module *module = module_from_fatbin(header->fatbin);
     if (header->magic != WRAPPER_MAGIC || header->version != 1) {
         module->refusal = memory_allocate(1, sizeof *module->refusal);
         fail_unsupported(module->refusal, header->version == 2

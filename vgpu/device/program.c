@@ -26,6 +26,19 @@ static int compare_host_functions(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+struct module *module_from_fatbin(const uint8_t *fatbin)
+{
+    return memory_copy(&(struct module){.fatbin = fatbin}, sizeof(struct module));
+}
+
+struct module *module_from_text(const char *ptx)
+{
+    struct module *module = module_from_fatbin(NULL);
+    buffer_append(&module->source.text, ptx, strlen(ptx));
+    module->source.may_fuse = true;
+    return module;
+}
+
 struct kernel *kernel_register(struct module *module, const void *host_function, const char *name)
 {
     struct kernel *kernel = memory_allocate(1, sizeof *kernel);
@@ -109,7 +122,8 @@ bool module_load(struct module *module)
         return module->loaded;
     struct error error;
     module->loaded =
-        fatbin_extract(module->fatbin, fatbin_size(module->fatbin), &module->source, &error) &&
+        (!module->fatbin ||
+         fatbin_extract(module->fatbin, fatbin_size(module->fatbin), &module->source, &error)) &&
         ptx_read(buffer_text(&module->source.text), &module->ptx, &error) &&
         allocate_variables(module, &error) && module_initialise(module, &error);
     if (!module->loaded)

@@ -7,7 +7,7 @@
 #include "vgpu/ptx/module.h"
 
 struct module {
-    const uint8_t *fatbin;
+    const uint8_t *fatbin; // NULL if it came as text
     struct error *refusal; // why it cannot be used, once that is known
     bool loaded;
     struct fatbin_ptx source;
@@ -39,6 +39,11 @@ struct kernel {
 // All kernels, the latest first.
 extern struct kernel *kernels;
 
+// A fat binary must last until its module is loaded or unregistered; PTX text is copied.
+struct module *module_from_fatbin(const uint8_t *fatbin);
+struct module *module_from_text(const char *ptx);
+
+// Any address that no other kernel has will do for `host_function`.
 struct kernel *kernel_register(struct module *module, const void *host_function, const char *name);
 
 // NULL if there is none.
