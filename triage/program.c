@@ -13,14 +13,22 @@
 #include <string.h>
 #include <unistd.h>
 
-// The stand-in is preloaded, since a program's RPATH would win over LD_LIBRARY_PATH. LD_PRELOAD
-// cannot hold a blank or a colon, so such a path goes through a link.
-static char *stand_in_path(const char *folder, struct error *error)
+// Ours comes first, so that the user's own can overrule it.
+static void prepend(struct path_list *changes, const char *name, const char *ours)
 {
-    char *path = installed_path("lib/quench/" STAND_IN_NAME, error);
-    if (!path || !strpbrk(path, " :"))
+    const char *theirs = getenv(name);
+    bool both = theirs && *theirs;
+    path_list_add(changes, "%s=%s%s%s", name, ours, both ? ":" : "", both ? theirs : "");
+}
+
+// The loader's lists cannot hold every character, so such a path goes through a link.
+static char *library_folder(const char *scratch, struct error *error)
+{
+    char *path = installed_path("lib/quench", error);
+    if (!path || !strpbrk(path, " :;$"))
         return path;
-    char *link = text_format("%s/" STAND_IN_NAME, folder);
+    char *link = path_join(scratch, "libraries");
+    unlink(link);
     if (symlink(path, link) != 0) {
         fail_errno(error, "%s: cannot make a link", link);
         free(link);
@@ -30,11 +38,24 @@ static char *stand_in_path(const char *folder, struct error *error)
     return link;
 }
 
-// Ours comes first, so that the user's own can overrule it.
-static char *prepended(const char *name, const char *ours)
+// They are preloaded, since a program's RPATH would win over LD_LIBRARY_PATH. That in turn serves
+// a program which opens libcuda.so, without the number.
+bool program_environment(const char *scratch, struct path_list *changes, struct error *error)
 {
-    const char *theirs = getenv(name);
-    return text_format("%s=%s%s%s", name, ours, theirs ? ":" : "", theirs ? theirs : "");
+    static const char *const sonames[] = {"libcudart.so.13", "libcudart.so.12", "libcuda.so.1",
+                                          "libnvidia-ml.so.1"};
+    char *folder = library_folder(scratch, error);
+    if (!folder)
+        return false;
+    struct buffer libraries = {0};
+    for (size_t i = 0; i < COUNT_OF(sonames); i++)
+        buffer_print(&libraries, "%s%s/%s", i ? ":" : "", folder, sonames[i]);
+    prepend(changes, "LD_PRELOAD", buffer_text(&libraries));
+    prepend(changes, "LD_LIBRARY_PATH", folder);
+    prepend(changes, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    buffer_free(&libraries);
+    free(folder);
+    return true;
 }
 
 // After a fault or a refusal on the device, a crash is only the echo.
@@ -51,25 +72,20 @@ static void note_crash(struct journal *journal, int signal)
     signature_assign(finding);
 }
 
-static bool run_in(const char *folder, const char *stand_in,
-                   const struct program_settings *settings, struct program_run *run,
-                   struct error *error)
+static bool run_in(const char *folder, const struct program_settings *settings,
+                   struct program_run *run, struct error *error)
 {
     char *journal = text_format("%s/journal", folder);
-    char *environment[] = {
-        prepended("LD_PRELOAD", stand_in),
-        prepended("ASAN_OPTIONS", "verify_asan_link_order=0"),
-        text_format(JOURNAL_VARIABLE "=%s", journal),
-        text_format(SCHEDULE_VARIABLE "=%" PRIu64, settings->schedule_seed),
-        settings->step_budget ? text_format(STEP_BUDGET_VARIABLE "=%" PRIu64, settings->step_budget)
-                              : NULL,
-        NULL,
-    };
+    struct path_list changes = {0};
+    path_list_add(&changes, JOURNAL_VARIABLE "=%s", journal);
+    path_list_add(&changes, SCHEDULE_VARIABLE "=%" PRIu64, settings->schedule_seed);
+    if (settings->step_budget)
+        path_list_add(&changes, STEP_BUDGET_VARIABLE "=%" PRIu64, settings->step_budget);
     struct process process;
-    bool done =
-        process_start(&(struct process_settings){settings->arguments,
-                                                 .environment = (const char *const *)environment},
-                      &process, error);
+    bool done = program_environment(folder, &changes, error) &&
+                process_start(&(struct process_settings){settings->arguments,
+                                                         .environment = path_list_words(&changes)},
+                              &process, error);
     if (done) {
         // Ctrl-C is for the program. What was found until then is still reported.
         sighandler_t before = signal(SIGINT, SIG_IGN);
@@ -79,8 +95,7 @@ static bool run_in(const char *folder, const char *stand_in,
         done = journal_read(journal, &run->journal, error);
         note_crash(&run->journal, process.signal);
     }
-    for (size_t i = 0; i < COUNT_OF(environment); i++)
-        free(environment[i]);
+    path_list_free(&changes);
     free(journal);
     return done;
 }
@@ -92,12 +107,10 @@ bool program_run(const struct program_settings *settings, struct program_run *ru
     char *folder = file_make_temporary_folder(error);
     if (!folder)
         return false;
-    char *stand_in = stand_in_path(folder, error);
-    bool done = stand_in && run_in(folder, stand_in, settings, run, error);
+    bool done = run_in(folder, settings, run, error);
     struct error leftover;
     if (!file_remove(folder, &leftover))
         error_report(&leftover);
-    free(stand_in);
     free(folder);
     return done;
 }

@@ -1,6 +1,7 @@
 // Runs any CUDA program on the virtual GPU, and gathers what was seen there.
 #pragma once
 
+#include "core/file.h"
 #include "core/journal.h"
 
 struct program_settings {
@@ -13,6 +14,10 @@ struct program_run {
     struct journal journal; // with a finding for a crash of the host that nothing else explains
     int status;             // as a shell gives it
 };
+
+// Adds the changes to the environment under which a program and its children load the virtual GPU
+// in place of NVIDIA's libraries. They may lead through a link in the folder `scratch`.
+bool program_environment(const char *scratch, struct path_list *changes, struct error *error);
 
 // The program shares our standard streams. Free the journal whatever the result.
 bool program_run(const struct program_settings *settings, struct program_run *run,
