@@ -96,17 +96,8 @@ static bool start_program(struct runner *runner, struct error *error)
 
 bool runner_open(struct runner *runner, const struct target *target, struct error *error)
 {
-    const char *temporary = getenv("TMPDIR");
-    temporary = temporary && *temporary ? temporary : "/tmp";
-    *runner = (struct runner){.target = target};
-    char *folder = text_format("%s/quench-XXXXXX", temporary);
-    if (!mkdtemp(folder)) {
-        fail_errno(error, "%s: cannot make a temporary folder", temporary);
-        free(folder);
-        return false;
-    }
-    runner->folder = folder;
-    return start_program(runner, error);
+    *runner = (struct runner){.target = target, .folder = file_make_temporary_folder(error)};
+    return runner->folder && start_program(runner, error);
 }
 
 void runner_close(struct runner *runner)

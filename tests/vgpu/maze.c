@@ -1,5 +1,9 @@
-// A fuzz target with no instrumentation of its own. MAZE names its kernel.
+// A fuzz target with no instrumentation of its own. MAZE names its kernel. Of a case, it takes the
+// body of the first FED.
 #include "core/control.h"
+#include "core/memory.h"
+#include "corpus/case.h"
+#include "corpus/fed.h"
 
 #include <cuda_runtime_api.h>
 #include <stdlib.h>
@@ -24,7 +28,17 @@ int LLVMFuzzerInitialize(int *count, char ***words)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     uint8_t input[16] = {0};
-    memcpy(input, data, size < sizeof input ? size : sizeof input);
+    struct fuzz_case decoded;
+    struct error error;
+    if (case_decode(data, size, &decoded, &error)) {
+        const struct fed *fed =
+            decoded.event_count && decoded.events->fed_count ? decoded.events->feds : NULL;
+        if (fed && fed->block.size >= FED_WORD + sizeof input)
+            memcpy(input, fed->block.bytes + FED_WORD, sizeof input);
+        case_free(&decoded);
+    } else {
+        memcpy(input, data, MIN(size, sizeof input));
+    }
     cudaMemcpy(bytes, input, sizeof input, cudaMemcpyHostToDevice);
     cudaLaunchKernel(kernel, (dim3){1, 1, 1}, (dim3){1, 1, 1}, (void *[]){&bytes, &room}, 0, NULL);
     if (cudaDeviceSynchronize() != cudaSuccess)

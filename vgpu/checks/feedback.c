@@ -1,6 +1,7 @@
 #include "vgpu/checks/feedback.h"
 
 #include "core/memory.h"
+#include "core/operands.h"
 #include "core/random.h"
 
 // One window of counters serves every kernel, whenever it is loaded. With a program's own edges it
@@ -23,12 +24,14 @@ static enum { NO_ENGINE, LIBFUZZER, AFL } engine;
 static uint8_t counters[WINDOW];     // libFuzzer reads these,
 static uintptr_t places[2 * WINDOW]; // and wants a made-up address and flags for each
 static uint32_t guards[WINDOW];      // AFL++ writes here where in its map each counter lies
+static struct operand_pair *operands;
 
 void feedback_attach(void)
 {
     // ASan alone has the sanitizer hooks too, as functions that do nothing.
     if (&__afl_area_ptr && __sanitizer_cov_trace_pc_guard_init) {
         engine = AFL;
+        operands = operands_open();
         __sanitizer_cov_trace_pc_guard_init(guards, guards + WINDOW);
     } else if (__sanitizer_cov_8bit_counters_init && __sanitizer_cov_pcs_init) {
         engine = LIBFUZZER;
@@ -109,5 +112,8 @@ void feedback_compare(struct comparison *comparison, uint32_t size, uint64_t lef
     static void (*const callers[])(uint32_t, uint64_t, uint64_t) = {CALLERS(NAME_CALLER)};
     comparison->quota--;
     comparison->last = left ^ right;
+    if (operands && left != right)
+        operands[random_below(&(struct random){left ^ right}, OPERAND_PAIRS)] =
+            (struct operand_pair){{left, right}, size};
     callers[(uintptr_t)comparison / sizeof *comparison % COUNT_OF(callers)](size, left, right);
 }

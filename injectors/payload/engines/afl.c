@@ -1,9 +1,11 @@
 // The mutator as a module for afl-fuzz, which loads what AFL_CUSTOM_MUTATOR_LIBRARY names.
 #include "core/memory.h"
+#include "core/operands.h"
 #include "injectors/payload/any_fed.h"
 #include "injectors/payload/mutator.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define MUTATIONS_PER_VISIT 16
 
@@ -19,6 +21,29 @@ size_t afl_custom_fuzz(struct module *module, const uint8_t *bytes, size_t size,
 uint32_t afl_custom_fuzz_count(struct module *module, const uint8_t *bytes, size_t size);
 void afl_custom_deinit(struct module *module);
 
+static const struct operand_pair *operands;
+static struct random operand_random;
+
+// Where the bytes hold one operand of a recent comparison, puts the other.
+static size_t swap_operand(uint8_t *bytes, size_t size, size_t capacity)
+{
+    (void)capacity;
+    uint32_t first = random_below(&operand_random, OPERAND_PAIRS),
+             side = random_below(&operand_random, 2);
+    size_t start = random_below(&operand_random, size);
+    for (uint32_t i = 0; i < OPERAND_PAIRS; i++) {
+        struct operand_pair pair = operands[(first + i) % OPERAND_PAIRS];
+        size_t width = MIN(pair.size, sizeof *pair.values);
+        uint8_t *place = memmem(bytes + start, size - start, &pair.values[side], width);
+        place = place ? place : memmem(bytes, size, &pair.values[side], width);
+        if (width && place) {
+            memcpy(place, &pair.values[!side], width);
+            break;
+        }
+    }
+    return size;
+}
+
 struct module *afl_custom_init(void *afl, unsigned seed)
 {
     (void)afl;
@@ -30,6 +55,8 @@ struct module *afl_custom_init(void *afl, unsigned seed)
         fail_within(&error, DETECTORS_VARIABLE);
         exit(error_report(&error));
     }
+    operands = operands_create();
+    operand_random.state = seed;
     return memory_copy(&(struct module){{seed}, detectors, {0}}, sizeof(struct module));
 }
 
@@ -42,7 +69,8 @@ size_t afl_custom_fuzz(struct module *module, const uint8_t *bytes, size_t size,
                                           .donor_size = donor_size,
                                           .max_size = max_size,
                                           .seed = random_next(&module->random),
-                                          .detectors = module->detectors},
+                                          .detectors = module->detectors,
+                                          .mutate_bytes = operands ? swap_operand : NULL},
                 &module->output);
     *result = module->output.bytes;
     return module->output.size;
