@@ -123,7 +123,8 @@ static void arena_ignore_free(void *data, void *memory)
     (void)data, (void)memory;
 }
 
-static bool unpack(const uint8_t *bytes, size_t size, struct fuzz_case *decoded, struct error *error)
+static bool unpack(const uint8_t *bytes, size_t size, struct fuzz_case *decoded,
+                   struct error *error)
 {
     struct arena arena = {0};
     ProtobufCAllocator allocator = {arena_allocate, arena_ignore_free, &arena};

@@ -96,7 +96,7 @@ static struct outcome run_with(const char *cache, const char *setting)
 {
     char *folder = text_format("QUENCH_CACHE=%s", cache);
     struct outcome outcome =
-        run_program((const char *[]){QUENCH_PROGRAM, "run", "--", PLAIN, "clean", NULL},
+        run_program((const char *[]){(QUENCH_PROGRAM), "run", "--", (PLAIN), "clean", NULL},
                     (const char *[]){folder, setting, NULL});
     free(folder);
     return outcome;

@@ -5,10 +5,12 @@
 kernel sum_by_halving, exchange_apart, count_under_lock, relay, wait_then_set, hand_over,
     call_around, take_tickets;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared
 #define FOR_EACH_SCHEDULE(seed)                                                                \
     for (uint64_t seed = 0;                                                                    \
          seed < 6 && (rig_begin((struct environment){seed, .fill = seed % FILL_COUNT}), true); \
          seed++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void ended_threads_hold_up_no_barrier(void **state)
 {

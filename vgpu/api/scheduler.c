@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +26,7 @@ static void free_if_done(cudaStream_t stream)
 {
     if (!stream->destroyed || stream->first)
         return;
+    assert(stream != &legacy);
     cudaStream_t before = &legacy;
     while (before->next != stream)
         before = before->next;
@@ -158,8 +160,10 @@ bool scheduler_step(void)
         return false;
     uint64_t choice = (turn++ + device_choose(ready)) % ready;
     cudaStream_t stream = &legacy;
-    while (!is_ready(stream) || choice--)
+    while (!is_ready(stream) || choice--) {
         stream = stream->next;
+        assert(stream);
+    }
     if (perform(stream->first)) {
         drop_first(stream);
         free_if_done(stream);

@@ -27,6 +27,7 @@ enum { FTZ = 1, SAT = 2, TWO_TYPES = 4 };
 // In `value`, $a to $d are the sources, $T the type, $W its width in bits, $F the C library's
 // suffix for it, and $S and $V whether the first and the second type are signed. Integers that
 // may wrap go through u64. `rounded` gives the arguments for any rounding but to nearest.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the rows
 static const struct form {
     const char *name;
     uint32_t types;

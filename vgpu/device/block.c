@@ -4,6 +4,7 @@
 #include "vgpu/checks/progress.h"
 #include "vgpu/device/backing.h"
 
+#include <assert.h>
 #include <string.h>
 
 // Long enough that stopping costs little, short enough that a spinning thread wastes little.
@@ -102,6 +103,7 @@ void block_start(struct resident *resident, uint64_t number)
         frame_open(&resident->threads[rank], first_frame(resident, rank),
                    resident->kernel->image->functions, NULL);
     for (uint32_t warp = 0; warp < resident->warp_count; warp++) {
+        assert(MIN(WARP_SIZE, resident->thread_count - warp * WARP_SIZE) > 0);
         uint32_t lanes =
             UINT32_MAX >> (WARP_SIZE - MIN(WARP_SIZE, resident->thread_count - warp * WARP_SIZE));
         resident->warps[warp] = (struct warp){.live = lanes, .runnable = lanes};

@@ -72,5 +72,5 @@ void frame_open(struct thread *thread, struct frame *frame, const struct functio
 void frame_close(struct thread *thread);
 
 // meetings.c: completes each meeting in the warp at which all have arrived, and each such barrier.
-void warp_settle(struct resident *resident, uint32_t warp);
+void warp_settle(struct resident *resident, uint32_t index);
 void barriers_settle(struct resident *resident);

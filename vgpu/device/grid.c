@@ -6,6 +6,7 @@
 #include "vgpu/checks/report.h"
 #include "vgpu/device/block.h"
 
+#include <assert.h>
 #include <fenv.h>
 #include <setjmp.h>
 #include <stdlib.h>
@@ -89,6 +90,7 @@ static uint32_t pick_block(struct grid *grid)
     if (grid->started < grid->block_count && grid->resident_count < MAX_RESIDENT_BLOCKS &&
         (grid->wants_company || !grid->resident_count))
         return admit_block(grid);
+    assert(grid->resident_count > 0);
     return grid->turn / 2 % grid->resident_count;
 }
 

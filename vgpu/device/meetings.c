@@ -4,9 +4,11 @@
 #include "core/memory.h"
 #include "vgpu/checks/report.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared
 #define FOR_EACH_BIT(index, set)               \
     for (uint32_t rest_##index = (set), index; \
          rest_##index && (index = take_lowest(&rest_##index), true);)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static bool same_meeting(const struct thread *a, const struct thread *b)
 {
@@ -36,8 +38,8 @@ static void shuffle(struct thread *lanes, uint32_t group, uint32_t lane)
 static uint32_t lanes_holding(const struct thread *lanes, uint32_t group, uint64_t value)
 {
     uint32_t holding = 0;
-    FOR_EACH_BIT(lane, group)
-    holding |= (uint32_t)(lanes[lane].meeting.value == value) << lane;
+    FOR_EACH_BIT (lane, group)
+        holding |= (uint32_t)(lanes[lane].meeting.value == value) << lane;
     return holding;
 }
 
@@ -80,8 +82,8 @@ static uint32_t common_result(const struct thread *lanes, uint32_t group)
         return lanes_holding(lanes, group, first->value) == group ? first->mask : 0;
     default: {
         int64_t total = (int64_t)first->value;
-        FOR_EACH_BIT(lane, others)
-        total = combine(first->kind, total, (int64_t)lanes[lane].meeting.value);
+        FOR_EACH_BIT (lane, others)
+            total = combine(first->kind, total, (int64_t)lanes[lane].meeting.value);
         return (uint32_t)total;
     }
     }
@@ -90,15 +92,14 @@ static uint32_t common_result(const struct thread *lanes, uint32_t group)
 static void give_results(struct thread *lanes, uint32_t group, enum meeting_kind kind)
 {
     if (kind >= MEET_SHUFFLE_UP && kind <= MEET_SHUFFLE_INDEX) {
-        FOR_EACH_BIT(lane, group)
-        shuffle(lanes, group, lane);
+        FOR_EACH_BIT (lane, group)
+            shuffle(lanes, group, lane);
     } else if (kind == MEET_MATCH_ANY) {
-        FOR_EACH_BIT(lane, group)
-        lanes[lane].meeting.result = lanes_holding(lanes, group, lanes[lane].meeting.value);
+        FOR_EACH_BIT (lane, group)
+            lanes[lane].meeting.result = lanes_holding(lanes, group, lanes[lane].meeting.value);
     } else {
         uint32_t result = common_result(lanes, group);
-        FOR_EACH_BIT(lane, group)
-        {
+        FOR_EACH_BIT (lane, group) {
             lanes[lane].meeting.result = result;
             lanes[lane].meeting.flag = result;
         }
@@ -132,8 +133,8 @@ void warp_settle(struct resident *resident, uint32_t index)
         const struct thread *leader = &lanes[__builtin_ctz(pending)];
         enum meeting_kind kind = leader->meeting.kind;
         group = 0;
-        FOR_EACH_BIT(lane, pending)
-        group |= (uint32_t)same_meeting(leader, &lanes[lane]) << lane;
+        FOR_EACH_BIT (lane, pending)
+            group |= (uint32_t)same_meeting(leader, &lanes[lane]) << lane;
         uint32_t strays = group & ~leader->meeting.mask;
         if (strays) {
             const struct thread *stray = &lanes[take_lowest(&strays)];
@@ -156,26 +157,23 @@ void warp_settle(struct resident *resident, uint32_t index)
 static void reduce_over_barrier(struct resident *resident, uint32_t warps)
 {
     uint32_t threads = 0, agreeing = 0;
-    FOR_EACH_BIT(warp, warps)
-    {
+    FOR_EACH_BIT (warp, warps) {
         uint32_t live = resident->warps[warp].live;
         threads += (uint32_t)__builtin_popcount(live);
         agreeing += (uint32_t)__builtin_popcount(
             lanes_holding(&resident->threads[warp * WARP_SIZE], live, true));
     }
-    FOR_EACH_BIT(warp, warps)
-    FOR_EACH_BIT(lane, resident->warps[warp].live)
-    {
-        struct meeting *meeting = &resident->threads[warp * WARP_SIZE + lane].meeting;
-        meeting->result = meeting->kind == MEET_BARRIER_ALL ? agreeing == threads : agreeing;
-    }
+    FOR_EACH_BIT (warp, warps)
+        FOR_EACH_BIT (lane, resident->warps[warp].live) {
+            struct meeting *meeting = &resident->threads[warp * WARP_SIZE + lane].meeting;
+            meeting->result = meeting->kind == MEET_BARRIER_ALL ? agreeing == threads : agreeing;
+        }
 }
 
 // Threads that have ended hold up no barrier.
 void barriers_settle(struct resident *resident)
 {
-    FOR_EACH_BIT(number, resident->busy_barriers)
-    {
+    FOR_EACH_BIT (number, resident->busy_barriers) {
         struct barrier *barrier = &resident->barriers[number];
         bool all_wait = (uint32_t)__builtin_popcount(barrier->waiting) == resident->live_warps;
         bool for_all = !barrier->expected || barrier->expected >= resident->warp_count;
@@ -183,8 +181,7 @@ void barriers_settle(struct resident *resident)
             !(barrier->expected && barrier->arrivals >= barrier->expected))
             continue;
         bool reduces = false;
-        FOR_EACH_BIT(index, barrier->waiting)
-        {
+        FOR_EACH_BIT (index, barrier->waiting) {
             struct warp *warp = &resident->warps[index];
             warp->runnable = warp->live;
             reduces |= resident->threads[index * WARP_SIZE + (uint32_t)__builtin_ctz(warp->live)]
