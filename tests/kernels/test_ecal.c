@@ -189,7 +189,7 @@ static void the_fit_tells_the_crossings_apart(void **state)
         assert_int_equal(stage.counts.hits, 1);
         const struct ecal_hit *hit = stage.hits;
         double energy = height * ecal_default_conditions()->channels[hit->channel].gev_per_count;
-        assert_float_equal(hit->energy, energy, 0.05 * energy);
+        assert_near(hit->energy, energy, 0.05 * energy);
         assert_true(hit->chi2 < 30);
         assert_int_equal(hit->flags & ~ECAL_HIT_SWITCHED, 0);
         assert_true(height < 6000 || hit->flags & ECAL_HIT_SWITCHED);

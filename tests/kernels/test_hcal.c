@@ -189,7 +189,7 @@ static void the_fit_follows_the_sample_of_interest_through_pileup(void **state)
         struct hcal_stage stage = reconstruct_channel(cell, channel);
         assert_int_equal(stage.counts.hits, 1);
         assert_int_equal(stage.hits[0].cell, cell);
-        assert_float_equal(stage.hits[0].energy, 5, 0.25);
+        assert_near(stage.hits[0].energy, 5, 0.25);
     }
 }
 
@@ -248,7 +248,7 @@ static void the_first_of_repeated_channels_is_used(void **state)
     struct hcal_stage stage = reconstruct(&event, 0);
     assert_int_equal(stage.counts.repeated_channels, 3);
     assert_int_equal(stage.counts.hits, 1);
-    assert_float_equal(stage.hits[0].energy, 5, 0.25);
+    assert_near(stage.hits[0].energy, 5, 0.25);
 }
 
 static void boards_are_read_as_far_as_their_headers_allow(void **state)

@@ -6,8 +6,10 @@
 #include "corpus/fed.h"
 
 #include <cuda_runtime_api.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 extern const struct control quench_control_1;
 void edges(void), comparisons(void), headroom(void);
@@ -27,6 +29,7 @@ int LLVMFuzzerInitialize(int *count, char ***words)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    prctl(PR_SET_PDEATHSIG, SIGKILL); // afl-fuzz may end while its persistent child is stopped
     uint8_t input[16] = {0};
     struct fuzz_case decoded;
     struct error error;

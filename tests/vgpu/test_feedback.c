@@ -46,7 +46,7 @@ static void libfuzzer_is_led(void **state)
     "AFL_BENCH_UNTIL_CRASH=1", "AFL_NO_UI=1", "AFL_NO_AFFINITY=1", "AFL_SKIP_CPUFREQ=1", \
         "AFL_DISABLE_TRIM=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1"
 #define AFL_FUZZ(seeds) \
-    "afl-fuzz", "-s", "1", "-E", "3000000", "-t", "60000", "-i", seeds, "-o", scratch_path("afl")
+    "afl-fuzz", "-s", "1", "-E", "1000000", "-t", "60000", "-i", seeds, "-o", scratch_path("afl")
 
 static void assert_afl_finds(const char *const *arguments, const char *const *environment,
                              const char *fault)
@@ -74,8 +74,8 @@ static void afl_is_led(void **state)
 static void the_case_mutator_under_afl_is_led_by_comparisons(void **state)
 {
     struct event event = {0};
-    struct buffer *block = &event_add_fed(&event, 1)->block;
-    fed_begin(block, fed_header_for(&event, 1));
+    struct buffer *block = &event_add_fed(&event, 1200)->block;
+    fed_begin(block, fed_header_for(&event, 1200));
     buffer_append(block, "@ABCDFGHIJKLNOPQ", 16);
     fed_end(block);
     const char *seeds = fresh_seeds();
