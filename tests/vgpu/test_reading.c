@@ -86,21 +86,23 @@ static void nothing_unknown_is_passed_over(void **state)
 {
     static const char *const rows[][2] = {
         {"wgmma.fence.sync.aligned;", "instruction wgmma.fence.sync.aligned is not supported"},
-        {"add.f16 %r1, %r1, %r1;", "the type .f16"},
+        {"add.u32 %r1, %r1.b0, %r1;", "a selector"},
         {"add.novel.s32 %r1, %r1, %r1;", "the modifier .novel"},
         {"min.f32 %r1, %r1, %r1, %r1;", "4 operands"},
-        {"ld.shared::cluster.u32 %r1, [%r1];", "the modifier .shared::cluster"},
-        {"cvt.rna.tf32.f32 %r1, %r1;", "cvt.rna.tf32.f32"},
+        {"barrier.cluster.arrive;", "thread block clusters"},
+        {"cvt.rn.f16x2.e2m1x2 %r1, %r1;", "cvt.rn.f16x2.e2m1x2"},
         {"mov.u32 %r1, %clusterid.x;", "the operand %clusterid.x"},
         {"mov.u32 %r2, 0;", "not a register"},
-        {"shfl.up.b32 %r1, %r1, 1, 0;", "without .sync"},
-        {"call malloc, ();", "the function malloc"},
+        {"cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%r1], [%r1], 16;",
+         "the modifier .tensor"},
+        {"call cudaLaunchDevice, ();", "the function cudaLaunchDevice"},
         {"tex.1d.v4.f32.s32 {%r1, %r1, %r1, %r1}, [%r1, {%r1}];",
          "the instruction tex.1d.v4.f32.s32"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        char *text = text_format(".extern .func malloc();\n.entry k()\n{\n.reg .b32 %%r<2>;\n%s\n}",
-                                 rows[i][0]);
+        char *text = text_format(
+            ".extern .func cudaLaunchDevice();\n.entry k()\n{\n.reg .b32 %%r<2>;\n%s\n}",
+            rows[i][0]);
         struct error error;
         assert_false(translate_all(text, &error));
         assert_int_equal(error.status, EXIT_UNSUPPORTED);

@@ -183,6 +183,7 @@ static void begin_input(const struct environment *environment)
     api_enter();
     scheduler_restart();
     memory_restart();
+    device.grid_number = 0;
     device.environment = *environment;
     device.random.state = environment->schedule_seed;
     device.nanoseconds = 0;

@@ -45,6 +45,5 @@ cudaError_t api_find_symbol(const void *symbol, uint64_t *address, size_t *size)
 
 #define DEFAULT_SHARED_LIMIT (48U << 10)
 #define MAX_SHARED_LIMIT (227U << 10)
-#define MULTIPROCESSORS 4
 #define THREADS_PER_MULTIPROCESSOR 2048
 #define BLOCKS_PER_MULTIPROCESSOR (MAX_RESIDENT_BLOCKS / MULTIPROCESSORS)

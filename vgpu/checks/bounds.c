@@ -184,8 +184,9 @@ static void *locate_local(const struct attempt *attempt)
     if (!frame)
         report(attempt, KIND_OUT_OF_BOUNDS, "local", "outside the frames of the calls in progress");
     enum local_area area = attempt->address >> LOCAL_AREA_SHIFT & 1;
+    uint32_t size = frame->function->area_size[area] + (area == AREA_LOCALS ? frame->growth : 0);
     uint64_t offset = check(
-        attempt, "local", LOCAL_ADDRESS(frame->depth, area), frame->function->area_size[area],
+        attempt, "local", LOCAL_ADDRESS(frame->depth, area), size,
         area == AREA_LOCALS ? "the function's local arrays" : "the function's parameters", "");
     return (uint8_t *)frame + frame->function->area_offset[area] + offset;
 }

@@ -16,17 +16,21 @@ enum {
     LONG_BITS = ONLY(B32) | ONLY(B64),
     BITS = LONG_BITS | ONLY(B16),
     FLOATS = ONLY(F32) | ONLY(F64),
+    HALVES = ONLY(F16) | ONLY(F16X2) | ONLY(BF16) | ONLY(BF16X2),
+    SHORT_FLOATS = HALVES | ONLY(F32),
+    PAIRS = ONLY(U16X2) | ONLY(S16X2),
     VALUES = INTEGERS | BITS | FLOATS,
 };
 
-enum { FTZ = 1, SAT = 2, TWO_TYPES = 4 };
+enum { FTZ = 1, SAT = 2, RELU = 4, TWO_TYPES = 8 };
 
 // `operands` has a letter for each, the destination first:
 //     t the instruction's type   v its second type   w twice as wide   u u32   s s32   p pred
 //
-// In `value`, $a to $d are the sources, $T the type, $W its width in bits, $F the C library's
-// suffix for it, and $S and $V whether the first and the second type are signed. Integers that
-// may wrap go through u64. `rounded` gives the arguments for any rounding but to nearest.
+// `value` is that of a lane. In it $a to $d are the sources, $T the working type, $W its width in
+// bits, $F the C library's suffix for it, $M its fused multiply-add, and $S and $V whether the
+// first and the second type are signed. Integers that may wrap go through u64. `rounded` gives the
+// arguments for any rounding but to nearest.
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the rows
 static const struct form {
     const char *name;
@@ -58,7 +62,7 @@ static const struct form {
     ROW("madc.lo", LONG_INTEGERS, "tttt", "(u64)$a * $b + $c + thread->carry"),
     ROW("madc.hi", LONG_INTEGERS, "tttt", "(u64)high_product_$T($a, $b) + $c + thread->carry"),
 
-    ROW("add", INTEGERS, "ttt", "(u64)$a + $b"),
+    ROW("add", INTEGERS | PAIRS, "ttt", "(u64)$a + $b"),
     ROW("sub", INTEGERS, "ttt", "(u64)$a - $b"),
     ROW("mul.lo", INTEGERS, "ttt", "(u64)$a * $b"),
     ROW("mul.hi", INTEGERS, "ttt", "high_product_$T($a, $b)"),
@@ -75,10 +79,10 @@ static const struct form {
     ROW("rem", INTEGERS, "ttt", "remainder_$T($a, $b)"),
     ROW("abs", SIGNED, "tt", "$a < 0 ? -(u64)$a : $a"),
     ROW("neg", SIGNED, "tt", "-(u64)$a"),
-    ROW("min.relu", ONLY(S32), "ttt", "clamp($a < $b ? $a : $b, 0, INT32_MAX)"),
-    ROW("max.relu", ONLY(S32), "ttt", "clamp($a > $b ? $a : $b, 0, INT32_MAX)"),
-    ROW("min", INTEGERS, "ttt", "$a < $b ? $a : $b"),
-    ROW("max", INTEGERS, "ttt", "$a > $b ? $a : $b"),
+    ROW("min.relu", ONLY(S32) | ONLY(S16X2), "ttt", "clamp($a < $b ? $a : $b, 0, INT32_MAX)"),
+    ROW("max.relu", ONLY(S32) | ONLY(S16X2), "ttt", "clamp($a > $b ? $a : $b, 0, INT32_MAX)"),
+    ROW("min", INTEGERS | PAIRS, "ttt", "$a < $b ? $a : $b"),
+    ROW("max", INTEGERS | PAIRS, "ttt", "$a > $b ? $a : $b"),
     {"dp4a", WORDS, "uuuu", "dot_product($a, $S, $b, $V, 4) + $c", TWO_TYPES, NULL},
     {"dp2a.lo", WORDS, "uuuu", "dot_product($a, $S, $b, $V, 2) + $c", TWO_TYPES, NULL},
     {"dp2a.hi", WORDS, "uuuu", "dot_product($a, $S, $b >> 16, $V, 2) + $c", TWO_TYPES, NULL},
@@ -130,23 +134,27 @@ static const struct form {
     FLOAT_ROW("sin.approx", ONLY(F32), "tt", "__builtin_sinf($a)"),
     FLOAT_ROW("cos.approx", ONLY(F32), "tt", "__builtin_cosf($a)"),
     FLOAT_ROW("lg2.approx", ONLY(F32), "tt", "__builtin_log2f($a)"),
-    FLOAT_ROW("ex2.approx", ONLY(F32), "tt", "__builtin_exp2f($a)"),
-    ROW("tanh.approx", ONLY(F32), "tt", "__builtin_tanhf($a)"),
+    FLOAT_ROW("ex2.approx", SHORT_FLOATS, "tt", "__builtin_exp2$F($a)"),
+    ROW("tanh.approx", SHORT_FLOATS, "tt", "__builtin_tanh$F($a)"),
 
-    {"add", FLOATS, "ttt", "$a + $b", FTZ | SAT, "ROUNDED_ADD, $R, $a, $b, 0"},
-    {"sub", FLOATS, "ttt", "$a - $b", FTZ | SAT, "ROUNDED_ADD, $R, $a, -$b, 0"},
-    {"mul", FLOATS, "ttt", "$a * $b", FTZ | SAT, "ROUNDED_MULTIPLY, $R, $a, $b, 0"},
-    {"fma", FLOATS, "tttt", "__builtin_fma$F($a, $b, $c)", FTZ | SAT, "ROUNDED_FMA, $R, $a, $b, $c"},
-    {"mad", FLOATS, "tttt", "__builtin_fma$F($a, $b, $c)", FTZ | SAT, "ROUNDED_FMA, $R, $a, $b, $c"},
+    {"add", FLOATS | HALVES, "ttt", "$a + $b", FTZ | SAT, "ROUNDED_ADD, $R, $a, $b, 0"},
+    {"sub", FLOATS | HALVES, "ttt", "$a - $b", FTZ | SAT, "ROUNDED_ADD, $R, $a, -$b, 0"},
+    {"mul", FLOATS | HALVES, "ttt", "$a * $b", FTZ | SAT, "ROUNDED_MULTIPLY, $R, $a, $b, 0"},
+    {"fma", FLOATS | HALVES, "tttt", "$M($a, $b, $c)", FTZ | SAT | RELU, "ROUNDED_FMA, $R, $a, $b, $c"},
+    {"mad", FLOATS, "tttt", "$M($a, $b, $c)", FTZ | SAT, "ROUNDED_FMA, $R, $a, $b, $c"},
     {"div", FLOATS, "ttt", "$a / $b", FTZ, "ROUNDED_DIVIDE, $R, $a, $b, 0"},
     {"rcp", FLOATS, "tt", "1 / $a", FTZ, "ROUNDED_DIVIDE, $R, 1, $a, 0"},
     {"sqrt", FLOATS, "tt", "__builtin_sqrt$F($a)", FTZ, "ROUNDED_ROOT, $R, $a, 0, 0"},
-    FLOAT_ROW("abs", FLOATS, "tt", "__builtin_fabs$F($a)"),
-    FLOAT_ROW("neg", FLOATS, "tt", "-$a"),
-    FLOAT_ROW("min.NaN", ONLY(F32), "ttt", "__builtin_isunordered($a, $b) ? f32_of(INT32_MAX) : minimum_f32($a, $b)"),
-    FLOAT_ROW("max.NaN", ONLY(F32), "ttt", "__builtin_isunordered($a, $b) ? f32_of(INT32_MAX) : maximum_f32($a, $b)"),
-    FLOAT_ROW("min", FLOATS, "ttt", "minimum_$T($a, $b)"),
-    FLOAT_ROW("max", FLOATS, "ttt", "maximum_$T($a, $b)"),
+    FLOAT_ROW("abs", FLOATS | HALVES, "tt", "__builtin_fabs$F($a)"),
+    FLOAT_ROW("neg", FLOATS | HALVES, "tt", "-$a"),
+    FLOAT_ROW("min.NaN.xorsign.abs", SHORT_FLOATS, "ttt", "unless_nan_$T(with_xor_sign_$T(minimum_$T(__builtin_fabs$F($a), __builtin_fabs$F($b)), $a, $b), $a, $b)"),
+    FLOAT_ROW("min.xorsign.abs", SHORT_FLOATS, "ttt", "with_xor_sign_$T(minimum_$T(__builtin_fabs$F($a), __builtin_fabs$F($b)), $a, $b)"),
+    FLOAT_ROW("min.NaN", SHORT_FLOATS, "ttt", "unless_nan_$T(minimum_$T($a, $b), $a, $b)"),
+    FLOAT_ROW("min", FLOATS | HALVES, "ttt", "minimum_$T($a, $b)"),
+    FLOAT_ROW("max.NaN.xorsign.abs", SHORT_FLOATS, "ttt", "unless_nan_$T(with_xor_sign_$T(maximum_$T(__builtin_fabs$F($a), __builtin_fabs$F($b)), $a, $b), $a, $b)"),
+    FLOAT_ROW("max.xorsign.abs", SHORT_FLOATS, "ttt", "with_xor_sign_$T(maximum_$T(__builtin_fabs$F($a), __builtin_fabs$F($b)), $a, $b)"),
+    FLOAT_ROW("max.NaN", SHORT_FLOATS, "ttt", "unless_nan_$T(maximum_$T($a, $b), $a, $b)"),
+    FLOAT_ROW("max", FLOATS | HALVES, "ttt", "maximum_$T($a, $b)"),
     ROW("copysign", FLOATS, "ttt", "__builtin_copysign$F($b, $a)"),
     ROW("testp.finite", FLOATS, "pt", "__builtin_isfinite($a)"),
     ROW("testp.infinite", FLOATS, "pt", "__builtin_isinf($a)"),
@@ -162,6 +170,7 @@ struct instance {
     enum ptx_type type, second_type;
     bool flush;
     int rounding;
+    uint32_t lane;
 };
 
 // Takes the modifiers that the form names, and the type, or else nothing.
@@ -202,21 +211,18 @@ static enum ptx_type operand_type(const struct instance *instance, size_t index)
 }
 
 // With two types, .ftz bears on the second alone.
-static const char *flushed(struct translator *translator, const struct instance *instance,
-                           size_t index, const char *value)
+static struct lane lane_of(const struct instance *instance, size_t index)
 {
     char letter = instance->form->options & TWO_TYPES ? 'v' : 't';
-    enum ptx_type type = operand_type(instance, index);
-    if (!instance->flush || instance->form->operands[index] != letter ||
-        ptx_types[type].class != CLASS_FLOAT)
-        return value;
-    return scratch(translator, "flush_%s(%s)", ptx_types[type].name, value);
+    return (struct lane){.type = operand_type(instance, index),
+                         .index = instance->lane,
+                         .flush = instance->flush && instance->form->operands[index] == letter};
 }
 
 static const char *placeholder(struct translator *translator, const struct instance *instance,
                                char letter)
 {
-    const struct type_facts *type = &ptx_types[instance->type];
+    const struct type_facts *type = &ptx_types[working_type(instance->type)];
     size_t index = (size_t)(letter - 'a') + 1;
     switch (letter) {
     case 'T':
@@ -225,6 +231,8 @@ static const char *placeholder(struct translator *translator, const struct insta
         return scratch(translator, "%u", type->size * 8);
     case 'F':
         return instance->type == TYPE_F32 ? "f" : "";
+    case 'M':
+        return fma_function(instance->type);
     case 'S':
         return type->class == CLASS_SIGNED ? "true" : "false";
     case 'V':
@@ -232,8 +240,8 @@ static const char *placeholder(struct translator *translator, const struct insta
     case 'R':
         return scratch(translator, "%d", instance->rounding);
     default:
-        return flushed(translator, instance, index,
-                       operand(translator, index, operand_type(instance, index)));
+        return read_lane(translator, lane_of(instance, index),
+                         operand(translator, index, operand_type(instance, index)));
     }
 }
 
@@ -249,25 +257,60 @@ static const char *expand(struct translator *translator, const struct instance *
     return value;
 }
 
+// The form's value with its rounding and its limits.
+static const char *take_pattern(struct translator *translator, struct instance *instance)
+{
+    const struct form *form = instance->form;
+    if (has_small_floats(instance->type))
+        take(translator, "rn");
+    else if (form->rounded)
+        instance->rounding = take_one_of(translator, float_roundings);
+    const char *pattern = instance->rounding > ROUND_NEAREST
+                              ? scratch(translator, "services.round_$T(%s)", form->rounded)
+                              : form->value;
+    if (form->options & SAT && take(translator, "sat"))
+        return scratch(translator, "saturate_$T(%s)", pattern);
+    if (form->options & RELU && take(translator, "relu"))
+        return scratch(translator, "rectify(%s)", pattern);
+    return pattern;
+}
+
+// lop3.or d|p, a, b, c, table, q: p joins q with whether the result has a bit set.
+static void look_up_and_test(struct translator *translator, const char *join)
+{
+    const struct ptx_operand *target = translator->instruction->operands;
+    if (!expect_operands(translator, 6) || target->kind != OPERAND_PAIR) {
+        refuse(translator, "it lacks its pair of results");
+        return;
+    }
+    emit(translator, "u32 result = look_up_logic(%s, %s, %s, %s);",
+         operand(translator, 1, TYPE_B32), operand(translator, 2, TYPE_B32),
+         operand(translator, 3, TYPE_B32), operand(translator, 4, TYPE_B32));
+    assign(translator, &target->items[0], TYPE_B32, "result");
+    assign(translator, &target->items[1], TYPE_PRED,
+           scratch(translator, "result %s %s", join, operand(translator, 5, TYPE_PRED)));
+}
+
 bool translate_arithmetic(struct translator *translator)
 {
+    static const char *const joins[] = {"and", "or", NULL};
     struct instance instance = {.form = forms};
     while (!take_form(translator, instance.form, &instance.type))
         if (++instance.form == forms + COUNT_OF(forms))
             return false;
     const struct form *form = instance.form;
-    if (!expect_operands(translator, strlen(form->operands)))
+    int join = strcmp(form->name, "lop3") == 0 ? take_one_of(translator, joins) : -1;
+    if (join >= 0)
+        look_up_and_test(translator, join ? "||" : "&&");
+    if (join >= 0 || !expect_operands(translator, strlen(form->operands)))
         return true;
     instance.second_type = form->options & TWO_TYPES ? take_type(translator) : instance.type;
     instance.flush = form->options & FTZ && take(translator, "ftz");
-    instance.rounding = form->rounded ? take_one_of(translator, float_roundings) : -1;
 
-    const char *pattern = instance.rounding > ROUND_NEAREST
-                              ? scratch(translator, "services.round_$T(%s)", form->rounded)
-                              : form->value;
-    if (form->options & SAT && take(translator, "sat"))
-        pattern = scratch(translator, "saturate_$T(%s)", pattern);
-    assign(translator, translator->instruction->operands, operand_type(&instance, 0),
-           flushed(translator, &instance, 0, expand(translator, &instance, pattern)));
+    const char *pattern = take_pattern(translator, &instance), *result = NULL;
+    for (; instance.lane < lane_count(instance.type); instance.lane++)
+        result = write_lane(translator, lane_of(&instance, 0), result,
+                            expand(translator, &instance, pattern));
+    assign(translator, translator->instruction->operands, operand_type(&instance, 0), result);
     return true;
 }

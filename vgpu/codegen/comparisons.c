@@ -38,30 +38,39 @@ static bool is_worth_tracing(const struct ptx_instruction *instruction)
     return equality;
 }
 
-// Declares `yes` and `no`: the outcome and its opposite, each joined with the last operand.
+const char *take_test(struct translator *translator)
+{
+    for (size_t i = 0; i < COUNT_OF(tests); i++)
+        if (take(translator, tests[i].name))
+            return tests[i].value;
+    refuse(translator, "it lacks a known comparison");
+    return "";
+}
+
+// Declares `outcomes`: one for each of two lanes, or else the outcome and its opposite. Each is
+// joined with the last operand.
 static bool compare(struct translator *translator, enum ptx_type type)
 {
     static const char *const joins[] = {"and", "or", "xor", NULL};
-    const struct test *test = tests;
-    while (test < tests + COUNT_OF(tests) && !take(translator, test->name))
-        test++;
-    if (test == tests + COUNT_OF(tests))
-        refuse(translator, "it lacks a known comparison");
+    const char *test = take_test(translator);
     int join = take_one_of(translator, joins);
     if (!expect_operands(translator, join < 0 ? 3 : 4))
         return false;
 
-    const struct type_facts *facts = &ptx_types[type];
-    const char *flush = type == TYPE_F32 && take(translator, "ftz") ? "flush_f32" : "";
-    emit(translator, "%s a = %s(%s), b = %s(%s);", facts->name, flush, operand(translator, 1, type),
-         flush, operand(translator, 2, type));
-    if (facts->class != CLASS_FLOAT && is_worth_tracing(translator->instruction))
+    const struct type_facts *facts = &ptx_types[working_type(type)];
+    struct lane lane = {.type = type, .flush = has_floats(type) && take(translator, "ftz")};
+    emit(translator, "pred outcomes[2]; %s a, b;", facts->name);
+    for (; lane.index < lane_count(type); lane.index++)
+        emit(translator, "a = %s; b = %s; outcomes[%u] = %s;",
+             read_lane(translator, lane, operand(translator, 1, type)),
+             read_lane(translator, lane, operand(translator, 2, type)), lane.index, test);
+    if (lane_count(type) == 1)
+        emit(translator, "outcomes[1] = !outcomes[0];");
+    if (is_integer(type) && is_worth_tracing(translator->instruction))
         emit(translator, "trace_comparison(&comparisons[%u], %u, a, b);",
              translator->comparison_count++, facts->size);
-    emit(translator, "pred yes = %s, no = !yes;", test->value);
-    if (join >= 0)
-        emit(translator, "pred c = %s; yes %c= c; no %c= c;", operand(translator, 3, TYPE_PRED),
-             "&|^"[join], "&|^"[join]);
+    for (int i = 0; join >= 0 && i < 2; i++)
+        emit(translator, "outcomes[%d] %c= %s;", i, "&|^"[join], operand(translator, 3, TYPE_PRED));
     return true;
 }
 
@@ -71,18 +80,25 @@ static void set_predicate(struct translator *translator)
         return;
     const struct ptx_operand *target = translator->instruction->operands;
     if (target->kind == OPERAND_PAIR) {
-        assign(translator, &target->items[1], TYPE_PRED, "no");
+        assign(translator, &target->items[1], TYPE_PRED, "outcomes[1]");
         target = target->items;
     }
-    assign(translator, target, TYPE_PRED, "yes");
+    assign(translator, target, TYPE_PRED, "outcomes[0]");
 }
 
+// True is 1 in a float, and every bit in an integer.
 static void set_value(struct translator *translator)
 {
-    enum ptx_type type = take_type(translator);
-    if (compare(translator, take_type(translator)))
-        assign(translator, translator->instruction->operands, type,
-               type == TYPE_F32 ? "yes" : "-yes");
+    enum ptx_type type = take_type(translator), from = take_type(translator);
+    if (!compare(translator, from))
+        return;
+    struct lane lane = {.type = lane_count(from) > 1 && is_integer(type) ? TYPE_U16X2 : type};
+    const char *result = NULL;
+    for (; lane.index < lane_count(lane.type); lane.index++)
+        result = write_lane(
+            translator, lane, result,
+            scratch(translator, "%soutcomes[%u]", has_floats(type) ? "" : "-", lane.index));
+    assign(translator, translator->instruction->operands, type, result);
 }
 
 bool translate_comparison(struct translator *translator)

@@ -1,13 +1,14 @@
-// Branches, calls and the ends of threads.
+// Branches, calls, the stack and the ends of threads.
 #include "vgpu/codegen/translator.h"
 
 #include "core/memory.h"
 
 #include <string.h>
 
-static uint32_t site_here(struct translator *translator)
+void emit_trap(struct translator *translator, const char *cause)
 {
-    return add_site(translator, translator->instruction, (struct site){0});
+    emit(translator, "{ services.trap(thread, %u, \"%s\"); __builtin_unreachable(); }",
+         site_here(translator), cause);
 }
 
 static void jump_to_label(struct translator *translator, const struct ptx_operand *label)
@@ -37,8 +38,8 @@ static void branch_by_table(struct translator *translator)
         emit(translator, "case %zu:", i);
         jump_to_label(translator, &table->items[i]);
     }
-    emit(translator, "} services.trap(thread, %u); __builtin_unreachable();",
-         site_here(translator));
+    emit(translator, "}");
+    emit_trap(translator, "the index of a branch is beyond its table");
 }
 
 // call (result), target, (arguments), prototype: all but the target may be missing.
@@ -94,6 +95,12 @@ static void call_system(struct translator *translator, const struct call *call, 
         emit(translator, "%s = services.print(thread, %u, %s, %s);",
              passed(translator, &call->results, 0, "s32"), site_here(translator),
              passed(translator, arguments, 0, "u64"), passed(translator, arguments, 1, "u64"));
+    else if (strcmp(name, "malloc") == 0 && arguments->count == 1 && call->results.count)
+        emit(translator, "%s = services.allocate(%s);",
+             passed(translator, &call->results, 0, "u64"), passed(translator, arguments, 0, "u64"));
+    else if (strcmp(name, "free") == 0 && arguments->count == 1)
+        emit(translator, "services.release(thread, %u, %s);", site_here(translator),
+             passed(translator, arguments, 0, "u64"));
     else
         refuse(translator, "the function %s is not in the module", name);
 }
@@ -163,7 +170,7 @@ static void leave(struct translator *translator)
 
 static void trap(struct translator *translator)
 {
-    emit(translator, "services.trap(thread, %u); __builtin_unreachable();", site_here(translator));
+    emit_trap(translator, "the kernel trapped");
 }
 
 // A thread that sleeps is waiting for another, so it gives up the rest of its turn.
@@ -171,6 +178,33 @@ static void sleep_briefly(struct translator *translator)
 {
     take_type(translator);
     emit(translator, "fuel = 0;");
+}
+
+// alloca pointer, size{, alignment}
+static void grow_frame(struct translator *translator)
+{
+    enum ptx_type type = take_type(translator);
+    bool aligned = translator->instruction->operand_count > 2;
+    translator->frame_grows = true;
+    if (expect_operands(translator, aligned ? 3 : 2))
+        assign(translator, translator->instruction->operands, type,
+               scratch(translator, "services.grow_frame(thread, %u, %s, %s)", site_here(translator),
+                       operand(translator, 1, type),
+                       aligned ? operand(translator, 2, TYPE_U32) : "0"));
+}
+
+static void save_stack(struct translator *translator)
+{
+    if (expect_operands(translator, 1))
+        assign(translator, translator->instruction->operands, take_type(translator),
+               "frame->growth");
+}
+
+static void restore_stack(struct translator *translator)
+{
+    if (expect_operands(translator, 1))
+        emit(translator, "frame->growth = clamp(%s, 0, frame->growth);",
+             operand(translator, 0, take_type(translator)));
 }
 
 bool translate_control(struct translator *translator)
@@ -184,6 +218,9 @@ bool translate_control(struct translator *translator)
         {"trap", trap},
         {"brkpt", trap},
         {"nanosleep", sleep_briefly},
+        {"alloca", grow_frame},
+        {"stacksave", save_stack},
+        {"stackrestore", restore_stack},
         {0},
     };
     return dispatch(translator, handlers);

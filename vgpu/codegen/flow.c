@@ -25,7 +25,8 @@ static bool writes_first_operand(const struct ptx_instruction *instruction)
     if (instruction_is(instruction, "bar") || instruction_is(instruction, "barrier"))
         return instruction_has(instruction, "red");
     return !instruction_is(instruction, "call") && !instruction_is(instruction, "brx") &&
-           !instruction_is(instruction, "nanosleep");
+           !instruction_is(instruction, "nanosleep") &&
+           !instruction_is(instruction, "stackrestore");
 }
 
 static void visit_operand(const struct ptx_operand *operand, bool written, register_visitor *visit,

@@ -22,7 +22,7 @@ static uint32_t current_index(const struct translator *translator)
 
 static const char *factor_type(const struct translator *translator, size_t index)
 {
-    return ptx_types[translator->function->registers[index]].size == 4 ? "f32" : "f64";
+    return ptx_types[translator->factor_types[index]].name;
 }
 
 static void save(struct translator *translator, const char *type, size_t index, const char *suffix)
@@ -68,7 +68,7 @@ static void step_saving(struct translator *translator, const uint64_t *live, uin
 void emit_step(struct translator *translator)
 {
     uint64_t *live = flow_live_after(&translator->flow, current_index(translator));
-    step_saving(translator, live, add_site(translator, translator->instruction, (struct site){0}));
+    step_saving(translator, live, site_here(translator));
     free(live);
 }
 
@@ -117,7 +117,8 @@ static void write_function(struct translator *translator, size_t number, struct 
     buffer_print(source,
                  "\n// %s\nstruct frame_%zu {\nstruct frame head;\nu8 calls[%u];\n"
                  "_Alignas(16) u8 locals[%u];\nunion {\n%s};\n};\n\n",
-                 function->name, number, function->call_area_size, function->local_size,
+                 function->name, number, function->call_area_size,
+                 function->local_size + (translator->frame_grows ? FRAME_GROWTH_LIMIT : 0),
                  buffer_text(&translator->saved_registers));
     buffer_print(source,
                  "static enum stop run_%zu(struct thread *thread, struct frame *frame)\n{\n"
@@ -149,6 +150,8 @@ void translate_function(struct translator *translator, size_t number, struct buf
     translator->stop_count = 0;
     translator->place_numbers = memory_allocate(function->place_count + 1, sizeof(uint32_t));
     translator->fusions = memory_allocate(function->register_count, 1);
+    translator->factor_types = memory_allocate(function->register_count, sizeof(enum ptx_type));
+    translator->frame_grows = false;
     if (translator->options.fuse)
         find_fusions(translator);
 
@@ -156,6 +159,7 @@ void translate_function(struct translator *translator, size_t number, struct buf
     write_function(translator, number, source);
 
     free(translator->fusions);
+    free(translator->factor_types);
     free(translator->place_numbers);
     flow_free(&translator->flow);
     buffer_free(&translator->code);

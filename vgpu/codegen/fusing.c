@@ -11,13 +11,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+static enum ptx_type named_type(const struct ptx_instruction *instruction)
+{
+    return ptx_type_named(instruction->words[instruction->word_count - 1]);
+}
+
 // An explicit rounding modifier, or any other but .ftz, forbids fusing.
 static bool is_plain(const struct ptx_instruction *instruction, const char *opcode)
 {
     return instruction_is(instruction, opcode) && instruction->operand_count == 3 &&
            instruction->operands[0].kind == OPERAND_REGISTER &&
            instruction->word_count == 2U + instruction_has(instruction, "ftz") &&
-           (instruction_has(instruction, "f32") || instruction_has(instruction, "f64"));
+           has_floats(named_type(instruction));
 }
 
 static bool is_sum(const struct ptx_instruction *instruction)
@@ -69,6 +74,9 @@ void find_fusions(struct translator *translator)
         instruction_visit(survey.current, note_writer, &survey);
     for (survey.current = first; survey.current < end; survey.current++)
         instruction_visit(survey.current, note_reader, &survey);
+    for (size_t index = 0; index < function->register_count; index++)
+        if (translator->fusions[index])
+            translator->factor_types[index] = named_type(survey.writers[index]);
     free(survey.writers);
 
     // Of two products in one sum, the other has a use that does not fuse, and so fuses nowhere.
@@ -84,35 +92,35 @@ struct term {
     const char *value, *left, *right;
 };
 
-static struct term read_term(struct translator *translator, size_t index, enum ptx_type type,
-                             const char *flush)
+static struct term read_term(struct translator *translator, size_t index, struct lane lane)
 {
     const struct ptx_operand *source = &translator->instruction->operands[index];
     const char *sign = index == 2 && instruction_is(translator->instruction, "sub") ? "-" : "";
     struct term term = {
-        .left = scratch(translator, "%s%s(%s)", sign, flush, value_of(translator, source, type))};
+        .left = scratch(translator, "%s(%s)", sign,
+                        read_lane(translator, lane, value_of(translator, source, lane.type)))};
     term.value = term.left;
     if (fuses(translator, source, ~0U)) {
-        term.right = scratch(translator, "%s(r%u_factor)", flush, source->index);
-        term.value = scratch(translator, "%s(%s * %s)", flush, term.left, term.right);
+        term.right = read_lane(translator, lane, scratch(translator, "r%u_factor", source->index));
+        struct lane alone = {ptx_types[lane.type].lane, .flush = lane.flush};
+        const char *product = scratch(translator, "(%s * %s)", term.left, term.right);
+        term.value = read_lane(translator, alone, write_lane(translator, alone, NULL, product));
     }
     return term;
 }
 
-static void emit_sum(struct translator *translator, enum ptx_type type, const char *flush)
+static const char *sum_of_lane(struct translator *translator, struct lane lane)
 {
     const struct ptx_operand *operands = translator->instruction->operands;
-    struct term terms[] = {read_term(translator, 1, type, flush),
-                           read_term(translator, 2, type, flush)};
+    struct term terms[] = {read_term(translator, 1, lane), read_term(translator, 2, lane)};
     const char *value = scratch(translator, "%s + %s", terms[0].value, terms[1].value);
     for (int choice = FUSING_RIGHT; choice >= FUSING_LEFT; choice--)
         for (size_t i = 0; i < 2; i++)
             if (fuses(translator, &operands[1 + i], 1U << choice))
-                value = scratch(translator,
-                                "LIKELY(launch->fusing == %d) ? __builtin_fma%s(%s, %s, %s) : %s",
-                                choice, type == TYPE_F32 ? "f" : "", terms[i].left, terms[i].right,
+                value = scratch(translator, "LIKELY(launch->fusing == %d) ? %s(%s, %s, %s) : %s",
+                                choice, fma_function(lane.type), terms[i].left, terms[i].right,
                                 terms[1 - i].value, value);
-    assign(translator, operands, type, scratch(translator, "%s(%s)", flush, value));
+    return value;
 }
 
 bool translate_fused(struct translator *translator)
@@ -124,12 +132,12 @@ bool translate_fused(struct translator *translator)
                                               fuses(translator, &operands[2], ~0U))))
         return false;
     enum ptx_type type = take_type(translator);
-    const char *flush = type == TYPE_F32 && take(translator, "ftz") ? "flush_f32" : "";
-    if (product) {
+    struct lane lane = {type, .flush = take(translator, "ftz")};
+    const char *result = product ? operand(translator, 1, type) : NULL;
+    if (product)
         emit(translator, "r%u_factor = %s;", operands->index, operand(translator, 2, type));
-        assign(translator, operands, type, operand(translator, 1, type));
-    } else {
-        emit_sum(translator, type, flush);
-    }
+    for (; !product && lane.index < lane_count(type); lane.index++)
+        result = write_lane(translator, lane, result, sum_of_lane(translator, lane));
+    assign(translator, operands, type, result);
     return true;
 }

@@ -6,6 +6,7 @@
 struct request {
     int kind;
     const char *mask, *value, *selector, *extent;
+    bool by_site;
 };
 
 static const char *or_zero(const char *value)
@@ -15,11 +16,10 @@ static const char *or_zero(const char *value)
 
 static void meet(struct translator *translator, struct request request)
 {
-    emit(translator, "thread->meeting = (struct meeting){%d, %s, %s, %s, %s};", request.kind,
+    emit(translator, "thread->meeting = (struct meeting){%d, %s, %s, %s, %s, %d};", request.kind,
          request.mask ? request.mask : "~0U", or_zero(request.value), or_zero(request.selector),
-         or_zero(request.extent));
-    emit(translator, "thread->site = %u;",
-         add_site(translator, translator->instruction, (struct site){0}));
+         or_zero(request.extent), request.by_site);
+    emit(translator, "thread->site = %u;", site_here(translator));
     emit(translator, "stop_%u:;", emit_stop(translator, "MEETING"));
 }
 
@@ -42,32 +42,46 @@ static int take_kind(struct translator *translator, const char *const *modes,
     int mode = take_one_of(translator, modes);
     if (mode < 0)
         refuse(translator, "it lacks a known mode");
-    if (!take(translator, "sync"))
-        refuse(translator, "the form without .sync, which ended with sm_70");
     return (int)first + mode;
+}
+
+// The mask follows `count` operands. Before sm_70 there were forms without .sync and without one.
+static bool take_mask(struct translator *translator, size_t count, struct request *request)
+{
+    request->by_site = !take(translator, "sync");
+    if (!expect_operands(translator, count + !request->by_site))
+        return false;
+    request->mask = request->by_site ? NULL : operand(translator, count, TYPE_U32);
+    return true;
 }
 
 static void shuffle(struct translator *translator)
 {
     static const char *const modes[] = {"up", "down", "bfly", "idx", NULL};
-    int kind = take_kind(translator, modes, MEET_SHUFFLE_UP);
-    if (take(translator, "b32") && expect_operands(translator, 5))
-        meet_for_result(translator,
-                        (struct request){kind, operand(translator, 4, TYPE_U32),
-                                         operand(translator, 1, TYPE_B32),
-                                         operand(translator, 2, TYPE_U32),
-                                         operand(translator, 3, TYPE_U32)},
-                        TYPE_B32);
+    struct request request = {.kind = take_kind(translator, modes, MEET_SHUFFLE_UP)};
+    if (!take_mask(translator, 4, &request))
+        return;
+    request.value = operand(translator, 1, TYPE_B32);
+    request.selector = operand(translator, 2, TYPE_U32);
+    request.extent = operand(translator, 3, TYPE_U32);
+    meet_for_result(translator, request, take_type(translator));
 }
 
 // opcode.mode.sync.type d, a, mask
 static void combine(struct translator *translator, int kind, enum ptx_type from, enum ptx_type to)
 {
-    if (expect_operands(translator, 3))
-        meet_for_result(translator,
-                        (struct request){kind, operand(translator, 2, TYPE_U32),
-                                         .value = operand(translator, 1, from)},
-                        to);
+    struct request request = {.kind = kind};
+    if (!take_mask(translator, 2, &request))
+        return;
+    request.value = operand(translator, 1, from);
+    meet_for_result(translator, request, to);
+}
+
+static void elect(struct translator *translator)
+{
+    struct request request = {.kind = MEET_ELECT};
+    if (take_mask(translator, 1, &request))
+        meet_for_result(translator, request, TYPE_B32);
 }
 
 static void vote(struct translator *translator)
@@ -88,21 +102,24 @@ static void reduce(struct translator *translator)
 {
     static const char *const modes[] = {"add", "min", "max", "and", "or", "xor", NULL};
     enum ptx_type type = take_type(translator);
-    if (ptx_types[type].class == CLASS_FLOAT)
+    if (!is_integer(type))
         refuse(translator, "floating-point reductions");
     combine(translator, take_kind(translator, modes, MEET_ADD), type, type);
 }
 
 static void active_mask(struct translator *translator)
 {
-    if (take(translator, "b32") && expect_operands(translator, 1))
-        meet_for_result(translator, (struct request){.kind = MEET_ACTIVE_MASK}, TYPE_B32);
+    if (expect_operands(translator, 1))
+        meet_for_result(translator, (struct request){MEET_SYNC, .by_site = true},
+                        take_type(translator));
 }
 
 // bar.warp.sync mask     bar.sync a{, b}     bar.arrive a, b     bar.red.op d, a{, b}, c
 static void barrier(struct translator *translator)
 {
     static const char *const reductions[] = {"popc", "and", "or", NULL};
+    if (take(translator, "cluster"))
+        refuse(translator, "thread block clusters");
     take(translator, "cta");
     take(translator, "aligned");
     if (take(translator, "warp") && take(translator, "sync")) {
@@ -133,8 +150,15 @@ static void barrier(struct translator *translator)
 bool translate_meeting(struct translator *translator)
 {
     static const struct handler handlers[] = {
-        {"shfl", shuffle},           {"vote", vote},   {"match", match},     {"redux", reduce},
-        {"activemask", active_mask}, {"bar", barrier}, {"barrier", barrier}, {0},
+        {"shfl", shuffle},
+        {"vote", vote},
+        {"match", match},
+        {"redux", reduce},
+        {"activemask", active_mask},
+        {"bar", barrier},
+        {"barrier", barrier},
+        {"elect", elect},
+        {0},
     };
     return dispatch(translator, handlers);
 }

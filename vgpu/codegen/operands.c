@@ -30,14 +30,27 @@ static const struct {
     {"%lanemask_gt", "~1U << thread->rank % 32"},
     {"%lanemask_ge", "~0U << thread->rank % 32"},
     {"%dynamic_smem_size", "launch->dynamic_shared_size"},
+    {"%total_smem_size", "(SHARED_SIZE + launch->dynamic_shared_size + 127) / 128 * 128"},
+    {"%aggr_smem_size", "RESERVED_SIZE + SHARED_SIZE + launch->dynamic_shared_size"},
+    {"%nwarpid", "64"},
+    {"%smid", "thread->block->multiprocessor"},
+    {"%nsmid", "MULTIPROCESSORS"},
+    {"%gridid", "launch->number"},
     {"%envreg0", "0"},
     {"%envreg1", "launch->workspace >> 32"},
     {"%envreg2", "(u32)launch->workspace"},
     {"%clock", "read_clock(thread)"},
     {"%clock64", "read_clock(thread)"},
     {"%globaltimer", "read_clock(thread)"},
+    {"%clock_hi", "read_clock(thread) >> 32"},
+    {"%globaltimer_lo", "read_clock(thread)"},
+    {"%globaltimer_hi", "read_clock(thread) >> 32"},
     {"WARP_SZ", "32"},
 };
+
+// Cooperative groups keep the barriers of tiles larger than a warp here, from sm_80 on.
+const struct ptx_variable reserved_shared_memory = {
+    .name = "%reserved_smem_offset_1", .space = SPACE_SHARED, .size = 288, .alignment = 16};
 
 const char *register_type(const struct translator *translator, size_t index)
 {
@@ -59,9 +72,7 @@ static const char *recast(struct translator *translator, const char *value, enum
         value = scratch(translator, "bits_of_%s(%s)", ptx_types[from].name, value);
     if (ptx_types[to].class == CLASS_FLOAT)
         return scratch(translator, "%s_of(%s)", ptx_types[to].name, value);
-    return ptx_types[to].class == CLASS_OTHER
-               ? value
-               : scratch(translator, "(%s)%s", ptx_types[to].name, value);
+    return scratch(translator, "(%s)%s", ptx_types[to].name, value);
 }
 
 static const char *constant(struct translator *translator, const struct ptx_operand *operand,
@@ -71,6 +82,8 @@ static const char *constant(struct translator *translator, const struct ptx_oper
     bool is_float = ptx_types[type].class == CLASS_FLOAT;
     if (operand->kind == OPERAND_INTEGER && is_float && operand->bits)
         refuse(translator, "an integer constant where a float belongs");
+    if (operand->kind != OPERAND_INTEGER && has_small_floats(type))
+        refuse(translator, "a constant of the type .%s", ptx_types[type].name);
     if (operand->kind == OPERAND_INTEGER || !is_float)
         return recast(translator, bits, TYPE_NONE, type);
     return scratch(translator, "(%s)%s_of(%s)", ptx_types[type].name,
@@ -115,6 +128,8 @@ static const char *integer_value(struct translator *translator, const struct ptx
         !translator->module->functions[operand->index]->is_kernel)
         return scratch(translator, "%#" PRIx64 "ULL",
                        translate_function_address(translator->module->functions[operand->index]));
+    if (operand->kind == OPERAND_NAME && strcmp(operand->name, reserved_shared_memory.name) == 0)
+        return address_of(translator, &reserved_shared_memory);
     for (size_t i = 0; operand->kind == OPERAND_NAME && i < COUNT_OF(special_registers); i++)
         if (strcmp(operand->name, special_registers[i].name) == 0)
             return scratch(translator, "(%s)", special_registers[i].value);
@@ -123,11 +138,64 @@ static const char *integer_value(struct translator *translator, const struct ptx
     return "0";
 }
 
+const struct ptx_operand *part_of(struct translator *translator, const struct ptx_operand *vector,
+                                  uint32_t index, uint32_t count)
+{
+    if (vector->kind == OPERAND_VECTOR && vector->count == count)
+        return &vector->items[index];
+    if (count > 1 && vector->kind != OPERAND_SINK)
+        refuse(translator, "the vector does not have %u parts", count);
+    return vector;
+}
+
+// A vector can stand for a value of its size, the lowest part first.
+static enum ptx_type part_type(struct translator *translator, enum ptx_type whole, size_t count)
+{
+    for (enum ptx_type type = TYPE_B8; type <= TYPE_B128; type++)
+        if (ptx_types[whole].class == CLASS_BITS &&
+            ptx_types[type].size * count == ptx_types[whole].size)
+            return type;
+    refuse(translator, "a vector of %zu parts", count);
+    return TYPE_B8;
+}
+
+static const char *packed(struct translator *translator, const struct ptx_operand *vector,
+                          enum ptx_type type)
+{
+    enum ptx_type part = part_type(translator, type, vector->count);
+    const char *whole = "0", *name = ptx_types[type].name;
+    for (size_t i = 0; i < vector->count && !translator->failed; i++)
+        whole =
+            scratch(translator, "%s | (%s)%s << %zu", whole, name,
+                    value_of(translator, &vector->items[i], part), i * ptx_types[part].size * 8);
+    return scratch(translator, "(%s)(%s)", name, whole);
+}
+
+static void unpack(struct translator *translator, const struct ptx_operand *vector,
+                   enum ptx_type type, const char *value)
+{
+    enum ptx_type part = part_type(translator, type, vector->count);
+    const char *whole = scratch(translator, "whole_%zu", translator->scratch_count);
+    emit(translator, "%s %s = %s;", ptx_types[type].name, whole, value);
+    for (size_t i = 0; i < vector->count && !translator->failed; i++)
+        assign(translator, &vector->items[i], part,
+               scratch(translator, "%s >> %zu", whole, i * ptx_types[part].size * 8));
+}
+
+static void expect_plain(struct translator *translator, const struct ptx_operand *operand)
+{
+    if (operand->selector || operand->minus)
+        refuse(translator, "a selector or a sign on a register");
+}
+
 const char *value_of(struct translator *translator, const struct ptx_operand *operand,
                      enum ptx_type type)
 {
     const char *value;
-    if (operand->kind == OPERAND_REGISTER) {
+    expect_plain(translator, operand);
+    if (operand->kind == OPERAND_VECTOR) {
+        value = packed(translator, operand, type);
+    } else if (operand->kind == OPERAND_REGISTER) {
         enum ptx_type held = ptx_type_named(register_type(translator, operand->index));
         value = recast(translator, scratch(translator, "r%u", operand->index), held, type);
     } else if (operand->kind >= OPERAND_INTEGER && operand->kind <= OPERAND_DOUBLE) {
@@ -147,7 +215,10 @@ void assign(struct translator *translator, const struct ptx_operand *target, enu
             const char *value)
 {
     value = scratch(translator, "(%s)(%s)", ptx_types[type].name, value);
-    if (target->kind == OPERAND_REGISTER)
+    expect_plain(translator, target);
+    if (target->kind == OPERAND_VECTOR)
+        unpack(translator, target, type, value);
+    else if (target->kind == OPERAND_REGISTER)
         emit(translator, "r%u = %s;", target->index,
              recast(translator, value, type, translator->function->registers[target->index]));
     else if (target->kind == OPERAND_SINK)

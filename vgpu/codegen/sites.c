@@ -133,3 +133,8 @@ uint32_t add_site(struct translator *translator, const struct ptx_instruction *i
                  site.access, site.space, site.size, site.alignment);
     return translator->site_count++;
 }
+
+uint32_t site_here(struct translator *translator)
+{
+    return add_site(translator, translator->instruction, (struct site){0});
+}

@@ -86,24 +86,38 @@ enum ptx_type take_type(struct translator *translator)
         if (type == TYPE_NONE)
             continue;
         translator->words_taken |= 1U << i;
-        if (ptx_types[type].class != CLASS_OTHER)
-            return type;
-        refuse(translator, "the type .%s", ptx_types[type].name);
+        return type;
     }
     refuse(translator, "it lacks a known type");
     return TYPE_B32;
 }
 
+// No launch has clusters, so the shared memory of a block's cluster is its own.
+static enum ptx_space space_named(const char *word)
+{
+    if (strcmp(word, "shared::cta") == 0 || strcmp(word, "shared::cluster") == 0)
+        return SPACE_SHARED;
+    if (strcmp(word, "param::entry") == 0 || strcmp(word, "param::func") == 0)
+        return SPACE_PARAM;
+    return ptx_space_named(word);
+}
+
 enum ptx_space take_space(struct translator *translator)
 {
-    if (take(translator, "shared::cta"))
-        return SPACE_SHARED;
-    if (take(translator, "param::entry") || take(translator, "param::func"))
-        return SPACE_PARAM;
-    for (enum ptx_space space = SPACE_GLOBAL; space < SPACE_COUNT; space++)
-        if (take(translator, ptx_space_names[space]))
+    for (uint32_t i = 1; i < translator->instruction->word_count; i++) {
+        enum ptx_space space = space_named(free_word(translator, i));
+        if (space != SPACE_GENERIC) {
+            translator->words_taken |= 1U << i;
             return space;
+        }
+    }
     return SPACE_GENERIC;
+}
+
+uint32_t take_vector(struct translator *translator)
+{
+    static const char *const sizes[] = {"v2", "v4", "v8", NULL};
+    return 1U << (take_one_of(translator, sizes) + 1);
 }
 
 bool expect_operands(struct translator *translator, size_t count)
@@ -127,7 +141,8 @@ void translate_instruction(struct translator *translator, uint32_t index)
 {
     static bool (*const families[])(struct translator *) = {
         translate_access,  translate_conversion, translate_comparison, translate_control,
-        translate_meeting, translate_fused,      translate_arithmetic,
+        translate_meeting, translate_atomic,     translate_copy,       translate_video,
+        translate_fused,   translate_arithmetic,
     };
     const struct ptx_instruction *instruction = &translator->function->instructions[index];
     translator->instruction = instruction;

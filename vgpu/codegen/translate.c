@@ -33,21 +33,33 @@ static void write_shared_variable(struct translator *translator,
                  offset, variable->size, variable->external);
 }
 
-// Gives the size of the static part, after which the dynamic part lies.
+static size_t reserved_size(const struct translator *translator)
+{
+    for (size_t slot = 0; slot < translator->shared_count; slot++)
+        if (translator->shared_variables[slot] == &reserved_shared_memory)
+            return reserved_shared_memory.size;
+    return 0;
+}
+
+// The static part lies between the reserved part and the dynamic part. Gives its size.
 static size_t write_shared_variables(struct translator *translator, struct buffer *source)
 {
     size_t *offsets = memory_allocate(translator->shared_count, sizeof *offsets), size = 0;
+    size_t start = reserved_size(translator);
     for (size_t slot = 0; slot < translator->shared_count; slot++) {
         const struct ptx_variable *variable = translator->shared_variables[slot];
-        offsets[slot] = size + -size % variable->alignment;
-        size = variable->external ? size : offsets[slot] + variable->size;
+        if (variable->external || variable == &reserved_shared_memory)
+            continue;
+        size += -size % variable->alignment;
+        offsets[slot] = start + size;
+        size += variable->size;
     }
     size += -size % 16;
     buffer_print(source, "static const struct shared_variable shared_variables[] = {\n");
     for (size_t slot = 0; slot < translator->shared_count; slot++) {
         const struct ptx_variable *variable = translator->shared_variables[slot];
-        write_shared_variable(translator, variable, variable->external ? size : offsets[slot],
-                              source);
+        write_shared_variable(translator, variable,
+                              variable->external ? start + size : offsets[slot], source);
     }
     buffer_print(source, "{0}};\n");
     free(offsets);
@@ -60,18 +72,19 @@ static void write_tables(struct translator *translator, struct buffer *source)
     while (regions < translator->shared_count)
         regions *= 2;
     size_t shared_size = write_shared_variables(translator, source);
-    buffer_print(source,
-                 "enum { FUNCTIONS = %zu, SHARED_REGIONS = %zu, SHARED_SIZE = %zu };\n"
-                 "static const struct function functions[FUNCTIONS];\n"
-                 "static struct region shared_regions[SHARED_REGIONS];\n"
-                 "static u64 variables[%zu];\nstatic u32 edges[%u];\n"
-                 "static struct comparison comparisons[%u];\n"
-                 "static const struct place places[] = {\n%s{0}};\n"
-                 "static const struct site sites[] = {\n%s{0}};\n",
-                 translator->function_count, regions, shared_size,
-                 translator->module->variable_count + 1, translator->edge_count,
-                 translator->comparison_count + 1, buffer_text(&translator->places),
-                 buffer_text(&translator->sites));
+    buffer_print(
+        source,
+        "enum { FUNCTIONS = %zu, SHARED_REGIONS = %zu, SHARED_SIZE = %zu, RESERVED_SIZE = %zu };\n"
+        "static const struct function functions[FUNCTIONS];\n"
+        "static struct region shared_regions[SHARED_REGIONS];\n"
+        "static u64 variables[%zu];\nstatic u32 edges[%u];\n"
+        "static struct comparison comparisons[%u];\n"
+        "static const struct place places[] = {\n%s{0}};\n"
+        "static const struct site sites[] = {\n%s{0}};\n",
+        translator->function_count, regions, shared_size, reserved_size(translator),
+        translator->module->variable_count + 1, translator->edge_count,
+        translator->comparison_count + 1, buffer_text(&translator->places),
+        buffer_text(&translator->sites));
 }
 
 static void write_image(struct translator *translator, struct buffer *source)
@@ -90,7 +103,7 @@ static void write_image(struct translator *translator, struct buffer *source)
                  "};\n\nconst struct kernel_image " KERNEL_SYMBOL
                  " = {&services, variables, functions, FUNCTIONS, "
                  "places, sites, %u, edges, %u, comparisons, %u, shared_variables, shared_regions, "
-                 "%zu, SHARED_SIZE};\n",
+                 "%zu, SHARED_SIZE, RESERVED_SIZE};\n",
                  translator->site_count, translator->edge_count, translator->comparison_count,
                  translator->shared_count);
 }

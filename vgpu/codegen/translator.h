@@ -29,8 +29,10 @@ struct translator {
     struct flow flow;
     struct buffer code, saved_registers, resumptions;
     uint32_t stop_count;
+    bool frame_grows;
     uint32_t *place_numbers; // for each of its places, its number in the table plus one, or 0
     uint8_t *fusions;        // for each register, the choices of enum fusing under which it fuses
+    enum ptx_type *factor_types; // for each that does
 
     // The current instruction.
     const struct ptx_instruction *instruction;
@@ -47,6 +49,7 @@ bool take(struct translator *translator, const char *modifier);
 int take_one_of(struct translator *translator, const char *const *modifiers); // to NULL; or -1
 enum ptx_type take_type(struct translator *translator);
 enum ptx_space take_space(struct translator *translator);
+uint32_t take_vector(struct translator *translator); // the number of parts; 1 for a scalar
 bool expect_operands(struct translator *translator, size_t count);
 void translate_instruction(struct translator *translator, uint32_t index);
 
@@ -58,9 +61,49 @@ const char *operand(struct translator *translator, size_t index, enum ptx_type t
 void assign(struct translator *translator, const struct ptx_operand *target, enum ptx_type type,
             const char *value);
 const char *address_of(struct translator *translator, const struct ptx_variable *variable);
+const struct ptx_operand *part_of(struct translator *translator, const struct ptx_operand *vector,
+                                  uint32_t index, uint32_t count);
 uint32_t shared_slot(struct translator *translator, const struct ptx_variable *variable);
+extern const struct ptx_variable reserved_shared_memory;
+
+// lanes.c
+struct lane {
+    enum ptx_type type; // of the whole
+    uint32_t index;
+    bool flush;
+    enum rounding rounding; // into a small float
+};
+
+uint32_t lane_count(enum ptx_type type);
+bool has_floats(enum ptx_type type);
+bool has_small_floats(enum ptx_type type);
+enum ptx_type working_type(enum ptx_type type);
+const char *fma_function(enum ptx_type type);
+const char *read_lane(struct translator *translator, struct lane lane, const char *whole);
+
+// Joins `value` with what this gave for the lane before.
+const char *write_lane(struct translator *translator, struct lane lane, const char *lower,
+                       const char *value);
+
+// accesses.c
+void take_orders_and_hints(struct translator *translator);
+bool expect_access_operands(struct translator *translator, size_t count); // besides a cache policy
+struct site access_site(enum access access, enum ptx_space space, uint32_t size);
+void allow_preemption(struct translator *translator, enum ptx_space space);
+
+// Declares `at`, the host's pointer to the bytes at `address` plus `offset`, which may be NULL.
+// Gives the space that they lie in.
+enum ptx_space locate(struct translator *translator, const struct ptx_operand *address,
+                      const char *offset, struct site site);
+
+// comparisons.c: an expression of a and b.
+const char *take_test(struct translator *translator);
+
+// control.c
+void emit_trap(struct translator *translator, const char *cause);
 
 // sites.c
+uint32_t site_here(struct translator *translator);
 uint32_t add_site(struct translator *translator, const struct ptx_instruction *instruction,
                   struct site site);
 const char *quoted(struct translator *translator, const char *text);
@@ -85,6 +128,9 @@ bool translate_arithmetic(struct translator *translator);
 bool translate_comparison(struct translator *translator);
 bool translate_conversion(struct translator *translator);
 bool translate_access(struct translator *translator);
+bool translate_atomic(struct translator *translator);
+bool translate_copy(struct translator *translator);
+bool translate_video(struct translator *translator);
 bool translate_control(struct translator *translator);
 bool translate_meeting(struct translator *translator);
 

@@ -18,7 +18,7 @@ static size_t aligned(size_t size)
 
 static size_t shared_size(const struct kernel *kernel, const struct launch *launch)
 {
-    return kernel->image->shared_size + launch->dynamic_shared_size;
+    return kernel->image->reserved_size + kernel->image->shared_size + launch->dynamic_shared_size;
 }
 
 static void split_index(uint64_t number, const uint32_t size[3], uint32_t index[3])
@@ -99,6 +99,8 @@ void block_start(struct resident *resident, uint64_t number)
     const struct launch *launch = resident->block.launch;
     split_index(number, launch->grid_size, resident->block.index);
     memset(resident->block.shared, device_fill_byte(), shared_size(resident->kernel, launch));
+    memset(resident->block.shared, 0, resident->kernel->image->reserved_size);
+    resident->block.multiprocessor = (uint32_t)(number % MULTIPROCESSORS);
     for (uint32_t rank = 0; rank < resident->thread_count; rank++)
         frame_open(&resident->threads[rank], first_frame(resident, rank),
                    resident->kernel->image->functions, NULL);

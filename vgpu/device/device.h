@@ -13,6 +13,8 @@
 // Far beyond what a block does in a second on a chip, and some seconds of a hang here.
 #define DEFAULT_STEP_BUDGET ((uint64_t)1 << 32)
 
+#define DEFAULT_HEAP_LIMIT ((uint64_t)8 << 20)
+
 struct device {
     struct environment environment;
     struct random random; // decides the schedule, unless the seed is 0
@@ -22,7 +24,10 @@ struct device {
     bool failed; // from a fault until a reset
     enum finding_kind failure;
 
+    uint64_t heap_limit, heap_used; // bytes, for malloc in kernels
+
     uint64_t launch_count;
+    uint64_t grid_number; // of the latest launch in this input
     uint64_t nanoseconds; // a made-up clock for events, which follows the work done
 };
 

@@ -21,7 +21,7 @@
 // the blocks before theirs having been started.
 #define SHUFFLED_BLOCKS (MAX_RESIDENT_BLOCKS / 2)
 
-struct device device = {.step_budget = DEFAULT_STEP_BUDGET};
+struct device device = {.step_budget = DEFAULT_STEP_BUDGET, .heap_limit = DEFAULT_HEAP_LIMIT};
 
 struct grid {
     struct launch launch;
@@ -47,6 +47,7 @@ struct grid *grid_create(struct kernel *kernel, struct launch launch, void **arg
     grid->launch = launch;
     grid->launch.parameters = grid->parameters;
     grid->launch.fusing = device.environment.fusing;
+    grid->launch.number = ++device.grid_number;
     grid->kernel = kernel;
     grid->block_count = (uint64_t)launch.grid_size[0] * launch.grid_size[1] * launch.grid_size[2];
     grid->shuffle = device_choose(SHUFFLED_BLOCKS);

@@ -14,7 +14,7 @@ static bool same_meeting(const struct thread *a, const struct thread *b)
 {
     if (a->meeting.kind != b->meeting.kind || a->meeting.mask != b->meeting.mask)
         return false;
-    if (a->meeting.kind == MEET_ACTIVE_MASK)
+    if (a->meeting.by_site || b->meeting.by_site)
         return a->site == b->site;
     return a->meeting.kind < MEET_BARRIER || a->meeting.selector == b->meeting.selector;
 }
@@ -68,8 +68,9 @@ static uint32_t common_result(const struct thread *lanes, uint32_t group)
     const struct meeting *first = &lanes[take_lowest(&others)].meeting;
     switch (first->kind) {
     case MEET_SYNC:
-    case MEET_ACTIVE_MASK:
         return group;
+    case MEET_ELECT:
+        return take_lowest(&group);
     case MEET_VOTE_ALL:
         return lanes_holding(lanes, group, true) == group;
     case MEET_VOTE_ANY:
@@ -101,7 +102,7 @@ static void give_results(struct thread *lanes, uint32_t group, enum meeting_kind
         uint32_t result = common_result(lanes, group);
         FOR_EACH_BIT (lane, group) {
             lanes[lane].meeting.result = result;
-            lanes[lane].meeting.flag = result;
+            lanes[lane].meeting.flag = kind == MEET_ELECT ? lane == result : result;
         }
     }
 }
@@ -142,7 +143,7 @@ void warp_settle(struct resident *resident, uint32_t index)
                          "lane %u is not in the mask %#010x that it gave", stray->rank % WARP_SIZE,
                          stray->meeting.mask);
         }
-        if (kind != MEET_ACTIVE_MASK && group != (leader->meeting.mask & warp->live))
+        if (!leader->meeting.by_site && group != (leader->meeting.mask & warp->live))
             continue;
         warp->meeting &= ~group;
         if (kind >= MEET_BARRIER) {

@@ -105,7 +105,8 @@ struct allocation *memory_take(enum memory_kind kind, uint64_t size, const char 
 
     struct allocation *allocation = &records[first];
     *allocation = (struct allocation){
-        start, size, host, kind, true, variable_name, variable_name ? 0 : ++heap_number};
+        start,           size, host, kind, true, variable_name, variable_name ? 0 : ++heap_number,
+        .on_heap = false};
     for (uint32_t slot = first; slot < first + slots_for(size); slot++)
         table[slot] =
             (struct region){.start = start, .to_host = (uintptr_t)host - start, .owner = first};
@@ -116,6 +117,7 @@ struct allocation *memory_take(enum memory_kind kind, uint64_t size, const char 
 void memory_release(struct allocation *allocation)
 {
     allocation->live = false;
+    device.heap_used -= allocation->on_heap ? allocation->size : 0;
     if (allocation->kind == MEMORY_DEVICE) {
         backing_release(allocation->host, allocation->size);
         bytes_in_use -= allocation->size;

@@ -16,6 +16,7 @@ struct allocation {
     bool live;
     const char *name; // of a module's variable, else NULL
     uint64_t number;  // counts the others, from 1
+    bool on_heap;     // from malloc in a kernel
 };
 
 // Claims the device's addresses in this process. All else needs it to have succeeded.

@@ -1,10 +1,13 @@
 #include "vgpu/device/services.h"
 
+#include "core/memory.h"
 #include "vgpu/checks/bounds.h"
 #include "vgpu/checks/feedback.h"
 #include "vgpu/checks/report.h"
 #include "vgpu/device/backing.h"
 #include "vgpu/device/block.h"
+
+#include <string.h>
 
 // A chip's stack gives out far sooner.
 #define CALL_DEPTH_LIMIT 1000
@@ -24,9 +27,26 @@ static void enter(struct thread *thread, uint32_t site, const struct function *c
     frame_open(thread, caller->callee, callee, caller);
 }
 
-static void trap(struct thread *thread, uint32_t site)
+// Gives the local address of the new bytes.
+static uint32_t grow_frame(struct thread *thread, uint32_t site, uint64_t size, uint32_t alignment)
 {
-    report_fault(thread, site, KIND_TRAP, "the kernel trapped");
+    struct frame *frame = thread->frame;
+    uint64_t locals = frame->function->area_size[AREA_LOCALS], end = locals + FRAME_GROWTH_LIMIT;
+    uint64_t start = locals + frame->growth;
+    start += -start % MAX(alignment, 8);
+    if (start > end || size > end - start)
+        report_fault(thread, site, KIND_ILLEGAL_ADDRESS,
+                     "the stack overflows: alloca has room for %u bytes in a call",
+                     FRAME_GROWTH_LIMIT);
+    memset((uint8_t *)frame + frame->function->area_offset[AREA_LOCALS] + start, device_fill_byte(),
+           size);
+    frame->growth = (uint32_t)(start + size - locals);
+    return LOCAL_ADDRESS(frame->depth, AREA_LOCALS) + (uint32_t)start;
+}
+
+static void trap(struct thread *thread, uint32_t site, const char *cause)
+{
+    report_fault(thread, site, KIND_TRAP, "%s", cause);
 }
 
 static void fail_assertion(struct thread *thread, uint32_t site, uint64_t text, uint64_t file,
@@ -48,6 +68,10 @@ const struct services device_services = {
     .trap = trap,
     .fail_assertion = fail_assertion,
     .print = device_print,
+    .allocate = heap_allocate,
+    .release = heap_release,
+    .grow_frame = grow_frame,
+    .mbarrier = mbarrier_operate,
     .round_f32 = round_f32,
     .round_f64 = round_f64,
 };

@@ -43,18 +43,31 @@ static const struct symbol *find_range(struct body *body, uint32_t scope, const 
     return range && strtoull(name + stem, NULL, 10) < range->count ? range : NULL;
 }
 
+// A vector register is a vector of registers.
+static struct ptx_operand add_register(struct body *body, enum ptx_type type, uint32_t lanes)
+{
+    struct ptx_function *function = body->function;
+    struct ptx_operand operand = {OPERAND_REGISTER, .index = (uint32_t)function->register_count};
+    if (lanes == 1) {
+        *APPEND(function->registers, function->register_count) = type;
+        return operand;
+    }
+    operand = (struct ptx_operand){.kind = OPERAND_VECTOR};
+    while (operand.count < lanes)
+        *APPEND(operand.items, operand.count) = add_register(body, type, 1);
+    module_own(body->reader.module, operand.items);
+    return operand;
+}
+
 // Registers are numbered at their first use, since most of those declared are never used.
 static struct ptx_operand look_up(struct body *body, uint32_t scope, const char *name)
 {
-    struct ptx_function *function = body->function;
     for (; scope; scope = body->parents[scope]) {
         const struct symbol *symbol = symbol_find(&body->symbols, scope, name);
         if (symbol && symbol->kind == SYMBOL_OPERAND)
             return symbol->operand;
         if (symbol || (symbol = find_range(body, scope, name))) {
-            struct ptx_operand operand = {OPERAND_REGISTER,
-                                          .index = (uint32_t)function->register_count};
-            *APPEND(function->registers, function->register_count) = symbol->type;
+            struct ptx_operand operand = add_register(body, symbol->type, symbol->lanes);
             symbol_define(body->reader.module, &body->symbols,
                           (struct symbol){.scope = scope, .name = name, .operand = operand});
             return operand;
@@ -66,16 +79,44 @@ static struct ptx_operand look_up(struct body *body, uint32_t scope, const char 
     return (struct ptx_operand){OPERAND_NAME, .name = name};
 }
 
-// term = "_" | "!"? name offset? | constant
+// A suffix picks a part of a vector register, or is the selector of a video instruction.
+static struct ptx_operand look_up_part(struct body *body, const char *name)
+{
+    static const char parts[] = "xyzwrgba";
+    const char *suffix = strchr(name, '.');
+    if (!suffix || !*++suffix)
+        return look_up(body, body->scope, name);
+    struct ptx_operand whole = look_up(
+        body, body->scope,
+        module_own(body->reader.module, text_format("%.*s", (int)(suffix - name - 1), name)));
+    const char *part = suffix[1] ? NULL : strchr(parts, *suffix);
+    if (whole.kind == OPERAND_VECTOR && part && (size_t)(part - parts) % 4 < whole.count)
+        return whole.items[(part - parts) % 4];
+    whole.selector = suffix;
+    return whole.kind == OPERAND_REGISTER ? whole
+                                          : (struct ptx_operand){OPERAND_NAME, .name = name};
+}
+
+static bool accept_minus_before_name(struct reader *reader)
+{
+    if (!reader_sees(reader, "-"))
+        return false;
+    struct reader ahead = *reader;
+    reader_advance(&ahead);
+    return ahead.token.kind == TOKEN_WORD && reader_accept(reader, "-");
+}
+
+// term = "_" | ("!" | "-")? name offset? | constant
 static struct ptx_operand read_term(struct body *body)
 {
     struct reader *reader = &body->reader;
     if (reader_accept(reader, "_"))
         return (struct ptx_operand){.kind = OPERAND_SINK};
-    bool negated = reader_accept(reader, "!");
+    bool negated = reader_accept(reader, "!"), minus = accept_minus_before_name(reader);
     if (!negated && reader->token.kind != TOKEN_WORD)
         return reader_constant(reader);
-    struct ptx_operand operand = look_up(body, body->scope, reader_take(reader, TOKEN_WORD));
+    struct ptx_operand operand = look_up_part(body, reader_take(reader, TOKEN_WORD));
+    operand.minus = minus;
     operand.negated = negated;
     if (operand.kind == OPERAND_VARIABLE)
         operand.bits = (uint64_t)reader_offset(reader);
@@ -186,11 +227,9 @@ static void read_registers(struct body *body)
 {
     struct reader *reader = &body->reader;
     struct declaration declaration = read_declaration(reader, SPACE_GENERIC);
-    if (declaration.lanes > 1)
-        reader_fail(reader, "vector registers are not supported");
     for (; reader_before(reader, ";"); reader_accept(reader, ",")) {
         struct symbol symbol = {body->scope, reader_take(reader, TOKEN_WORD), SYMBOL_REGISTERS,
-                                .type = declaration.type};
+                                .type = declaration.type, .lanes = declaration.lanes};
         if (reader_accept(reader, "<")) {
             symbol.name = module_own(reader->module, text_format("%s<", symbol.name));
             symbol.count = reader_count(reader);

@@ -56,6 +56,8 @@ enum operand_kind {
 struct ptx_operand {
     enum operand_kind kind;
     bool negated;
+    bool minus;           // before a register, in a video instruction
+    const char *selector; // after it: "b0" in %r1.b0
     uint32_t index;
     uint64_t bits;
     const char *name;

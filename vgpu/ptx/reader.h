@@ -47,7 +47,8 @@ struct symbol {
     enum symbol_kind kind;
     struct ptx_operand operand; // SYMBOL_STRING: its text in name
     enum ptx_type type;         // SYMBOL_REGISTERS: a declaration, of which only the used count
-    uint32_t count;             // N in %r<N>, which is filed as "%r<"; 0 for a single register
+    uint32_t lanes;
+    uint32_t count; // N in %r<N>, which is filed as "%r<"; 0 for a single register
 };
 
 // A later definition replaces an earlier one.

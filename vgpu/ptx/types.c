@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#define X(symbol, name, class, size) {name, class, size},
-const struct type_facts ptx_types[] = {PTX_TYPES(X){"none", CLASS_OTHER, 1}};
+#define X(symbol, name, class, size, lane) {name, class, size, TYPE_##lane},
+const struct type_facts ptx_types[] = {PTX_TYPES(X){"none", CLASS_OTHER, 1, TYPE_NONE}};
 #undef X
 
 const char *const ptx_space_names[] = {"generic", "global", "const", "shared", "local", "param"};

@@ -54,7 +54,7 @@ enum stop { RETURNED, EXITED, YIELDED, MEETING };
 // What the lanes of a warp can meet for.
 enum meeting_kind {
     MEET_SYNC,
-    MEET_ACTIVE_MASK,
+    MEET_ELECT,
     MEET_SHUFFLE_UP,
     MEET_SHUFFLE_DOWN,
     MEET_SHUFFLE_BUTTERFLY,
@@ -84,9 +84,13 @@ struct meeting {
     uint64_t value;    // signed values are sign-extended
     uint32_t selector; // a shuffle's lane; a barrier's number
     uint32_t extent;   // a shuffle's clamp and segment; a barrier's thread count, or 0 for all
-    uint32_t result;
+    bool by_site;      // with whichever lanes stand at the same place, and not by mask
     bool flag;
+    uint32_t result;
 };
+
+// The room after the locals of a function that uses alloca. A chip's stack starts at 1 KiB.
+#define FRAME_GROWTH_LIMIT (32U << 10)
 
 // A call in progress. Its call area, its locals and its saved registers follow this head.
 struct frame {
@@ -95,8 +99,11 @@ struct frame {
     struct frame *callee;
     uint32_t resume; // 0 to start from the top
     uint32_t depth;
-    uint32_t site; // of the call to the callee
+    uint32_t site;   // of the call to the callee
+    uint32_t growth; // bytes that alloca has added to its locals
 };
+
+#define MULTIPROCESSORS 4
 
 struct launch {
     uint32_t grid_size[3];
@@ -104,12 +111,14 @@ struct launch {
     uint32_t dynamic_shared_size;
     uint32_t fusing; // enum fusing
     const uint8_t *parameters;
+    uint64_t number;    // counts the launches, from 1
     uint64_t workspace; // of a cooperative launch: the address of 8 zero bytes of global memory
 };
 
 struct block {
     const struct launch *launch;
     uint32_t index[3];
+    uint32_t multiprocessor;
     uint8_t *shared;
     uint64_t clock;
 };
@@ -167,8 +176,20 @@ struct shared_variable {
     bool dynamic;
 };
 
-enum rounding { ROUND_NEAREST, ROUND_ZERO, ROUND_DOWN, ROUND_UP };
+enum rounding { ROUND_NEAREST, ROUND_ZERO, ROUND_DOWN, ROUND_UP, ROUND_AWAY };
 enum rounded_operation { ROUNDED_ADD, ROUNDED_MULTIPLY, ROUNDED_FMA, ROUNDED_DIVIDE, ROUNDED_ROOT };
+
+// An arrival gives the pending count in the upper half of its result, and the phase in the lowest
+// bit; a test takes such a phase and says whether it is over.
+enum mbarrier_operation {
+    MBARRIER_ARRIVE,
+    MBARRIER_DROP,
+    MBARRIER_INITIALISE,
+    MBARRIER_INVALIDATE,
+    MBARRIER_EXPECT,
+    MBARRIER_COMPLETE,
+    MBARRIER_TEST,
+};
 
 // What a kernel may ask of the device. A fault does not return.
 struct services {
@@ -177,10 +198,15 @@ struct services {
     void (*enter)(struct thread *thread, uint32_t site, const struct function *callee,
                   uint32_t argument_size);
     void (*leave)(struct thread *thread);
-    void (*trap)(struct thread *thread, uint32_t site);
+    void (*trap)(struct thread *thread, uint32_t site, const char *cause);
     void (*fail_assertion)(struct thread *thread, uint32_t site, uint64_t text, uint64_t file,
                            uint32_t line, uint64_t function);
     int32_t (*print)(struct thread *thread, uint32_t site, uint64_t format, uint64_t arguments);
+    uint64_t (*allocate)(uint64_t size);
+    void (*release)(struct thread *thread, uint32_t site, uint64_t address);
+    uint32_t (*grow_frame)(struct thread *thread, uint32_t site, uint64_t size, uint32_t alignment);
+    uint64_t (*mbarrier)(struct thread *thread, uint32_t site, void *object,
+                         enum mbarrier_operation operation, uint64_t value);
     float (*round_f32)(enum rounded_operation, enum rounding, float a, float b, float c);
     double (*round_f64)(enum rounded_operation, enum rounding, double a, double b, double c);
 };
@@ -202,5 +228,6 @@ struct kernel_image {
     const struct shared_variable *shared_variables;
     struct region *shared_regions;
     uint32_t shared_count;
-    uint32_t shared_size; // without the dynamic part, which comes last
+    uint32_t shared_size;   // without the dynamic part, which comes last
+    uint32_t reserved_size; // of the toolkit's own shared memory, which comes first and starts as 0
 };

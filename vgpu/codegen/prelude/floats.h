@@ -50,10 +50,20 @@ typedef double f64;
                : a > b || b != b ? a                                                       \
                                  : b;                                                      \
     }                                                                                      \
+    INLINE type unless_nan_##type(type result, type a, type b)                             \
+    {                                                                                      \
+        return a != a || b != b ? type##_of((bits)-1 >> 1) : result;                       \
+    }                                                                                      \
+    INLINE type with_xor_sign_##type(type result, type a, type b)                          \
+    {                                                                                      \
+        bool differ = !__builtin_signbit(a) != !__builtin_signbit(b);                      \
+        return differ && result == result ? -result : result;                              \
+    }                                                                                      \
     INLINE type integral_##type(type a, enum rounding rounding)                            \
     {                                                                                      \
         return rounding == ROUND_ZERO   ? __builtin_trunc##suffix(a)                       \
                : rounding == ROUND_DOWN ? __builtin_floor##suffix(a)                       \
+               : rounding == ROUND_AWAY ? __builtin_round##suffix(a)                       \
                : rounding == ROUND_UP   ? __builtin_ceil##suffix(a)                        \
                                         : __builtin_nearbyint##suffix(a);                    \
     }                                                                                      \
@@ -85,6 +95,12 @@ INLINE u64 to_integer(f64 integral, u32 source_width, u32 width, bool is_signed)
         return low_bits(width - is_signed);
     integral = integral < low ? low : integral;
     return is_signed || width < 64 ? (u64)(s64)integral : (u64)integral;
+}
+
+// For .relu. A double holds every value that it applies to.
+INLINE f64 rectify(f64 a)
+{
+    return a <= 0 ? 0 : a;
 }
 
 // Computed as a * (1 / b) with a reciprocal that has no subnormal values.

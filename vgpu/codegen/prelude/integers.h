@@ -9,14 +9,14 @@
 typedef bool pred;
 typedef uint8_t u8, b8;
 typedef uint16_t u16, b16;
-typedef uint32_t u32, b32;
+typedef uint32_t u32, b32, u16x2, s16x2;
 typedef uint64_t u64, b64;
 typedef int8_t s8;
 typedef int16_t s16;
 typedef int32_t s32;
 typedef int64_t s64;
 typedef __int128_t s128;
-typedef __uint128_t u128;
+typedef __uint128_t u128, b128;
 
 // The manual leaves division by zero open; here every bit of the result is set.
 #define DEFINE_INTEGER(type, wide, width, is_signed)                         \
@@ -61,6 +61,12 @@ INLINE s32 saturate_s32(s64 value)
 INLINE u64 low_bits(u32 count)
 {
     return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
+}
+
+INLINE s128 saturate_to(s128 value, u32 width, bool is_signed)
+{
+    s128 highest = low_bits(width - is_signed);
+    return clamp(value, is_signed ? ~highest : 0, highest);
 }
 
 // The low `count` bits of `value`, extended with zeros or with the highest of them.

@@ -1,7 +1,7 @@
 // How a translated kernel reaches memory and the device. The common case of each check is inline.
 #pragma once
 
-#include "vgpu/codegen/prelude/floats.h"
+#include "vgpu/codegen/prelude/small_floats.h"
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)

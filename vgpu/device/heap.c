@@ -1,0 +1,49 @@
+// The device's malloc and free. A block is an allocation like any other, and is checked like one.
+#include "vgpu/device/services.h"
+
+#include "core/memory.h"
+#include "vgpu/checks/bounds.h"
+#include "vgpu/checks/report.h"
+#include "vgpu/device/block.h"
+#include "vgpu/device/grid.h"
+#include "vgpu/device/memory.h"
+
+#include <inttypes.h>
+
+// A program can cope with a full heap, but this is a limit of ours, and must not pass for one.
+static _Noreturn void give_up(void)
+{
+    report_refusal("so many live blocks from malloc on the device that addresses ran out");
+    device.failed = true;
+    device.failure = KIND_OUT_OF_MEMORY;
+    grid_abandon();
+}
+
+uint64_t heap_allocate(uint64_t size)
+{
+    if (size > device.heap_limit - MIN(device.heap_used, device.heap_limit))
+        return 0;
+    struct allocation *allocation = memory_take(MEMORY_DEVICE, size, NULL);
+    if (!allocation)
+        give_up();
+    allocation->on_heap = true;
+    device.heap_used += size;
+    return allocation->start;
+}
+
+void heap_release(struct thread *thread, uint32_t site, uint64_t address)
+{
+    if (!address)
+        return;
+    struct allocation *allocation = memory_find_nearest(address);
+    if (!allocation || allocation->start != address || !allocation->on_heap)
+        report_fault(thread, site, KIND_ILLEGAL_ADDRESS,
+                     "free of %#" PRIx64 ", which malloc on the device did not give", address);
+    if (!allocation->live)
+        report_fault(thread, site, KIND_USE_AFTER_FREE,
+                     "second free of allocation %" PRIu64 " (%" PRIu64 " bytes)",
+                     allocation->number, allocation->size);
+    // What the kernel has reached of the block, it could otherwise go on using without asking.
+    bounds_close(resident_of(thread)->kernel);
+    memory_release(allocation);
+}
