@@ -1,6 +1,7 @@
 // The functions that CUDA 12 has in another form than CUDA 13, or alone. libcudart.so.12 calls
 // NAME_12 for NAME where there is one, so nothing declares these.
 #include "vgpu/api/api.h"
+#include "vgpu/cuda12/location.h"
 #include "vgpu/cuda12/properties.h"
 
 #include <string.h>
@@ -43,12 +44,6 @@ cudaError_t cudaPointerGetAttributes_12(void *old, const void *pointer)
     if (status == cudaSuccess && old)
         memcpy(old, &new, offsetof(struct cudaPointerAttributes, hostPointer) + sizeof(void *));
     return status;
-}
-
-static struct cudaMemLocation location_of(int index)
-{
-    return index == cudaCpuDeviceId ? (struct cudaMemLocation){cudaMemLocationTypeHost, 0}
-                                    : (struct cudaMemLocation){cudaMemLocationTypeDevice, index};
 }
 
 static cudaStream_t per_thread(cudaStream_t stream)
