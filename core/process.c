@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -53,12 +54,47 @@ static bool redirect(int stream, const char *path, int flags)
     return descriptor == stream || (dup2(descriptor, stream) >= 0 && close(descriptor) == 0);
 }
 
+// A fork that runs no handlers, and whose child sends `signal` when it ends.
+static pid_t bare_fork(int signal)
+{
+    return (pid_t)syscall(SYS_clone, signal, NULL, NULL, NULL, NULL);
+}
+
+// All signals stay blocked in the child, where the program's handlers must not run.
+static pid_t fork_unnoticed(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pid_t id = bare_fork(0);
+    if (id != 0)
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return id;
+}
+
+// exec would bring SIGCHLD back, so an unnoticed child leaves that to a child of its own, in which
+// alone this returns, and passes on its status.
+static bool leave_go_between(int channel)
+{
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    pid_t between = getpid(), id = bare_fork(SIGCHLD);
+    if (id <= 0)
+        return id == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == between;
+    close(channel);
+    int status = 0;
+    if (waitpid(id, &status, 0) != id)
+        _exit(127);
+    _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+}
+
 // Runs between fork and exec, where nothing may allocate or lock. Returns only on failure.
 static struct start_failure become(const struct process_settings *settings,
-                                   const char **environment, pid_t parent)
+                                   const char **environment, pid_t parent, int channel)
 {
     if (prctl(PR_SET_PDEATHSIG, settings->tidies_up ? SIGTERM : SIGKILL) != 0 ||
-        getppid() != parent || (settings->own_group && setpgid(0, 0) != 0))
+        getppid() != parent || (settings->own_group && setpgid(0, 0) != 0) ||
+        (settings->unnoticed && !leave_go_between(channel)))
         return (struct start_failure){errno, settings->arguments[0], "start"};
     sigset_t none;
     sigemptyset(&none);
@@ -91,10 +127,10 @@ bool process_start(const struct process_settings *settings, struct process *proc
     const char **environment = changed_environment(settings->environment);
     pid_t parent = getpid();
 
-    process->id = fork();
+    process->id = settings->unnoticed ? fork_unnoticed() : fork();
     struct start_failure failure = {errno, settings->arguments[0], "start"};
     if (process->id == 0) {
-        failure = become(settings, environment, parent);
+        failure = become(settings, environment, parent, channel[1]);
         (void)!write(channel[1], &failure, sizeof failure);
         _exit(127);
     }
@@ -116,7 +152,7 @@ static void look_for_end(struct process *process, int flags)
 {
     // The child stays a zombie until its group is dealt with, so that its id cannot be reused.
     siginfo_t end = {0};
-    if (waitid(P_PID, (id_t)process->id, &end, WEXITED | WNOWAIT | flags) != 0) {
+    if (waitid(P_PID, (id_t)process->id, &end, WEXITED | WNOWAIT | __WALL | flags) != 0) {
         if (errno == ECHILD) { // SIGCHLD is ignored, and the status is lost.
             process->running = false;
             process->status = 127;
@@ -127,7 +163,7 @@ static void look_for_end(struct process *process, int flags)
         return;
     if (process->own_group)
         process_signal(process, SIGKILL);
-    waitpid(process->id, NULL, 0);
+    waitpid(process->id, NULL, __WALL);
     process->running = false;
     process->signal = end.si_code == CLD_EXITED ? 0 : end.si_status;
     process->status = process->signal ? 128 + process->signal : end.si_status;

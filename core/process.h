@@ -28,6 +28,10 @@ struct process_settings {
 
     // If we end first, it gets SIGTERM and not SIGKILL.
     bool tidies_up;
+
+    // For code that lives in someone else's program: no SIGCHLD is sent, no fork handler runs, no
+    // wait but ours sees the child, and its status arrives even if SIGCHLD is ignored.
+    bool unnoticed;
 };
 
 struct process {

@@ -148,6 +148,7 @@ __attribute__((constructor)) static void load(void)
     read_setting(SCHEDULE_VARIABLE, &device.environment.schedule_seed);
     device.random.state = device.environment.schedule_seed;
     device.preempt = device.environment.schedule_seed != 0;
+    device.call_unlocked = api_call_unlocked;
     feedback_attach();
     pthread_atfork(NULL, NULL, after_fork);
     journal_append("loaded", json_pack("{si}", "version", JOURNAL_VERSION));
@@ -156,13 +157,9 @@ __attribute__((constructor)) static void load(void)
 static bool prepare(struct error *error)
 {
     api_enter();
-    const struct error *refusal = usable ? NULL : &unusable;
-    if (usable)
-        kernel_load_all();
-    for (const struct kernel *kernel = kernels; kernel && !refusal; kernel = kernel->next)
-        refusal = kernel->refusal;
+    bool done = usable ? kernel_load_all(error) : fail_unsupported(error, "%s", unusable.message);
     api_leave(cudaSuccess);
-    return !refusal || fail_unsupported(error, "%s", refusal->message);
+    return done;
 }
 
 static void listen(const struct control_listener *listener)

@@ -6,12 +6,15 @@
 #include "vgpu/api/scheduler.h"
 #include "vgpu/checks/report.h"
 
+#include <string.h>
+
 #define WRAPPER_MAGIC 0x466243B1
 
 struct wrapper {
     uint32_t magic;
     uint32_t version; // 1 for a whole program, 2 for a device link
     const uint8_t *fatbin;
+    const uint8_t *const *objects; // of a device link, whose own fat binary holds no PTX
 };
 
 struct variable {
@@ -27,12 +30,13 @@ static size_t module_count, variable_count;
 void **__cudaRegisterFatBinary(void *wrapper)
 {
     const struct wrapper *header = wrapper;
-    struct module *module = module_from_fatbin(header->fatbin);
-    if (header->magic != WRAPPER_MAGIC || header->version != 1) {
+    bool known = header->magic == WRAPPER_MAGIC && (header->version == 1 || header->version == 2);
+    struct module *module = known && header->version == 2 && header->objects
+                                ? module_from_objects(header->objects)
+                                : module_from_fatbin(header->fatbin);
+    if (!known) {
         module->refusal = memory_allocate(1, sizeof *module->refusal);
-        fail_unsupported(module->refusal, header->version == 2
-                                              ? "separate compilation (-dc, -rdc) is not supported"
-                                              : "the fat binary has an unknown wrapper");
+        fail_unsupported(module->refusal, "the fat binary has an unknown wrapper");
     }
     api_enter();
     *APPEND(modules, module_count) = module;
@@ -48,7 +52,7 @@ void __cudaRegisterFatBinaryEnd(void **handle)
 // This runs at exit too. Work that nobody waited for is checked like any other.
 void __cudaUnregisterFatBinary(void **handle)
 {
-    const struct module *module = (struct module *)handle;
+    struct module *module = (struct module *)handle;
     api_enter();
     scheduler_drain();
     for (struct kernel *kernel = kernels; kernel; kernel = kernel->next)
@@ -65,6 +69,8 @@ void __cudaRegisterFunction(void **handle, const char *host_function, char *devi
                             const char *name)
 {
     (void)device_function;
+    if (strstr(name, DEVICE_RUNTIME_MARK))
+        return;
     api_enter();
     kernel_register((struct module *)handle, host_function, name);
     api_leave(cudaSuccess);
@@ -79,12 +85,15 @@ void __cudaRegisterVar(void **handle, char *host_variable, char *device_address,
     api_leave(cudaSuccess);
 }
 
+static cudaError_t refuse(const struct error *cause)
+{
+    report_refusal(cause->message);
+    return cudaErrorNotSupported;
+}
+
 static cudaError_t load(struct module *module)
 {
-    if (module_load(module))
-        return cudaSuccess;
-    report_refusal(module->refusal->message);
-    return cudaErrorNotSupported;
+    return module_load(module) ? cudaSuccess : refuse(module->refusal);
 }
 
 static cudaError_t find_variable(struct module *module, const char *name, uint64_t *address,
@@ -94,10 +103,11 @@ static cudaError_t find_variable(struct module *module, const char *name, uint64
         return cudaErrorNotSupported;
     const struct ptx_variable *variable = ptx_find_variable(&module->ptx, name);
     if (!variable)
-        return cudaErrorInvalidSymbol;
-    *address = module->addresses[variable->index];
+        return module->gap ? refuse(module->gap) : cudaErrorInvalidSymbol;
+    struct error error;
+    *address = module_place(module, variable, &error);
     *size = variable->size;
-    return cudaSuccess;
+    return *address ? cudaSuccess : refuse(&error);
 }
 
 void __cudaRegisterManagedVar(void **handle, void **host_pointer, char *device_address,

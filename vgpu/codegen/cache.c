@@ -1,46 +1,51 @@
+//     KEY.so              a library, followed by a checksum of it; a damaged one counts as absent
+//     drafts/KEY.XXXXXX/  where one is being compiled
+//     locks               an empty file; who compiles an entry locks the byte that its key names
+//
+// An entry takes its name only when it is whole, so the locks merely save work: without them, as on
+// some network file systems, workers that start together all compile the same kernels.
 #include "vgpu/codegen/cache.h"
 
 #include "core/file.h"
 #include "core/memory.h"
-#include "core/process.h"
 #include "core/text.h"
+#include "vgpu/codegen/compiler.h"
+#include "vgpu/codegen/prelude/abi.h"
 
+#include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
-struct job {
+#define LIBRARY_LIMIT ((size_t)1 << 31)
+#define LOCK_DIGITS 15 // of the key; more would not fit an offset
+
+struct entry {
     struct compilation *compilation;
-    char *source, *draft, *log;
+    char key[33];
+    char *path;
+    enum { MISSING, COMPILING, PRESENT, FAILED } state;
+    char *draft;
     struct process compiler;
+};
+
+struct cache {
+    const char *folder;
+    int locks;
+    struct entry *entries;
+    size_t count;
 };
 
 static const char *variable(const char *name)
 {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
-}
-
-static const char *compiler(void)
-{
-    return variable("QUENCH_CLANG") ? variable("QUENCH_CLANG") : "clang";
-}
-
-// A named level, not -march=native, so that like machines can share a cache.
-static const char *processor_flag(void)
-{
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("bmi2"))
-        return "-march=x86-64-v3";
-#endif
-    return "-mtune=generic";
 }
 
 static char *folder_name(void)
@@ -54,171 +59,282 @@ static char *folder_name(void)
     return text_format("/tmp/quench-cache-%u", getuid());
 }
 
-// What lies in the folder gets executed, so nobody else may be able to write there.
-static bool open_folder(const char *folder, struct error *error)
+static bool make_private_folder(const char *folder, struct error *error)
 {
-    struct stat status;
-    if (!file_is_folder(folder) && (!file_make_folder(folder, error) || chmod(folder, 0700) != 0))
-        return fail_unsupported(error, "%s: cannot make the kernel cache; set QUENCH_CACHE",
-                                folder);
-    if (stat(folder, &status) != 0 || status.st_uid != geteuid() || status.st_mode & S_IWOTH)
-        return fail_unsupported(error,
-                                "%s: the kernel cache belongs to another user, or is open "
-                                "to all; set QUENCH_CACHE",
-                                folder);
-    return true;
+    if (mkdir(folder, 0700) == 0 || errno == EEXIST)
+        return true;
+    char *parent = text_copy(folder);
+    for (size_t end = strlen(parent); end > 1 && parent[end - 1] == '/'; end--)
+        parent[end - 1] = 0;
+    parent[path_name(parent) - parent] = 0;
+    bool made = !*parent || file_make_folder(parent, error);
+    free(parent);
+    return made && (mkdir(folder, 0700) == 0 || errno == EEXIST ||
+                    fail_errno(error, "%s: cannot make the folder", folder));
 }
 
-static char *library_path(const char *folder, const struct compilation *compilation)
+// What lies in the folder gets executed, so nobody else may be able to write there, or to turn a
+// link of that name elsewhere.
+static bool is_private(const char *folder, struct error *error)
 {
+    struct stat name, status;
+    if (lstat(folder, &name) == 0 && (name.st_uid == geteuid() || name.st_uid == 0) &&
+        stat(folder, &status) == 0 && status.st_uid == geteuid() &&
+        !(status.st_mode & (S_IWGRP | S_IWOTH)))
+        return true;
+    return fail_unsupported(error,
+                            "%s: the kernel cache belongs to another user, or is open to all or to "
+                            "a group; chmod it to 700, or set QUENCH_CACHE",
+                            folder);
+}
+
+static void make_key(struct entry *entry)
+{
+    const struct compilation *compilation = entry->compilation;
     const struct ptx_module *module = compilation->module;
     struct buffer key = {0};
-    XXH128_hash_t hash = XXH3_128bits(module->text, strlen(module->text));
-    buffer_append(&key, &hash, sizeof hash);
-    buffer_print(&key, "%s %s %s %s %d %d ", translator_identity, compiler(), processor_flag(),
-                 compilation->kernel->name, compilation->options.fuse,
-                 compilation->options.preempt);
+    compiler_describe(&key);
+    buffer_print(&key, "%s %s %d %d ", translator_identity, compilation->kernel->name,
+                 compilation->options.fuse, compilation->options.preempt);
+    for (size_t i = 0; i < module->unit_count; i++) {
+        buffer_append(&key, module->units[i]->hash, sizeof module->units[i]->hash);
+        buffer_print(&key, "%d", module->units[i]->may_fuse);
+    }
     // A translation made without its source knows no statements, and is not kept for good.
     for (size_t i = 0; i < module->file_count; i++)
         buffer_print(&key, "%d", file_exists(module->files[i].path));
-    hash = XXH3_128bits(key.bytes, key.size);
+    XXH128_hash_t hash = XXH3_128bits(key.bytes, key.size);
+    snprintf(entry->key, sizeof entry->key, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
     buffer_free(&key);
-    return text_format("%s/%016" PRIx64 "%016" PRIx64 ".so", folder, hash.high64, hash.low64);
 }
 
-static bool start_job(struct job *job)
+static uint64_t checksum(const struct entry *entry, const uint8_t *bytes, size_t size)
 {
-    struct compilation *compilation = job->compilation;
-    job->draft = text_format("%s.%d", compilation->library, getpid());
-    job->source = text_format("%s.c", job->draft);
-    job->log = text_format("%s.log", job->draft);
-    const char *const arguments[] = {compiler(),
-                                     "-std=gnu17",
-                                     "-O2",
-                                     processor_flag(),
-                                     "-ffp-contract=off",
-                                     "-fno-math-errno",
-                                     "-fno-strict-aliasing",
-                                     "-fno-vectorize",
-                                     "-fno-slp-vectorize",
-                                     "-fno-unroll-loops",
-                                     "-ffreestanding",
-                                     "-w",
-                                     "-fPIC",
-                                     "-shared",
-                                     "-nostdlib",
-                                     "-Wl,-Bsymbolic",
-                                     "-o",
-                                     job->draft,
-                                     job->source,
-                                     "-l:libm.so.6",
-                                     "-l:libc.so.6",
-                                     NULL};
-    struct process_settings settings = {.arguments = arguments,
-                                        .environment = (const char *[]){"LD_PRELOAD", NULL},
-                                        .input = "/dev/null",
-                                        .output = job->log,
-                                        .errors = job->log};
-    struct buffer source = {0};
-    struct error *error = &compilation->error;
-    bool started = translate_kernel(compilation->module, compilation->kernel, compilation->options,
-                                    &source, error) &&
-                   file_write(job->source, source.bytes, source.size, error) &&
-                   (process_start(&settings, &job->compiler, error) ||
-                    fail_within(error, "kernels are compiled with clang"));
-    buffer_free(&source);
-    return started;
+    return XXH3_64bits_withSeed(bytes, size, XXH3_64bits(entry->key, strlen(entry->key)));
 }
 
-// The library takes its name only once it is whole and on disk.
-static bool finish_job(struct job *job)
+// The loader would crash on a library that is cut off, and run one that is garbled.
+static bool is_whole(const struct entry *entry)
 {
-    struct error *error = &job->compilation->error;
-    process_wait(&job->compiler, NO_TIME_LIMIT);
-    int draft = job->compiler.status == 0 ? open(job->draft, O_RDONLY | O_CLOEXEC) : -1;
-    if (draft < 0) {
-        struct buffer log = {0};
-        file_read(job->log, 1 << 24, &log, error);
-        fail(error, "%s failed on its translation: %.600s", compiler(), buffer_text(&log));
-        buffer_free(&log);
-        return false;
+    struct buffer content = {0};
+    struct error ignored;
+    uint64_t sum;
+    bool whole =
+        file_read(entry->path, LIBRARY_LIMIT, &content, &ignored) && content.size > sizeof sum;
+    if (whole) {
+        size_t size = content.size - sizeof sum;
+        memcpy(&sum, content.bytes + size, sizeof sum);
+        whole = sum == checksum(entry, content.bytes, size);
     }
-    bool kept = (fsync(draft) == 0 && rename(job->draft, job->compilation->library) == 0) ||
-                fail_errno(error, "%s: cannot write", job->compilation->library);
-    close(draft);
-    return kept;
+    buffer_free(&content);
+    return whole;
 }
 
-static void end_job(struct job *job)
+static bool seal(const struct entry *entry, struct error *error)
 {
-    struct compilation *compilation = job->compilation;
-    if (!compilation)
-        return;
-    if (!job->compiler.id || !finish_job(job)) {
-        compilation->error.status = EXIT_UNSUPPORTED;
-        free(compilation->library);
-        compilation->library = NULL;
-    }
-    char *paths[] = {job->draft, job->log, job->source};
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        if (paths[i] != job->source || !variable("QUENCH_KEEP_TRANSLATIONS"))
-            unlink(paths[i]);
-        free(paths[i]);
-    }
-    *job = (struct job){0};
+    char *library = path_join(entry->draft, COMPILER_LIBRARY);
+    struct buffer content = {0};
+    bool sealed = file_read(library, LIBRARY_LIMIT, &content, error);
+    uint64_t sum = checksum(entry, content.bytes, content.size);
+    sealed = sealed && file_append(library, &sum, sizeof sum, error) &&
+             ((chmod(library, 0700) == 0 && rename(library, entry->path) == 0) ||
+              fail_errno(error, "%s: cannot write", entry->path));
+    buffer_free(&content);
+    free(library);
+    return sealed;
 }
 
-static struct job *idle_job(struct job *jobs, size_t count)
+// Gives 0 or an errno. A lock of this kind ends with its process and is not handed on by fork.
+static int set_lock(const struct cache *cache, const char *key, int command, short type)
 {
-    for (size_t i = 0;; i = (i + 1) % count)
-        if (!jobs[i].compiler.id || process_wait(&jobs[i].compiler, 0.005)) {
-            end_job(&jobs[i]);
-            return &jobs[i];
+    char digits[LOCK_DIGITS + 1];
+    snprintf(digits, sizeof digits, "%.*s", LOCK_DIGITS, key);
+    struct flock byte = {.l_type = type, .l_start = strtoll(digits, NULL, 16), .l_len = 1};
+    return TEMP_FAILURE_RETRY(fcntl(cache->locks, command, &byte)) == 0 ? 0 : errno;
+}
+
+// A draft whose lock is free was left by a process that was killed.
+static void sweep_drafts(const struct cache *cache)
+{
+    struct path_list drafts = {0};
+    struct error ignored;
+    file_list_within(cache->folder, "drafts", &drafts, &ignored);
+    for (size_t i = 0; i < drafts.count; i++) {
+        const char *name = path_name(drafts.paths[i]);
+        if (strspn(name, "0123456789abcdef") == sizeof cache->entries->key - 1 &&
+            set_lock(cache, name, F_SETLK, F_WRLCK) == 0) {
+            file_remove(drafts.paths[i], &ignored);
+            set_lock(cache, name, F_SETLK, F_UNLCK);
         }
-}
-
-static void compile_missing(const char *folder, struct compilation *compilations, size_t count)
-{
-    // Workers that start together would all compile the same kernels. Nothing else needs the lock.
-    int lock = open(folder, O_RDONLY | O_CLOEXEC);
-    if (lock >= 0)
-        flock(lock, LOCK_EX);
-    cpu_set_t cores;
-    size_t job_count =
-        sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-    struct job *jobs = memory_allocate(job_count, sizeof *jobs);
-    for (size_t i = 0; i < count; i++) {
-        bool repeated = false;
-        for (size_t j = 0; j < job_count; j++)
-            repeated |= jobs[j].compilation &&
-                        strcmp(jobs[j].compilation->library, compilations[i].library) == 0;
-        if (repeated || file_exists(compilations[i].library))
-            continue;
-        struct job *job = idle_job(jobs, job_count);
-        job->compilation = &compilations[i];
-        if (!start_job(job))
-            end_job(job);
     }
-    for (size_t i = 0; i < job_count; i++)
-        end_job(&jobs[i]);
-    free(jobs);
-    if (lock >= 0)
-        close(lock);
+    path_list_free(&drafts);
 }
 
-void cache_obtain(struct compilation *compilations, size_t count)
+static bool make_draft(const struct cache *cache, struct entry *entry, struct error *error)
 {
-    char *folder = folder_name();
+    char *drafts = path_join(cache->folder, "drafts");
+    char *draft = text_format("%s/%s.XXXXXX", drafts, entry->key);
+    if (make_private_folder(drafts, error) &&
+        (mkdtemp(draft) || fail_errno(error, "%s: cannot write", drafts)))
+        entry->draft = draft;
+    else
+        free(draft);
+    free(drafts);
+    return entry->draft;
+}
+
+static void conclude(const struct cache *cache, struct entry *entry, bool present)
+{
+    if (entry->draft && variable("QUENCH_KEEP_TRANSLATIONS")) {
+        char *source = path_join(entry->draft, COMPILER_SOURCE);
+        char *kept = text_format("%s.c", entry->path);
+        rename(source, kept);
+        free(kept);
+        free(source);
+    }
+    if (entry->draft)
+        file_remove(entry->draft, &(struct error){0});
+    free(entry->draft);
+    entry->draft = NULL;
+    entry->state = present ? PRESENT : FAILED;
+    set_lock(cache, entry->key, F_SETLK, F_UNLCK);
+}
+
+// With its lock held.
+static void start(const struct cache *cache, struct entry *entry)
+{
+    struct compilation *compilation = entry->compilation;
+    struct error *error = &compilation->error;
+    if (is_whole(entry)) {
+        conclude(cache, entry, true);
+        return;
+    }
+    struct buffer source = {0};
+    compilation->untranslatable = !translate_kernel(compilation->module, compilation->kernel,
+                                                    compilation->options, &source, error);
+    if (!compilation->untranslatable && make_draft(cache, entry, error) &&
+        compiler_start(entry->draft, &source, &entry->compiler, error))
+        entry->state = COMPILING;
+    else
+        conclude(cache, entry, false);
+    buffer_free(&source);
+}
+
+static void wait_until_at_most(const struct cache *cache, size_t limit)
+{
+    for (size_t running = SIZE_MAX; running > limit;) {
+        double patience = running == SIZE_MAX ? 0 : 0.005;
+        running = 0;
+        for (struct entry *entry = cache->entries; entry < cache->entries + cache->count; entry++) {
+            struct error *error = &entry->compilation->error;
+            if (entry->state == COMPILING && process_wait(&entry->compiler, patience))
+                conclude(cache, entry,
+                         compiler_finish(entry->draft, &entry->compiler, error) &&
+                             seal(entry, error));
+            running += entry->state == COMPILING;
+        }
+    }
+}
+
+// Processes that want the same kernels share the work: each first passes over what another is
+// compiling, and waits for that only once it holds no lock itself.
+static void compile_missing(struct cache *cache)
+{
+    cpu_set_t set;
+    size_t cores = sched_getaffinity(0, sizeof set, &set) == 0 ? (size_t)CPU_COUNT(&set) : 1;
+    char *locks = path_join(cache->folder, "locks");
+    cache->locks = open(locks, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    sweep_drafts(cache);
+    for (int waiting = false; waiting <= true; waiting++)
+        for (size_t i = 0; i < cache->count; i++) {
+            struct entry *entry = &cache->entries[i];
+            if (entry->state != MISSING)
+                continue;
+            wait_until_at_most(cache, waiting ? 0 : cores - 1);
+            int outcome = set_lock(cache, entry->key, waiting ? F_SETLKW : F_SETLK, F_WRLCK);
+            if (waiting || (outcome != EAGAIN && outcome != EACCES))
+                start(cache, entry);
+        }
+    wait_until_at_most(cache, 0);
+    if (cache->locks >= 0)
+        close(cache->locks);
+    free(locks);
+}
+
+static void load_present(void *argument)
+{
+    const struct cache *cache = argument;
+    for (const struct entry *entry = cache->entries; entry < cache->entries + cache->count;
+         entry++) {
+        if (entry->state != PRESENT)
+            continue;
+        void *library = dlopen(entry->path, RTLD_NOW | RTLD_LOCAL);
+        entry->compilation->image = library ? dlsym(library, KERNEL_SYMBOL) : NULL;
+        if (!entry->compilation->image)
+            fail(&entry->compilation->error, "%s", dlerror());
+    }
+}
+
+static bool is_pending(const struct compilation *compilation)
+{
+    return !compilation->image && !compilation->untranslatable;
+}
+
+static void obtain_from(const char *folder, struct compilation *compilations, size_t count,
+                        unlocked_caller *call_unlocked)
+{
+    struct cache cache = {.folder = folder};
     bool missing = false;
     for (size_t i = 0; i < count; i++) {
-        if (!open_folder(folder, &compilations[i].error)) {
-            compilations[i].library = NULL;
+        if (!is_pending(&compilations[i]))
             continue;
-        }
-        compilations[i].library = library_path(folder, &compilations[i]);
-        missing |= !file_exists(compilations[i].library);
+        struct entry *entry = APPEND(cache.entries, cache.count);
+        entry->compilation = &compilations[i];
+        make_key(entry);
+        entry->path = text_format("%s/%s.so", folder, entry->key);
+        entry->state = is_whole(entry) ? PRESENT : MISSING;
+        missing |= entry->state == MISSING;
     }
     if (missing)
-        compile_missing(folder, compilations, count);
+        compile_missing(&cache);
+    call_unlocked(load_present, &cache);
+    for (size_t i = 0; i < cache.count; i++)
+        free(cache.entries[i].path);
+    free(cache.entries);
+}
+
+// A full or read-only disk slows a program down but does not stop it.
+static void obtain_uncached(struct compilation *compilations, size_t count,
+                            unlocked_caller *call_unlocked)
+{
+    static bool told;
+    const struct compilation *first = compilations;
+    while (first < compilations + count && !is_pending(first))
+        first++;
+    char *folder =
+        first < compilations + count ? file_make_temporary_folder(&(struct error){0}) : NULL;
+    if (!folder)
+        return;
+    struct error cause = first->error;
+    obtain_from(folder, compilations, count, call_unlocked);
+    if (first->image && !told)
+        text_print(stderr, "quench: going on without the kernel cache: %s\n", cause.message);
+    told |= first->image != NULL;
+    file_remove(folder, &cause);
+    free(folder);
+}
+
+void cache_obtain(struct compilation *compilations, size_t count, unlocked_caller *call_unlocked)
+{
+    char *folder = folder_name();
+    struct error error;
+    bool exists = make_private_folder(folder, &error);
+    bool trusted = exists && is_private(folder, &error);
+    for (size_t i = 0; i < count && !trusted; i++)
+        compilations[i].error = error;
+    if (trusted)
+        obtain_from(folder, compilations, count, call_unlocked);
+    if (trusted || !exists)
+        obtain_uncached(compilations, count, call_unlocked);
     free(folder);
 }

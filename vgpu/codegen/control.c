@@ -2,6 +2,7 @@
 #include "vgpu/codegen/translator.h"
 
 #include "core/memory.h"
+#include "core/text.h"
 
 #include <string.h>
 
@@ -101,6 +102,8 @@ static void call_system(struct translator *translator, const struct call *call, 
     else if (strcmp(name, "free") == 0 && arguments->count == 1)
         emit(translator, "services.release(thread, %u, %s);", site_here(translator),
              passed(translator, arguments, 0, "u64"));
+    else if (text_starts_with(name, "cuda") || text_starts_with(name, "__cuda"))
+        refuse(translator, "the function %s is of the device runtime (dynamic parallelism)", name);
     else
         refuse(translator, "the function %s is not in the module", name);
 }
@@ -111,8 +114,9 @@ static const char *callee_of(struct translator *translator, const struct ptx_ope
     if (target->kind == OPERAND_FUNCTION)
         return scratch(translator, "&functions[%zu]",
                        function_number(translator, module->functions[target->index]));
+    ptx_find_taken_addresses(module);
     for (size_t i = 0; i < module->function_count; i++)
-        if (module->functions[i]->body && !module->functions[i]->is_kernel)
+        if (module->functions[i]->address_taken)
             function_number(translator, module->functions[i]);
     return scratch(translator, "function_at(functions, FUNCTIONS, %s)",
                    value_of(translator, target, TYPE_U64));

@@ -152,7 +152,7 @@ void translate_function(struct translator *translator, size_t number, struct buf
     translator->fusions = memory_allocate(function->register_count, 1);
     translator->factor_types = memory_allocate(function->register_count, sizeof(enum ptx_type));
     translator->frame_grows = false;
-    if (translator->options.fuse)
+    if (translator->options.fuse && function->unit->may_fuse)
         find_fusions(translator);
 
     translate_body(translator);

@@ -103,6 +103,15 @@ uint32_t shared_slot(struct translator *translator, const struct ptx_variable *v
     return (uint32_t)translator->shared_count - 1;
 }
 
+static size_t variable_number(struct translator *translator, const struct ptx_variable *variable)
+{
+    for (size_t i = 0; i < translator->variable_count; i++)
+        if (translator->variables[i] == variable->index)
+            return i;
+    *APPEND(translator->variables, translator->variable_count) = variable->index;
+    return translator->variable_count - 1;
+}
+
 // In the variable's own state space.
 const char *address_of(struct translator *translator, const struct ptx_variable *variable)
 {
@@ -115,8 +124,8 @@ const char *address_of(struct translator *translator, const struct ptx_variable 
                        variable->space == SPACE_LOCAL ? "AREA_LOCALS" : "AREA_CALLS",
                        variable->offset);
     if (variable->external)
-        refuse(translator, "%s is defined in another module", variable->name);
-    return scratch(translator, "variables[%u]", variable->index);
+        refuse(translator, "%s is defined in no module that has PTX", variable->name);
+    return scratch(translator, "variables[%zu]", variable_number(translator, variable));
 }
 
 static const char *integer_value(struct translator *translator, const struct ptx_operand *operand)

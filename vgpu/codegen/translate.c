@@ -8,9 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+// With some bits of a hash, a pointer that strays into another module finds no function there.
 uint64_t translate_function_address(const struct ptx_function *function)
 {
-    return FUNCTION_WINDOW + (uint64_t)function->index * 16;
+    return FUNCTION_WINDOW + (uint32_t)(function->unit->hash[0] << 24) +
+           (uint64_t)function->index * 16;
 }
 
 // "_ZZ3fitvE4sums" is the variable "sums" in the function "fit".
@@ -82,9 +84,33 @@ static void write_tables(struct translator *translator, struct buffer *source)
         "static const struct place places[] = {\n%s{0}};\n"
         "static const struct site sites[] = {\n%s{0}};\n",
         translator->function_count, regions, shared_size, reserved_size(translator),
-        translator->module->variable_count + 1, translator->edge_count,
-        translator->comparison_count + 1, buffer_text(&translator->places),
-        buffer_text(&translator->sites));
+        translator->variable_count + 1, translator->edge_count, translator->comparison_count + 1,
+        buffer_text(&translator->places), buffer_text(&translator->sites));
+}
+
+static bool has_assertions(const struct ptx_module *module, const struct ptx_function *function)
+{
+    const struct ptx_operand *failure = ptx_find(module, function->unit, "__assertfail");
+    for (size_t i = 0; failure && i < function->instruction_count; i++) {
+        const struct ptx_operand *first = function->instructions[i].operands;
+        if (first && first->kind == OPERAND_FUNCTION && first->index == failure->index)
+            return true;
+    }
+    return false;
+}
+
+static void write_origin(struct translator *translator, struct buffer *source)
+{
+    bool assertions = false, lines = true;
+    for (size_t i = 0; i < translator->function_count; i++) {
+        assertions |= has_assertions(translator->module, translator->functions[i]);
+        lines &= translator->functions[i]->unit->has_lines;
+    }
+    buffer_print(source, "static const struct origin origin = {%d, %d, %zu, (const u32[]){",
+                 assertions, lines, translator->variable_count);
+    for (size_t i = 0; i < translator->variable_count; i++)
+        buffer_print(source, "%u, ", translator->variables[i]);
+    buffer_print(source, "0}};\n");
 }
 
 static void write_image(struct translator *translator, struct buffer *source)
@@ -101,7 +127,7 @@ static void write_image(struct translator *translator, struct buffer *source)
     }
     buffer_print(source,
                  "};\n\nconst struct kernel_image " KERNEL_SYMBOL
-                 " = {&services, variables, functions, FUNCTIONS, "
+                 " = {&services, variables, &origin, functions, FUNCTIONS, "
                  "places, sites, %u, edges, %u, comparisons, %u, shared_variables, shared_regions, "
                  "%zu, SHARED_SIZE, RESERVED_SIZE};\n",
                  translator->site_count, translator->edge_count, translator->comparison_count,
@@ -121,6 +147,7 @@ bool translate_kernel(struct ptx_module *module, struct ptx_function *kernel,
         buffer_print(source, "%s\n", translator_prelude);
         write_tables(&translator, source);
         buffer_append(source, functions.bytes, functions.size);
+        write_origin(&translator, source);
         write_image(&translator, source);
     }
 
@@ -129,6 +156,7 @@ bool translate_kernel(struct ptx_module *module, struct ptx_function *kernel,
     free(translator.scratch);
     free(translator.functions);
     free(translator.shared_variables);
+    free(translator.variables);
     free_sources(&translator);
     buffer_free(&translator.places);
     buffer_free(&translator.sites);

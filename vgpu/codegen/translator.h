@@ -19,6 +19,8 @@ struct translator {
     size_t function_count;
     const struct ptx_variable **shared_variables; // by slot; all dynamic ones share one
     size_t shared_count;
+    uint32_t *variables; // the others that it names, by their index in the module
+    size_t variable_count;
     struct buffer places, sites;
     uint32_t place_count, site_count, edge_count, comparison_count;
     struct source_file *sources;

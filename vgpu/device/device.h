@@ -26,6 +26,9 @@ struct device {
 
     uint64_t heap_limit, heap_used; // bytes, for malloc in kernels
 
+    // Lets go of the lock for the time of a call.
+    void (*call_unlocked)(void (*function)(void *), void *argument);
+
     uint64_t launch_count;
     uint64_t grid_number; // of the latest launch in this input
     uint64_t nanoseconds; // a made-up clock for events, which follows the work done

@@ -143,6 +143,7 @@ bool grid_run(struct grid *grid)
     fesetenv(FE_DFL_ENV);
     if (!grid->started)
         begin(grid->kernel);
+    kernel_bind(grid->kernel);
     bounds_open(grid->kernel);
     if (!_setjmp(escape))
         run_blocks(grid);

@@ -5,14 +5,11 @@
 #include "core/text.h"
 #include "vgpu/codegen/cache.h"
 #include "vgpu/device/device.h"
-#include "vgpu/device/memory.h"
 #include "vgpu/device/services.h"
 
-#include <dlfcn.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 struct kernel *kernels;
@@ -26,22 +23,12 @@ static int compare_host_functions(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-struct module *module_from_fatbin(const uint8_t *fatbin)
-{
-    return memory_copy(&(struct module){.fatbin = fatbin}, sizeof(struct module));
-}
-
-struct module *module_from_text(const char *ptx)
-{
-    struct module *module = module_from_fatbin(NULL);
-    buffer_append(&module->source.text, ptx, strlen(ptx));
-    module->source.may_fuse = true;
-    return module;
-}
-
 struct kernel *kernel_register(struct module *module, const void *host_function, const char *name)
 {
-    struct kernel *kernel = memory_allocate(1, sizeof *kernel);
+    struct kernel *kernel = kernel_find(host_function);
+    if (kernel && kernel->module == module)
+        return kernel;
+    kernel = memory_allocate(1, sizeof *kernel);
     *kernel = (struct kernel){
         .next = kernels, .module = module, .host_function = host_function, .name = text_copy(name)};
     tsearch(kernel, &by_host_function, compare_host_functions);
@@ -55,7 +42,7 @@ struct kernel *kernel_find(const void *host_function)
     return found ? *found : NULL;
 }
 
-void module_unregister(const struct module *module)
+void module_unregister(struct module *module)
 {
     for (struct kernel *kernel = kernels; kernel; kernel = kernel->next) {
         if (kernel->module != module)
@@ -64,71 +51,11 @@ void module_unregister(const struct module *module)
             tdelete(kernel, &by_host_function, compare_host_functions);
         kernel->host_function = NULL;
     }
-}
-
-static bool relocate(const struct module *module, const struct ptx_relocation *relocation,
-                     uint8_t *bytes, struct error *error)
-{
-    const struct ptx_variable *variable = ptx_find_variable(&module->ptx, relocation->target);
-    const struct ptx_function *function = ptx_find_function(&module->ptx, relocation->target);
-    uint64_t address = function   ? translate_function_address(function)
-                       : variable ? module->addresses[variable->index]
-                                  : 0;
-    if (!address)
-        return fail_unsupported(error, "an initial value names %s, which the module lacks",
-                                relocation->target);
-    address = (address + (uint64_t)relocation->addend) >> relocation->shift;
-    memcpy(bytes + relocation->offset, &address, relocation->size);
-    return true;
-}
-
-bool module_initialise(struct module *module, struct error *error)
-{
-    for (size_t i = 0; i < module->ptx.variable_count; i++) {
-        const struct ptx_variable *variable = module->ptx.variables[i];
-        struct allocation *allocation = memory_find(module->addresses[i]);
-        if (!allocation)
-            continue;
-        if (module->loaded)
-            memset(allocation->host, 0, allocation->size);
-        if (variable->initial)
-            memcpy(allocation->host, variable->initial, variable->initial_size);
-        for (size_t j = 0; j < variable->relocation_count; j++)
-            if (!relocate(module, &variable->relocations[j], allocation->host, error))
-                return false;
-    }
-    return true;
-}
-
-static bool allocate_variables(struct module *module, struct error *error)
-{
-    module->addresses = memory_allocate(module->ptx.variable_count, sizeof *module->addresses);
-    for (size_t i = 0; i < module->ptx.variable_count; i++) {
-        const struct ptx_variable *variable = module->ptx.variables[i];
-        if (variable->space == SPACE_SHARED || variable->external)
-            continue;
-        struct allocation *allocation = memory_take(
-            variable->managed ? MEMORY_MANAGED : MEMORY_DEVICE, variable->size, variable->name);
-        if (!allocation)
-            return fail_unsupported(error, "there is no room for the variable %s", variable->name);
-        module->addresses[i] = allocation->start;
-    }
-    return true;
-}
-
-bool module_load(struct module *module)
-{
-    if (module->loaded || module->refusal)
-        return module->loaded;
-    struct error error;
-    module->loaded =
-        (!module->fatbin ||
-         fatbin_extract(module->fatbin, fatbin_size(module->fatbin), &module->source, &error)) &&
-        ptx_read(buffer_text(&module->source.text), &module->ptx, &error) &&
-        allocate_variables(module, &error) && module_initialise(module, &error);
-    if (!module->loaded)
-        module->refusal = memory_copy(&error, sizeof error);
-    return module->loaded;
+    // Another library's copy of a template's kernel takes over.
+    for (struct kernel *kernel = kernels; kernel; kernel = kernel->next)
+        if (kernel->host_function)
+            tsearch(kernel, &by_host_function, compare_host_functions);
+    module_release(module);
 }
 
 static bool refuse_kernel(struct kernel *kernel, const struct error *cause)
@@ -141,68 +68,85 @@ static bool refuse_kernel(struct kernel *kernel, const struct error *cause)
 // False if the kernel needs no compilation, or can have none.
 static bool plan(struct kernel *kernel, struct compilation *compilation)
 {
+    static const struct error absent = {.message = "it is not in the PTX"};
     struct module *module = kernel->module;
     if (kernel->image || kernel->refusal)
         return false;
-    kernel->bare_name = signature_function_name(kernel->name);
+    if (!kernel->bare_name)
+        kernel->bare_name = signature_function_name(kernel->name);
     kernel->identity = XXH3_64bits(kernel->name, strlen(kernel->name));
     if (!module_load(module))
         return refuse_kernel(kernel, module->refusal);
     kernel->function = ptx_find_function(&module->ptx, kernel->name);
     if (!kernel->function || !kernel->function->body || !kernel->function->is_kernel)
-        return refuse_kernel(kernel, &(struct error){.message = "it is not in the PTX"});
-    *compilation =
-        (struct compilation){.module = &module->ptx,
-                             .kernel = kernel->function,
-                             .options = {.fuse = module->source.may_fuse && !module->ptx.debug,
-                                         .preempt = device.preempt}};
+        return refuse_kernel(kernel, module->gap ? module->gap : &absent);
+    *compilation = (struct compilation){.module = &module->ptx,
+                                        .kernel = kernel->function,
+                                        .options = {.fuse = true, .preempt = device.preempt}};
+    return true;
+}
+
+static bool place_variables(struct module *module, const struct origin *origin, struct error *error)
+{
+    for (uint32_t i = 0; i < origin->variable_count; i++)
+        if (!module_place(module, module->ptx.variables[origin->variables[i]], error))
+            return false;
     return true;
 }
 
 static void attach(struct kernel *kernel, struct compilation *compilation)
 {
-    void *library =
-        compilation->library ? dlopen(compilation->library, RTLD_NOW | RTLD_LOCAL) : NULL;
-    const struct kernel_image *image = library ? dlsym(library, KERNEL_SYMBOL) : NULL;
-    if (image) {
+    const struct kernel_image *image = compilation->image;
+    const struct error *gap = kernel->module->gap;
+    if (kernel->image || kernel->refusal) // another thread was quicker
+        return;
+    if (image && place_variables(kernel->module, image->origin, &compilation->error)) {
         *image->services = device_services;
         kernel->image = image;
         kernel->fullness = memory_allocate(image->site_count, sizeof *kernel->fullness);
-        memcpy(image->variables, kernel->module->addresses,
-               kernel->module->ptx.variable_count * sizeof(uint64_t));
-    } else {
-        if (compilation->library) {
-            fail(&compilation->error, "%s; it has been removed from the cache", dlerror());
-            unlink(compilation->library);
-        }
-        refuse_kernel(kernel, &compilation->error);
+        return;
     }
-    free(compilation->library);
+    if (gap && compilation->untranslatable)
+        fail_within(&compilation->error, "of a linked object, %s; perhaps for that reason",
+                    gap->message);
+    refuse_kernel(kernel, &compilation->error);
 }
 
 bool kernel_load(struct kernel *kernel)
 {
     struct compilation compilation;
     if (plan(kernel, &compilation)) {
-        cache_obtain(&compilation, 1);
+        cache_obtain(&compilation, 1, device.call_unlocked);
         attach(kernel, &compilation);
     }
     return kernel->image;
 }
 
-void kernel_load_all(void)
+bool kernel_load_all(struct error *error)
 {
     struct compilation *compilations = NULL, planned;
     struct kernel **waiting = NULL;
     size_t count = 0, waiting_count = 0;
     for (struct kernel *kernel = kernels; kernel; kernel = kernel->next)
-        if (kernel->host_function && plan(kernel, &planned)) {
+        if (kernel_find(kernel->host_function) == kernel && plan(kernel, &planned)) {
             *APPEND(compilations, count) = planned;
             *APPEND(waiting, waiting_count) = kernel;
         }
-    cache_obtain(compilations, count);
-    for (size_t i = 0; i < waiting_count; i++)
+    cache_obtain(compilations, count, device.call_unlocked);
+    bool done = true;
+    for (size_t i = 0; i < waiting_count; i++) {
         attach(waiting[i], &compilations[i]);
+        if (waiting[i]->refusal && !compilations[i].untranslatable)
+            done = fail_unsupported(error, "%s", waiting[i]->refusal->message);
+    }
     free(compilations);
     free(waiting);
+    return done;
+}
+
+void kernel_bind(const struct kernel *kernel)
+{
+    const struct origin *origin = kernel->image->origin;
+    for (uint32_t i = 0; i < origin->variable_count; i++)
+        kernel->image->variables[i] = kernel->module->homes[origin->variables[i]];
 }

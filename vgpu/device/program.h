@@ -1,19 +1,8 @@
-// The modules and kernels that the program has registered. Nothing is read or compiled until it
-// is needed.
+// The kernels that the program has registered. None is compiled until it is needed.
 #pragma once
 
 #include "vgpu/codegen/prelude/abi.h"
-#include "vgpu/ptx/fatbin.h"
-#include "vgpu/ptx/module.h"
-
-struct module {
-    const uint8_t *fatbin; // NULL if it came as text
-    struct error *refusal; // why it cannot be used, once that is known
-    bool loaded;
-    struct fatbin_ptx source;
-    struct ptx_module ptx;
-    uint64_t *addresses; // of its variables
-};
+#include "vgpu/device/module.h"
 
 // The fullest buffer that a site has accessed.
 struct fullness {
@@ -39,25 +28,22 @@ struct kernel {
 // All kernels, the latest first.
 extern struct kernel *kernels;
 
-// A fat binary must last until its module is loaded or unregistered; PTX text is copied.
-struct module *module_from_fatbin(const uint8_t *fatbin);
-struct module *module_from_text(const char *ptx);
-
-// Any address that no other kernel has will do for `host_function`.
+// Any address that no other kernel has will do for `host_function`. A template's kernel may come
+// from several objects and libraries under one address; the first that is still loaded serves.
 struct kernel *kernel_register(struct module *module, const void *host_function, const char *name);
 
 // NULL if there is none.
 struct kernel *kernel_find(const void *host_function);
 
-// Forgets the host functions of a library that is being unloaded.
-void module_unregister(const struct module *module);
+// Forgets the kernels and frees the variables of a library that is being unloaded.
+void module_unregister(struct module *module);
 
-// Each returns false once it has set the refusal.
-bool module_load(struct module *module);
+// False once it has set the refusal. Like the next, it lets go of the device's lock for a moment.
 bool kernel_load(struct kernel *kernel);
 
-// Loads as many as can be loaded, in parallel.
-void kernel_load_all(void);
+// Loads as many as can be loaded, in parallel. A kernel that cannot be translated is no failure
+// until it is launched.
+bool kernel_load_all(struct error *error);
 
-// Gives the variables of a loaded module their initial values.
-bool module_initialise(struct module *module, struct error *error);
+// Points the image at this kernel's variables. Modules with the same PTX share their images.
+void kernel_bind(const struct kernel *kernel);

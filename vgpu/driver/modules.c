@@ -4,7 +4,6 @@
 
 #include "core/memory.h"
 #include "vgpu/api/hooks.h"
-#include "vgpu/device/memory.h"
 #include "vgpu/driver/images.h"
 
 #include <stdlib.h>
@@ -30,7 +29,6 @@ static struct loaded **link_to(const void *handle)
 // The work that is queued runs first. A later use of a variable is a use after free.
 static cudaError_t unload(void *handle)
 {
-    struct module *module = handle;
     api_enter();
     struct loaded **link = link_to(handle), *loaded = *link;
     if (loaded)
@@ -41,14 +39,7 @@ static cudaError_t unload(void *handle)
     free(loaded);
     context_disown(handle);
     __cudaUnregisterFatBinary(handle);
-
-    api_enter();
-    for (size_t i = 0; i < module->ptx.variable_count; i++) {
-        struct allocation *allocation = memory_find(module->addresses[i]);
-        if (allocation && allocation->live)
-            memory_release(allocation);
-    }
-    return api_leave(cudaSuccess);
+    return cudaSuccess;
 }
 
 static void release(void *handle, uint64_t stamp)
@@ -219,15 +210,18 @@ CUresult cuLibraryEnumerateKernels(CUkernel *list, unsigned room, CUlibrary libr
     return cuModuleEnumerateFunctions((CUfunction *)list, room, (CUmodule)library);
 }
 
-static cudaError_t find_variable(CUdeviceptr *address, size_t *size, const struct module *module,
+static cudaError_t find_variable(CUdeviceptr *address, size_t *size, struct module *module,
                                  const char *name, bool managed_only)
 {
     if (!name || (!address && !size))
         return cudaErrorInvalidValue;
     const struct ptx_variable *variable = ptx_find_variable(&module->ptx, name);
-    if (!variable || !module->addresses[variable->index] || (managed_only && !variable->managed))
+    uint64_t place = variable && (variable->managed || !managed_only)
+                         ? module_place(module, variable, &(struct error){0})
+                         : 0;
+    if (!place)
         return cudaErrorSymbolNotFound;
-    (void)API_RESULT(address, module->addresses[variable->index]);
+    (void)API_RESULT(address, place);
     (void)API_RESULT(size, variable->size);
     return cudaSuccess;
 }

@@ -73,10 +73,8 @@ static struct ptx_operand look_up(struct body *body, uint32_t scope, const char 
             return operand;
         }
     }
-    const struct symbol *symbol = symbol_find(&body->reader.module->symbols, 0, name);
-    if (symbol && symbol->kind == SYMBOL_OPERAND)
-        return symbol->operand;
-    return (struct ptx_operand){OPERAND_NAME, .name = name};
+    const struct ptx_operand *found = ptx_find(body->reader.module, body->function->unit, name);
+    return found ? *found : (struct ptx_operand){OPERAND_NAME, .name = name};
 }
 
 // A suffix picks a part of a vector register, or is the selector of a video instruction.
@@ -255,9 +253,10 @@ static void read_variables(struct body *body, enum ptx_space space)
     }
 }
 
-static struct ptx_place read_position(struct reader *reader)
+static struct ptx_place read_position(struct reader *reader, const struct ptx_unit *unit)
 {
-    struct ptx_place place = {.file = reader_count(reader), .inlined_at = PTX_NONE};
+    struct ptx_place place = {.file = unit->first_file + reader_count(reader),
+                              .inlined_at = PTX_NONE};
     place.line = reader_count(reader);
     place.column = reader_count(reader);
     return place;
@@ -268,18 +267,18 @@ static void read_place(struct body *body)
 {
     struct reader *reader = &body->reader;
     struct ptx_function *function = body->function;
-    struct ptx_place place = read_position(reader);
+    struct ptx_place place = read_position(reader, function->unit);
     if (reader_accept(reader, ",")) {
         reader_expect(reader, "function_name");
-        const struct symbol *name =
-            symbol_find(&reader->module->symbols, 0, reader_take(reader, TOKEN_WORD));
+        const struct symbol *name = symbol_find(&reader->module->symbols, function->unit->scope,
+                                                reader_take(reader, TOKEN_WORD));
         if (reader_offset(reader) == 0 && name && name->kind == SYMBOL_STRING)
             place.function = name->operand.name;
         reader_expect(reader, ",");
         reader_expect(reader, "inlined_at");
 
         // The caller is known by its position alone, and is the latest place that has it.
-        struct ptx_place caller = read_position(reader);
+        struct ptx_place caller = read_position(reader, function->unit);
         for (size_t i = function->place_count; i-- > 0 && place.inlined_at == PTX_NONE;) {
             const struct ptx_place *earlier = &function->places[i];
             if (earlier->file == caller.file && earlier->line == caller.line &&

@@ -7,6 +7,12 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
+
+struct linkage {
+    enum ptx_strength strength;
+    bool shared; // with other texts
+};
 
 // parameters = "(" (".param" declaration variable ","?)* ")"
 static void read_parameters(struct reader *reader, struct ptx_function *function)
@@ -47,10 +53,10 @@ static void read_tuning(struct reader *reader, struct ptx_function *function)
 }
 
 // function = (".entry" | ".func" parameters?) name parameters? tuning (";" | body)
-static void read_function(struct reader *reader, bool is_kernel)
+static void read_function(struct reader *reader, bool is_kernel, struct linkage linkage)
 {
     struct ptx_module *module = reader->module;
-    struct ptx_function function = {.is_kernel = is_kernel};
+    struct ptx_function function = {.unit = reader->unit, .is_kernel = is_kernel};
     read_parameters(reader, &function);
     function.name = reader_take(reader, TOKEN_WORD);
     read_parameters(reader, &function);
@@ -59,23 +65,13 @@ static void read_function(struct reader *reader, bool is_kernel)
     if (!reader_accept(reader, ";")) {
         function.body = reader->token.start;
         function.body_line = reader->line;
+        function.strength = MAX(linkage.strength, PTX_WEAK);
         reader_skip_braces(reader);
     }
-
-    struct ptx_function *declared = ptx_find_function(module, function.name);
-    function.index = declared ? declared->index : (uint32_t)module->function_count;
-    if (!declared) {
-        *APPEND(module->functions, module->function_count) =
-            module_own(module, memory_copy(&function, sizeof function));
-        symbol_define(module, &module->symbols,
-                      (struct symbol){.name = function.name,
-                                      .operand = {OPERAND_FUNCTION, .index = function.index}});
-    } else if (function.body) {
-        *declared = function;
-    }
+    link_function(reader, function, linkage.shared);
 }
 
-static void read_variables(struct reader *reader, enum ptx_space space, bool external)
+static void read_variables(struct reader *reader, enum ptx_space space, struct linkage linkage)
 {
     // These stay unknown names, which refuses just the kernels that use them.
     if (reader_sees(reader, ".texref") || reader_sees(reader, ".surfref") ||
@@ -83,16 +79,13 @@ static void read_variables(struct reader *reader, enum ptx_space space, bool ext
         reader_skip_statement(reader);
         return;
     }
-    struct ptx_module *module = reader->module;
     struct declaration declaration = read_declaration(reader, space);
     do {
         struct ptx_variable *variable = read_variable(reader, &declaration);
-        variable->external = external;
-        variable->index = (uint32_t)module->variable_count;
-        *APPEND(module->variables, module->variable_count) = variable;
-        symbol_define(module, &module->symbols,
-                      (struct symbol){.name = variable->name,
-                                      .operand = {OPERAND_VARIABLE, .variable = variable}});
+        variable->unit = reader->unit;
+        variable->strength = linkage.strength;
+        variable->external = linkage.strength == PTX_DECLARED;
+        link_variable(reader, variable, linkage.shared);
     } while (reader_accept(reader, ","));
     reader_expect(reader, ";");
 }
@@ -102,7 +95,8 @@ static void read_strings(struct reader *reader)
 {
     reader_expect(reader, "{");
     while (reader_before(reader, "}")) {
-        struct symbol symbol = {.kind = SYMBOL_STRING, .name = "", .operand.kind = OPERAND_NAME};
+        struct symbol symbol = {reader->unit->scope, "", SYMBOL_STRING,
+                                .operand.kind = OPERAND_NAME};
         if (!reader_sees(reader, ".b8")) {
             symbol.name = reader_take(reader, TOKEN_WORD);
             reader_expect(reader, ":");
@@ -120,32 +114,49 @@ static void read_target(struct reader *reader)
     do {
         const char *word = reader_take(reader, TOKEN_WORD);
         if (text_starts_with(word, "sm_"))
-            reader->module->architecture = (uint32_t)strtoul(word + 3, NULL, 10);
-        reader->module->debug |= strcmp(word, "debug") == 0;
+            reader->module->architecture =
+                MAX(reader->module->architecture, (uint32_t)strtoul(word + 3, NULL, 10));
+        reader->unit->may_fuse &= strcmp(word, "debug") != 0;
     } while (reader_accept(reader, ","));
 }
 
 static void read_file(struct reader *reader)
 {
     struct ptx_file *file = APPEND(reader->module->files, reader->module->file_count);
-    file->number = reader_count(reader);
+    reader->unit->has_lines = true;
+    file->number = reader->unit->first_file + reader_count(reader);
     file->path = reader_take(reader, TOKEN_STRING);
     while (reader_accept(reader, ","))
         reader_constant(reader);
 }
 
+// alias = name "," name ";"
+static void read_alias(struct reader *reader)
+{
+    const char *alias = reader_take(reader, TOKEN_WORD);
+    reader_expect(reader, ",");
+    link_alias(reader, alias, reader_take(reader, TOKEN_WORD));
+    reader_expect(reader, ";");
+}
+
+static struct linkage read_linkage(struct reader *reader)
+{
+    if (reader_accept(reader, ".extern"))
+        return (struct linkage){PTX_DECLARED, true};
+    if (reader_accept(reader, ".weak") || reader_accept(reader, ".common"))
+        return (struct linkage){PTX_WEAK, true};
+    return (struct linkage){PTX_STRONG, reader_accept(reader, ".visible")};
+}
+
 static void read_directive(struct reader *reader)
 {
-    bool external = reader_accept(reader, ".extern");
-    while (reader_accept(reader, ".visible") || reader_accept(reader, ".weak") ||
-           reader_accept(reader, ".common"))
-        continue;
+    struct linkage linkage = read_linkage(reader);
     const char *name = reader_take(reader, TOKEN_DIRECTIVE);
     enum ptx_space space = ptx_space_named(name);
     if (space == SPACE_GLOBAL || space == SPACE_CONST || space == SPACE_SHARED) {
-        read_variables(reader, space, external);
+        read_variables(reader, space, linkage);
     } else if (strcmp(name, "entry") == 0 || strcmp(name, "func") == 0) {
-        read_function(reader, name[0] == 'e');
+        read_function(reader, name[0] == 'e', linkage);
     } else if (strcmp(name, "version") == 0) {
         reader_advance(reader);
     } else if (strcmp(name, "target") == 0) {
@@ -159,18 +170,38 @@ static void read_directive(struct reader *reader)
             read_strings(reader);
         else
             reader_skip_braces(reader);
-    } else if (strcmp(name, "pragma") == 0 || strcmp(name, "alias") == 0) {
+    } else if (strcmp(name, "alias") == 0) {
+        read_alias(reader);
+    } else if (strcmp(name, "pragma") == 0) {
         reader_skip_statement(reader);
     } else {
         reader_fail(reader, "the directive .%s is not supported", name);
     }
 }
 
-bool ptx_read(const char *text, struct ptx_module *module, struct error *error)
+static struct ptx_unit *add_unit(struct ptx_module *module, const char *text, bool may_fuse)
 {
-    *module = (struct ptx_module){.text = text};
+    XXH128_hash_t hash = XXH3_128bits(text, strlen(text));
+    struct ptx_unit unit = {.scope = (uint32_t)module->unit_count + 1,
+                            .may_fuse = may_fuse,
+                            .hash = {hash.low64, hash.high64}};
+    for (size_t i = 0; i < module->file_count; i++)
+        unit.first_file = MAX(unit.first_file, module->files[i].number + 1);
+    return *APPEND(module->units, module->unit_count) =
+               module_own(module, memory_copy(&unit, sizeof unit));
+}
+
+bool ptx_link(const char *text, bool may_fuse, struct ptx_module *module, struct error *error)
+{
     struct reader reader = reader_start(module, text, 1, error);
+    reader.unit = add_unit(module, text, may_fuse);
     while (reader.token.kind != TOKEN_END)
         read_directive(&reader);
     return !reader.failed;
+}
+
+bool ptx_read(const char *text, struct ptx_module *module, struct error *error)
+{
+    *module = (struct ptx_module){0};
+    return ptx_link(text, true, module, error);
 }

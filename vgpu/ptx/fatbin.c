@@ -80,8 +80,8 @@ bool fatbin_extract(const uint8_t *bytes, size_t size, struct fatbin_ptx *ptx, s
         offset += header_size + load_le64(entry + 8);
     }
     if (!best)
-        return fail_unsupported(error, "the program holds no PTX: build it with -arch=sm_75, or "
-                                       "add -gencode arch=compute_75,code=compute_75");
+        return fail_unsupported(error, "the device code holds no PTX: build it with -arch=sm_75, "
+                                       "or add -gencode arch=compute_75,code=compute_75");
     ptx->may_fuse = !(load_le64(best + 40) & FLAG_DEBUG) && !has_option(best, "fmad false") &&
                     !has_option(best, "fmad=false");
     return unpack(best, &ptx->text, error) ||

@@ -43,23 +43,28 @@ void symbol_table_free(void *table)
     tdestroy(table, leave_to_module);
 }
 
-static const struct ptx_operand *find(const struct ptx_module *module, const char *name,
-                                      enum operand_kind kind)
+// The host also knows file-local names, which nvcc makes unique.
+const struct ptx_operand *ptx_find(const struct ptx_module *module, const struct ptx_unit *unit,
+                                   const char *name)
 {
-    const struct symbol *symbol = symbol_find(&module->symbols, 0, name);
-    return symbol && symbol->operand.kind == kind ? &symbol->operand : NULL;
+    const struct symbol *symbol =
+        symbol_find(&module->symbols, unit ? unit->scope : LINKED_SCOPE, name);
+    for (size_t i = 0; !symbol && !unit && i < module->unit_count; i++)
+        symbol = symbol_find(&module->symbols, module->units[i]->scope, name);
+    return symbol && symbol->kind == SYMBOL_OPERAND ? &symbol->operand : NULL;
 }
 
 struct ptx_function *ptx_find_function(const struct ptx_module *module, const char *name)
 {
-    const struct ptx_operand *found = find(module, name, OPERAND_FUNCTION);
-    return found ? module->functions[found->index] : NULL;
+    const struct ptx_operand *found = ptx_find(module, NULL, name);
+    return found && found->kind == OPERAND_FUNCTION ? module->functions[found->index] : NULL;
 }
 
 struct ptx_variable *ptx_find_variable(const struct ptx_module *module, const char *name)
 {
-    const struct ptx_operand *found = find(module, name, OPERAND_VARIABLE);
-    return found ? module->variables[found->variable->index] : NULL;
+    const struct ptx_operand *found = ptx_find(module, NULL, name);
+    return found && found->kind == OPERAND_VARIABLE ? module->variables[found->variable->index]
+                                                    : NULL;
 }
 
 const char *ptx_file_path(const struct ptx_module *module, uint32_t number)
@@ -76,6 +81,7 @@ void ptx_free(struct ptx_module *module)
     for (size_t i = 0; i < module->owned_count; i++)
         free(module->owned[i]);
     free(module->owned);
+    free(module->units);
     free(module->variables);
     free(module->functions);
     free(module->files);

@@ -1,5 +1,6 @@
 // A PTX module as data. Reading it takes in the declarations; a function's body is read when it is
 // first wanted, so a kernel that is never launched costs nothing and can refuse nothing.
+// Several texts can be linked into one module, as nvlink links the objects of a -dc build.
 #pragma once
 
 #include "core/error.h"
@@ -11,6 +12,18 @@
 #define PTX_ARCHITECTURE 90
 
 #define PTX_NONE UINT32_MAX
+
+// One of the texts that were linked.
+struct ptx_unit {
+    uint32_t scope;      // of its names among the module's symbols
+    uint32_t first_file; // added to its file numbers, which each text counts from 1
+    bool has_lines;
+    bool may_fuse; // false under -G and --fmad=false
+    uint64_t hash[2];
+};
+
+// How firmly a name is defined. In linking, a firmer definition takes the place of another.
+enum ptx_strength { PTX_DECLARED, PTX_WEAK, PTX_STRONG };
 
 // Bytes of an initial value that hold (part of) the address of a variable or function.
 struct ptx_relocation {
@@ -26,7 +39,9 @@ struct ptx_variable {
     enum ptx_space space;
     size_t size;
     uint32_t alignment;
-    bool external; // in shared memory: sized by the launch
+    const struct ptx_unit *unit; // at module scope
+    enum ptx_strength strength;
+    bool external; // defined nowhere; in shared memory, that means sized by the launch
     bool managed;
     bool of_kernel;   // a kernel's parameter
     uint32_t index;   // at module scope, its place among the variables
@@ -93,7 +108,10 @@ struct ptx_instruction {
 
 struct ptx_function {
     const char *name;
+    const struct ptx_unit *unit;
+    enum ptx_strength strength;
     bool is_kernel;
+    bool address_taken; // once ptx_find_taken_addresses has run
     uint32_t index;
     struct ptx_variable **parameters;
     size_t parameter_count;
@@ -120,9 +138,9 @@ struct ptx_file {
 };
 
 struct ptx_module {
-    const char *text;
-    uint32_t architecture;
-    bool debug;
+    uint32_t architecture; // the highest among its texts
+    struct ptx_unit **units;
+    size_t unit_count;
     struct ptx_variable **variables;
     size_t variable_count;
     struct ptx_function **functions;
@@ -130,6 +148,7 @@ struct ptx_module {
     struct ptx_file *files;
     size_t file_count;
 
+    bool addresses_found;
     void *symbols; // the reader's own
     void **owned;
     size_t owned_count;
@@ -137,8 +156,19 @@ struct ptx_module {
 
 // `text` must outlive the module. Errors give the line of the PTX. Free it whatever the result.
 bool ptx_read(const char *text, struct ptx_module *module, struct error *error);
+
+// The same, but adds to a module, which starts as {0}. Link all texts before reading any body.
+bool ptx_link(const char *text, bool may_fuse, struct ptx_module *module, struct error *error);
+
 bool ptx_read_body(struct ptx_module *module, struct ptx_function *function, struct error *error);
 void ptx_free(struct ptx_module *module);
+
+// Marks the device functions that a call through a pointer can reach. It reads every body.
+void ptx_find_taken_addresses(struct ptx_module *module);
+
+// What a name means in one text, or with NULL to the host. NULL if it means nothing.
+const struct ptx_operand *ptx_find(const struct ptx_module *module, const struct ptx_unit *unit,
+                                   const char *name);
 
 // NULL if there is none.
 struct ptx_function *ptx_find_function(const struct ptx_module *module, const char *name);

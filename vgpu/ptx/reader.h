@@ -14,7 +14,8 @@ struct token {
 
 struct reader {
     struct ptx_module *module;
-    struct token token; // the next one to be taken
+    struct ptx_unit *unit; // outside the bodies
+    struct token token;    // the next one to be taken
     uint32_t line;
     bool failed;
     struct error *error;
@@ -41,8 +42,11 @@ void *module_own(struct ptx_module *module, void *memory);
 
 enum symbol_kind { SYMBOL_OPERAND, SYMBOL_REGISTERS, SYMBOL_STRING };
 
+// Among a module's symbols, each text has a scope, and the names that they share have this one.
+#define LINKED_SCOPE 0
+
 struct symbol {
-    uint32_t scope; // 0 for the module
+    uint32_t scope;
     const char *name;
     enum symbol_kind kind;
     struct ptx_operand operand; // SYMBOL_STRING: its text in name
@@ -55,6 +59,11 @@ struct symbol {
 void symbol_define(struct ptx_module *module, void **table, struct symbol symbol);
 const struct symbol *symbol_find(void *const *table, uint32_t scope, const char *name);
 void symbol_table_free(void *table);
+
+// link.c: each enters what the reader's text declares. A shared name is one that other texts see.
+void link_function(struct reader *reader, struct ptx_function function, bool shared);
+void link_variable(struct reader *reader, struct ptx_variable *variable, bool shared);
+void link_alias(struct reader *reader, const char *alias, const char *original);
 
 // variables.c
 struct declaration {

@@ -211,11 +211,20 @@ struct services {
     double (*round_f64)(enum rounded_operation, enum rounding, double a, double b, double c);
 };
 
+// What a kernel, with the functions that it can reach, takes from its module.
+struct origin {
+    bool has_assertions;
+    bool has_lines;
+    uint32_t variable_count;
+    const uint32_t *variables; // indices among the module's
+};
+
 // All that a translated kernel exports, under the name KERNEL_SYMBOL.
 #define KERNEL_SYMBOL "kernel_image"
 struct kernel_image {
-    struct services *services;        // the device fills these in,
-    uint64_t *variables;              // and the addresses of the module's variables
+    struct services *services; // the device fills these in,
+    uint64_t *variables;       // and the addresses of the origin's variables
+    const struct origin *origin;
     const struct function *functions; // the kernel itself is the first
     uint32_t function_count;
     const struct place *places;

@@ -1,0 +1,89 @@
+#include "vgpu/codegen/compiler.h"
+
+#include "core/file.h"
+#include "core/text.h"
+
+#include <stdlib.h>
+
+#define LOG_NAME "log"
+#define LOG_LIMIT 600
+
+static const char *compiler_name(void)
+{
+    const char *name = getenv("QUENCH_CLANG");
+    return name && *name ? name : "clang";
+}
+
+// A named level, not -march=native, so that like machines can share a cache.
+static const char *processor_flag(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("bmi2"))
+        return "-march=x86-64-v3";
+#endif
+    return "-mtune=generic";
+}
+
+void compiler_describe(struct buffer *text)
+{
+    buffer_print(text, "%s %s ", compiler_name(), processor_flag());
+}
+
+bool compiler_start(const char *folder, const struct buffer *source, struct process *process,
+                    struct error *error)
+{
+    char *input = path_join(folder, COMPILER_SOURCE), *output = path_join(folder, COMPILER_LIBRARY);
+    char *log = path_join(folder, LOG_NAME), *temporary = text_format("TMPDIR=%s", folder);
+    const char *const arguments[] = {compiler_name(),
+                                     "-std=gnu17",
+                                     "-O2",
+                                     processor_flag(),
+                                     "-ffp-contract=off",
+                                     "-fno-math-errno",
+                                     "-fno-strict-aliasing",
+                                     "-fno-vectorize",
+                                     "-fno-slp-vectorize",
+                                     "-fno-unroll-loops",
+                                     "-ffreestanding",
+                                     "-w",
+                                     "-fPIC",
+                                     "-shared",
+                                     "-nostdlib",
+                                     "-Wl,-Bsymbolic",
+                                     "-o",
+                                     output,
+                                     input,
+                                     "-l:libm.so.6",
+                                     "-l:libc.so.6",
+                                     NULL};
+    struct process_settings settings = {.arguments = arguments,
+                                        .environment =
+                                            (const char *[]){"LD_PRELOAD", temporary, NULL},
+                                        .input = "/dev/null",
+                                        .output = log,
+                                        .errors = log,
+                                        .own_group = true,
+                                        .unnoticed = true};
+    bool started = file_write(input, source->bytes, source->size, error) &&
+                   (process_start(&settings, process, error) ||
+                    fail_within(error, "kernels are compiled with clang"));
+    free(input);
+    free(output);
+    free(log);
+    free(temporary);
+    return started;
+}
+
+bool compiler_finish(const char *folder, struct process *process, struct error *error)
+{
+    process_wait(process, NO_TIME_LIMIT);
+    if (process->status == 0)
+        return true;
+    char *path = path_join(folder, LOG_NAME), *log = file_read_tail(path, LOG_LIMIT);
+    fail(error, "%s failed on its translation, with status %d: %s", compiler_name(),
+         process->status, log);
+    free(log);
+    free(path);
+    return false;
+}
