@@ -10,6 +10,8 @@ static bool gather(const struct arguments *arguments, struct triage *triage, str
     for (size_t i = 0; i < arguments->operand_count; i++)
         if (!triage_add(triage, arguments->operands[i], error))
             return false;
+    if (triage->passed_over && !triage->buckets.count)
+        return fail_unsupported(error, "there are no buckets, but not everything was checked");
     return triage->buckets.count || triage->unmatched.count ||
            fail(error, "%s: there is no campaign here", arguments->operands[0]);
 }

@@ -8,12 +8,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void pass_over(struct triage *triage, const char *path, const char *reason)
+{
+    text_print(stderr, "quench: passed over %s: %s\n", path, reason);
+    triage->passed_over++;
+}
+
 static bool add_campaign(struct triage *triage, const char *path, struct error *error)
 {
     struct store store;
     struct bucket_list found = {0};
     bool done = store_open(&store, path, error) && store_read_buckets(&store, &found, error);
-    if (done && !found.count)
+    struct progress progress;
+    done = done && store_read_progress(&store, &progress, error);
+    if (done && !found.count && !progress.kernel_launches)
+        pass_over(triage, path, "no kernel has run in this campaign");
+    else if (done && !found.count)
         path_list_add(&triage->unmatched, "%s", path);
     for (size_t i = 0; i < found.count; i++)
         bucket_list_add(&triage->buckets, &found.buckets[i]);
@@ -26,8 +36,12 @@ static bool add_folder(struct triage *triage, const char *path, struct error *er
 {
     struct path_list entries = {0};
     bool done = file_list(path, &entries, error);
-    for (size_t i = 0; done && i < entries.count; i++)
-        done = triage_add(triage, entries.paths[i], error);
+    for (size_t i = 0; done && i < entries.count; i++) {
+        if (file_is_folder(entries.paths[i]))
+            done = triage_add(triage, entries.paths[i], error);
+        else
+            pass_over(triage, entries.paths[i], "logs are not supported yet, only campaigns");
+    }
     path_list_free(&entries);
     return done;
 }

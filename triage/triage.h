@@ -8,10 +8,11 @@ struct triage {
     struct bucket_list buckets;
     struct path_list unmatched; // campaigns that found nothing
     struct path_list folders;   // the real paths of those read, so that none counts twice
+    size_t passed_over;         // what may hide a crash; each is named on standard error
 };
 
 // Takes a campaign, or a folder that holds campaigns at any depth. Any other file may be a log,
-// which cannot be read yet and is refused as unsupported.
+// which cannot be read yet: it is refused if it was named, and passed over in a folder.
 bool triage_add(struct triage *triage, const char *path, struct error *error);
 
 json_t *triage_to_json(const struct triage *triage);

@@ -56,6 +56,13 @@ static void equal_signatures_merge_across_workers_and_campaigns(void **state)
 {
     const char *first = make_campaign("nights/1"), *second = make_campaign("nights/2");
     const char *clean = make_campaign("nights/3");
+    const char *worker = kept_format("%s/workers/afl-0", clean);
+    struct error error;
+    assert_contains(assert_status(QUENCH("triage", clean), 3).errors, "no kernel has run");
+    assert_done(file_make_folder(worker, &error) &&
+                    progress_write(
+                        worker, &(struct progress){.executions = 1, .kernel_launches = 1}, &error),
+                &error);
     add_crash(first, "libfuzzer", "n < 4", 20);
     add_crash(first, "afl", "n<4", 30);
     add_crash(second, "afl", "n < 4", 25);
@@ -83,6 +90,8 @@ static void what_is_no_campaign_is_never_clean(void **state)
     write_text(log, "Assertion `n < 4' failed.\n");
     assert_contains(assert_status(QUENCH("triage", log), 3).errors, "logs are not supported");
     assert_contains(assert_status(QUENCH("triage", scratch_path("mixed")), 3).errors, log);
+    add_crash(campaign, "afl", "n < 4", 1);
+    assert_contains(assert_status(QUENCH("triage", scratch_path("mixed")), 1).errors, log);
     assert_contains(assert_status(QUENCH("triage", campaign, "--html", "x"), 3).errors, "--html");
     assert_contains(assert_status(QUENCH("triage", campaign, "--db", "x"), 3).errors, "--db");
     assert_status(QUENCH("triage", scratch_path("missing")), 2);

@@ -98,7 +98,7 @@ uint32_t shared_slot(struct translator *translator, const struct ptx_variable *v
             return slot;
     }
     if (translator->shared_count == SHARED_SLOTS || variable->size >= SHARED_ADDRESS(0))
-        refuse(translator, "more than %u shared variables, or one of 2 MiB", SHARED_SLOTS);
+        refuse(translator, "more than %u shared variables, or one of 512 KiB", SHARED_SLOTS);
     *APPEND(translator->shared_variables, translator->shared_count) = variable;
     return (uint32_t)translator->shared_count - 1;
 }

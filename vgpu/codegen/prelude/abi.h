@@ -25,15 +25,18 @@
 #define WINDOW_SIZE (UINT64_C(1) << 32)
 
 // A variable or an area starts well inside its slot, so that an underrun is blamed on it too.
+// Each starts at another place, or an index with one stray bit would hit its neighbour exactly.
 #define SHARED_SLOT_BITS 22
 #define SHARED_SLOTS 1024U
-#define SHARED_ADDRESS(slot) ((uint32_t)(slot) << SHARED_SLOT_BITS | 1U << 21)
+#define SHARED_ADDRESS(slot) \
+    ((uint32_t)(slot) << SHARED_SLOT_BITS | (512 + (uint32_t)(slot)*1187 % 3072) << 10)
 
 enum local_area { AREA_LOCALS, AREA_CALLS };
 #define LOCAL_DEPTH_SHIFT 21
 #define LOCAL_AREA_SHIFT 20
-#define LOCAL_ADDRESS(depth, area) \
-    ((uint32_t)(depth) << LOCAL_DEPTH_SHIFT | (uint32_t)(area) << LOCAL_AREA_SHIFT | 1U << 18)
+#define LOCAL_ADDRESS(depth, area)                                                   \
+    ((uint32_t)(depth) << LOCAL_DEPTH_SHIFT | (uint32_t)(area) << LOCAL_AREA_SHIFT | \
+     (256 + 77U * (area)) << 10)
 
 // The part of a buffer that may be accessed without asking. It starts empty in each launch and
 // grows as accesses ask, which is how the one comparison of a bounds check also tracks headroom.
