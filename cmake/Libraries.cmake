@@ -1,5 +1,9 @@
 # The outside libraries, each as the imported target PkgConfig::<name>.
 
+# CMake 3.25 marks this target as deprecated even if the toolkit lacks the library, as 13 does.
+if(NOT TARGET CUDA::nvToolsExt)
+    add_library(CUDA::nvToolsExt INTERFACE IMPORTED)
+endif()
 find_package(CUDAToolkit 12 REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
