@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "core/control.h"
 #include "core/text.h"
 #include "triage/program.h"
 
@@ -37,6 +38,7 @@ static bool read_settings(const struct arguments *arguments, struct program_sett
         return fail(error, "--json: standard output is the program's; name a file");
     return option_number(arguments, "schedule", 0, UINT64_MAX, &settings->schedule_seed, error) &&
            option_number(arguments, "step-budget", 1, UINT64_MAX, &settings->step_budget, error) &&
+           option_number(arguments, "devices", 1, MAX_DEVICES, &settings->devices, error) &&
            choose_checks(option_text(arguments, "check"), settings, error);
 }
 
@@ -113,6 +115,7 @@ static const struct command_option options[] = {
     {.name = "step-budget",
      .value = "N",
      .help = "loop iterations after which a block counts as hung (2^32)"},
+    {.name = "devices", .value = "N", .help = "how many virtual GPUs the program sees (1)"},
     {.name = "inject", .value = "FAULT", .help = "not supported"},
     {.name = "gpu", .help = "not supported"},
     {.name = "json", .value = "FILE", .help = "write the report as JSON"},

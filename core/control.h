@@ -10,6 +10,9 @@
 // What the stand-in reads at load, for programs that have no harness. Each is a decimal number.
 #define SCHEDULE_VARIABLE "QUENCH_SCHEDULE"
 #define STEP_BUDGET_VARIABLE "QUENCH_STEP_BUDGET"
+#define DEVICES_VARIABLE "QUENCH_DEVICES" // from 1, the default, to MAX_DEVICES
+
+#define MAX_DEVICES 16
 
 // Each is called with the finding or the text lent for the call, and makes no CUDA call.
 struct control_listener {

@@ -79,6 +79,8 @@ static bool run_in(const char *folder, const struct program_settings *settings,
     struct path_list changes = {0};
     path_list_add(&changes, JOURNAL_VARIABLE "=%s", journal);
     path_list_add(&changes, SCHEDULE_VARIABLE "=%" PRIu64, settings->schedule_seed);
+    if (settings->devices)
+        path_list_add(&changes, DEVICES_VARIABLE "=%" PRIu64, settings->devices);
     if (settings->step_budget)
         path_list_add(&changes, STEP_BUDGET_VARIABLE "=%" PRIu64, settings->step_budget);
     struct process process;

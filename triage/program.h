@@ -8,6 +8,7 @@ struct program_settings {
     const char *const *arguments; // ends with NULL
     uint64_t schedule_seed;
     uint64_t step_budget; // 0 for the default
+    uint64_t devices;     // likewise
 };
 
 struct program_run {

@@ -1,3 +1,4 @@
+include(${PROJECT_SOURCE_DIR}/cmake/ErrorTexts.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/RuntimeNames.cmake)
 
 set(prelude abi.h integers.h floats.h small_floats.h runtime.h)
@@ -15,6 +16,7 @@ quench_component(translator SOURCES ptx/*.c codegen/*.c ${CMAKE_CURRENT_BINARY_D
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR})
 quench_exported_names(${generated})
+quench_error_texts(${generated})
 
 # stand_in(TARGET SONAME FOLDER SOURCE...): a library with the name, and the symbol version if there
 # is one, of NVIDIA's. The link without a number is for the linker and for dlopen.

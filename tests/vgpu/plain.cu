@@ -39,7 +39,7 @@ int main(int, char **words)
     printf("total %d\n", total);
     if (!strcmp(mode, "dereference"))
         return *values;
-    if (!strcmp(mode, "graph"))
-        cudaGraphCreate(NULL, 0);
+    if (!strcmp(mode, "texture"))
+        cudaDestroyTextureObject(0);
     return !strcmp(mode, "seven") ? 7 : 0;
 }

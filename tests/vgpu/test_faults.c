@@ -162,8 +162,8 @@ static void what_is_lacking_is_refused_by_name(void **state)
     assert_int_equal(cudaGetLastError(), cudaErrorNotSupported);
     assert_contains(heard.refusal, "kernel unsupported: the instruction pmevent is not supported");
     assert_contains(heard.refusal, "faults.cu:");
-    assert_int_equal(cudaGraphCreate(NULL, 0), cudaErrorNotSupported);
-    assert_contains(heard.refusal, "cudaGraphCreate");
+    assert_int_equal(cudaDestroyTextureObject(0), cudaErrorNotSupported);
+    assert_contains(heard.refusal, "cudaDestroyTextureObject");
     assert_int_equal(heard.findings, 0);
 }
 

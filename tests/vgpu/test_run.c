@@ -80,8 +80,8 @@ static void the_budget_can_be_set_and_switched_off(void **state)
 
 static void what_was_not_checked_is_never_clean(void **state)
 {
-    assert_contains(assert_status(QUENCH("run", "--", PLAIN, "graph"), 3).errors,
-                    "cudaGraphCreate");
+    assert_contains(assert_status(QUENCH("run", "--", PLAIN, "texture"), 3).errors,
+                    "cudaDestroyTextureObject");
     assert_contains(
         assert_status(QUENCH("run", "--", (BUILD_FOLDER "/tests/bin/plain_Static"), "overrun"), 3)
             .errors,

@@ -2,27 +2,24 @@
 
 #include "core/journal.h"
 #include "core/text.h"
+#include "vgpu/api/lock.h"
+#include "vgpu/api/pump.h"
 #include "vgpu/api/scheduler.h"
 #include "vgpu/checks/feedback.h"
 #include "vgpu/checks/report.h"
 #include "vgpu/device/memory.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <time.h>
 
-#define PUMP_PERIOD_NANOSECONDS 20000000
+_Thread_local int current_device;
+_Thread_local bool default_stream_is_per_thread;
 
-// Recursive, since a program may exit from inside a call, and its handlers call again.
-static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
-static uint64_t call_count;
-static bool usable, pumping, budget_is_fixed;
+static bool usable, budget_is_fixed;
 static struct error unusable;
 static _Thread_local cudaError_t last_error;
 
-cudaError_t api_sticky_error(void)
+cudaError_t api_error_of(int index)
 {
     static const cudaError_t errors[KIND_COUNT] = {
         [KIND_ASSERT] = cudaErrorAssert,
@@ -36,9 +33,15 @@ cudaError_t api_sticky_error(void)
         report_refusal(unusable.message);
         return cudaErrorInitializationError;
     }
-    if (!device.failed)
+    const struct gpu *gpu = &device.gpus[index];
+    if (!gpu->failed)
         return cudaSuccess;
-    return errors[device.failure] ? errors[device.failure] : cudaErrorLaunchFailure;
+    return errors[gpu->failure] ? errors[gpu->failure] : cudaErrorLaunchFailure;
+}
+
+cudaError_t api_sticky_error(void)
+{
+    return api_error_of(current_device);
 }
 
 cudaError_t api_unless_failed(cudaError_t status)
@@ -48,14 +51,13 @@ cudaError_t api_unless_failed(cudaError_t status)
 
 cudaError_t api_enter(void)
 {
-    pthread_mutex_lock(&lock);
-    call_count++;
+    lock_take();
     return usable ? api_sticky_error() : cudaErrorInitializationError;
 }
 
 cudaError_t api_leave(cudaError_t status)
 {
-    pthread_mutex_unlock(&lock);
+    lock_release();
     if (status != cudaSuccess && status != cudaErrorNotReady)
         last_error = status;
     return status;
@@ -82,54 +84,10 @@ cudaError_t api_refuse(const char *function)
     return api_leave(cudaErrorNotSupported);
 }
 
-void api_wait(void)
-{
-    pthread_cond_wait(&changed, &lock);
-}
-
-void api_notify(void)
-{
-    pthread_cond_broadcast(&changed);
-}
-
-void api_call_unlocked(void (*function)(void *), void *argument)
-{
-    pthread_mutex_unlock(&lock);
-    function(argument);
-    pthread_mutex_lock(&lock);
-}
-
-// It acts only when the host has made no call for a while, which keeps a busy program repeatable.
-static void *pump(void *unused)
-{
-    for (uint64_t seen = 0;;) {
-        nanosleep(&(struct timespec){.tv_nsec = PUMP_PERIOD_NANOSECONDS}, NULL);
-        pthread_mutex_lock(&lock);
-        while (seen == call_count && scheduler_owes_host() && scheduler_step())
-            continue;
-        seen = call_count;
-        pthread_mutex_unlock(&lock);
-    }
-    return unused;
-}
-
-void api_start_pump(void)
-{
-    if (pumping)
-        return;
-    // The program's signals are for its own threads.
-    sigset_t all, before;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pumping = pthread_create(&thread, NULL, pump, NULL) == 0 && pthread_detach(thread) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 static void after_fork(void)
 {
-    lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    pumping = false;
+    lock_after_fork();
+    pump_after_fork();
 }
 
 static bool read_setting(const char *name, uint64_t *value)
@@ -140,15 +98,28 @@ static bool read_setting(const char *name, uint64_t *value)
     return text && *text;
 }
 
+static void count_devices(void)
+{
+    uint64_t count = 1;
+    for (int i = 0; i < MAX_DEVICES; i++)
+        device.gpus[i] = FRESH_GPU;
+    read_setting(DEVICES_VARIABLE, &count);
+    if (count >= 1 && count <= MAX_DEVICES)
+        device.count = (int)count;
+    else
+        usable = fail(&unusable, DEVICES_VARIABLE " must be from 1 to %d", MAX_DEVICES);
+}
+
 // Before the program's constructors, which register its kernels and may start a fork server.
 __attribute__((constructor)) static void load(void)
 {
     usable = memory_reserve(&unusable);
     budget_is_fixed = read_setting(STEP_BUDGET_VARIABLE, &device.step_budget);
     read_setting(SCHEDULE_VARIABLE, &device.environment.schedule_seed);
+    count_devices();
     device.random.state = device.environment.schedule_seed;
     device.preempt = device.environment.schedule_seed != 0;
-    device.call_unlocked = api_call_unlocked;
+    device.call_unlocked = lock_call_without;
     feedback_attach();
     pthread_atfork(NULL, NULL, after_fork);
     journal_append("loaded", json_pack("{si}", "version", JOURNAL_VERSION));
@@ -184,7 +155,8 @@ static void begin_input(const struct environment *environment)
     device.environment = *environment;
     device.random.state = environment->schedule_seed;
     device.nanoseconds = 0;
-    device.failed = false;
+    for (int i = 0; i < device.count; i++)
+        device.gpus[i].failed = false;
     last_error = cudaSuccess;
     api_leave(cudaSuccess);
 }

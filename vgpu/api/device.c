@@ -1,131 +1,232 @@
-// What the one device says of itself: the limits of compute capability 9.0, and few
-// multiprocessors.
-#include "vgpu/api/scheduler.h"
+// Choosing, setting up, joining and resetting devices.
+#include "vgpu/api/capture.h"
 
-#include "vgpu/device/memory.h"
+#include "core/memory.h"
 
-#include <stdio.h>
+#define LIMIT_COUNT (cudaLimitPersistingL2CacheSize + 1)
 
-// Each attribute with its field in cudaDeviceProp.
-#define PROPERTIES(X)                                                                       \
-    X(MaxThreadsPerBlock, maxThreadsPerBlock, MAX_THREADS)                                  \
-    X(MaxBlockDimX, maxThreadsDim[0], MAX_THREADS)                                          \
-    X(MaxBlockDimY, maxThreadsDim[1], MAX_THREADS)                                          \
-    X(MaxBlockDimZ, maxThreadsDim[2], 64)                                                   \
-    X(MaxGridDimX, maxGridSize[0], INT32_MAX)                                               \
-    X(MaxGridDimY, maxGridSize[1], 65535)                                                   \
-    X(MaxGridDimZ, maxGridSize[2], 65535)                                                   \
-    X(WarpSize, warpSize, WARP_SIZE)                                                        \
-    X(MaxSharedMemoryPerBlock, sharedMemPerBlock, DEFAULT_SHARED_LIMIT)                     \
-    X(MaxSharedMemoryPerBlockOptin, sharedMemPerBlockOptin, MAX_SHARED_LIMIT)               \
-    X(MaxSharedMemoryPerMultiprocessor, sharedMemPerMultiprocessor, MAX_SHARED_LIMIT)       \
-    X(ReservedSharedMemoryPerBlock, reservedSharedMemPerBlock, 0)                           \
-    X(TotalConstantMemory, totalConstMem, 65536)                                            \
-    X(MaxRegistersPerBlock, regsPerBlock, 65536)                                            \
-    X(MaxRegistersPerMultiprocessor, regsPerMultiprocessor, 65536)                          \
-    X(MultiProcessorCount, multiProcessorCount, MULTIPROCESSORS)                            \
-    X(MaxThreadsPerMultiProcessor, maxThreadsPerMultiProcessor, THREADS_PER_MULTIPROCESSOR) \
-    X(MaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor, BLOCKS_PER_MULTIPROCESSOR)    \
-    X(ComputeCapabilityMajor, major, PTX_ARCHITECTURE / 10)                                 \
-    X(ComputeCapabilityMinor, minor, PTX_ARCHITECTURE % 10)                                 \
-    X(L2CacheSize, l2CacheSize, 4 << 20)                                                    \
-    X(GlobalMemoryBusWidth, memoryBusWidth, 256)                                            \
-    X(MaxPitch, memPitch, INT32_MAX)                                                        \
-    X(AsyncEngineCount, asyncEngineCount, 2)                                                \
-    X(ConcurrentKernels, concurrentKernels, 1)                                              \
-    X(CanMapHostMemory, canMapHostMemory, 1)                                                \
-    X(UnifiedAddressing, unifiedAddressing, 1)                                              \
-    X(ManagedMemory, managedMemory, 1)                                                      \
-    X(ConcurrentManagedAccess, concurrentManagedAccess, 1)                                  \
-    X(StreamPrioritiesSupported, streamPrioritiesSupported, 1)                              \
-    X(Integrated, integrated, 0)                                                            \
-    X(PageableMemoryAccess, pageableMemoryAccess, 0)                                        \
-    X(CooperativeLaunch, cooperativeLaunch, 0)                                              \
-    X(ClusterLaunch, clusterLaunch, 0)                                                      \
-    X(MemoryPoolsSupported, memoryPoolsSupported, 0)
+// A thread's stack and printf's buffer grow as they need, so their limits are only kept.
+static const struct limit {
+    size_t initial, most;
+} limits[LIMIT_COUNT] = {
+    [cudaLimitStackSize] = {1024, 512 << 10},
+    [cudaLimitPrintfFifoSize] = {1 << 20, DEVICE_MEMORY},
+    [cudaLimitMallocHeapSize] = {DEFAULT_HEAP_LIMIT, DEVICE_MEMORY},
+    [cudaLimitDevRuntimePendingLaunchCount] = {2048, INT32_MAX},
+    [cudaLimitMaxL2FetchGranularity] = {64, 128},
+    [cudaLimitPersistingL2CacheSize] = {0, SIZE_MAX},
+};
 
-static cudaError_t get_attribute(int *result, enum cudaDeviceAttr attribute)
-{
-    switch (attribute) {
-#define X(name, field, value) \
-    case cudaDevAttr##name:   \
-        return API_RESULT(result, value);
-        PROPERTIES(X) // NOLINT(bugprone-branch-clone)
-#undef X
-    case cudaDevAttrComputeMode:
-        return API_RESULT(result, cudaComputeModeDefault);
-    case cudaDevAttrClockRate:
-    case cudaDevAttrMemoryClockRate:
-        return API_RESULT(result, 1000000);
-    default: {
-        char what[64];
-        snprintf(what, sizeof what, "cudaDeviceGetAttribute for attribute %d", attribute);
-        return api_refuse(what);
-    }
-    }
-}
-
-cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int index)
-{
-    return API_QUERY(index ? cudaErrorInvalidDevice : get_attribute(value, attribute));
-}
-
-cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int index)
-{
-#define X(name, field, value) .field = (value),
-    static const struct cudaDeviceProp known = {
-        .name = "Quench virtual GPU", .totalGlobalMem = DEVICE_MEMORY, PROPERTIES(X)};
-#undef X
-    return API_QUERY(index ? cudaErrorInvalidDevice : API_RESULT(properties, known));
-}
+// A reset clears them.
+static struct settings {
+    unsigned flags;
+    enum cudaFuncCache cache;
+    bool limit_is_set[LIMIT_COUNT];
+    size_t limits[LIMIT_COUNT];
+} settings[MAX_DEVICES];
 
 cudaError_t cudaGetDeviceCount(int *count)
 {
-    return API_QUERY(API_RESULT(count, 1));
+    return API_QUERY(API_RESULT(count, device.count));
 }
 
 cudaError_t cudaGetDevice(int *index)
 {
-    return API_QUERY(API_RESULT(index, 0));
+    return API_QUERY(API_RESULT(index, current_device));
 }
 
 cudaError_t cudaSetDevice(int index)
 {
-    return API_QUERY(index ? cudaErrorInvalidDevice : cudaSuccess);
+    return API_QUERY(WITH_DEVICE(index, (current_device = index, cudaSuccess)));
 }
 
-cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest)
+static cudaError_t set_flags(int index, unsigned flags)
 {
-    if (least)
-        *least = 0;
-    if (greatest)
-        *greatest = -1;
+    unsigned scheduling = flags & cudaDeviceScheduleMask;
+    if (flags & ~(unsigned)cudaDeviceMask || scheduling & (scheduling - 1))
+        return cudaErrorInvalidValue;
+    settings[index].flags = flags;
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDeviceFlags(unsigned flags)
+{
+    return API_CALL(set_flags(current_device, flags));
+}
+
+cudaError_t cudaGetDeviceFlags(unsigned *flags)
+{
+    return API_CALL(API_RESULT(flags, settings[current_device].flags | cudaDeviceMapHost));
+}
+
+cudaError_t cudaInitDevice(int index, unsigned device_flags, unsigned flags)
+{
+    return API_QUERY(WITH_DEVICE(index, flags > cudaInitDeviceFlagsAreValid ? cudaErrorInvalidValue
+                                        : flags ? set_flags(index, device_flags)
+                                                : cudaSuccess));
+}
+
+static bool has_limit(enum cudaLimit limit)
+{
+    return limit < LIMIT_COUNT && limits[limit].most;
+}
+
+static cudaError_t set_limit(enum cudaLimit limit, size_t value)
+{
+    if (!has_limit(limit))
+        return cudaErrorUnsupportedLimit;
+    if (value > limits[limit].most)
+        return cudaErrorInvalidValue;
+    if (limit == cudaLimitMallocHeapSize) {
+        TRY(scheduler_drain_device(current_device));
+        if (device.gpus[current_device].heap_used)
+            return cudaErrorInvalidValue;
+        device.gpus[current_device].heap_limit = value;
+    }
+    settings[current_device].limit_is_set[limit] = true;
+    settings[current_device].limits[limit] =
+        limit == cudaLimitPersistingL2CacheSize ? MIN(value, MAX_PERSISTING_L2_SIZE) : value;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value)
+{
+    return API_CALL(set_limit(limit, value));
+}
+
+cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit)
+{
+    const struct settings *own = &settings[current_device];
+    return API_CALL(has_limit(limit)
+                        ? API_RESULT(value, own->limit_is_set[limit] ? own->limits[limit]
+                                                                     : limits[limit].initial)
+                        : cudaErrorUnsupportedLimit);
+}
+
+cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache preference)
+{
+    return API_CALL(preference <= cudaFuncCachePreferEqual
+                        ? (settings[current_device].cache = preference, cudaSuccess)
+                        : cudaErrorInvalidValue);
+}
+
+cudaError_t cudaDeviceGetCacheConfig(enum cudaFuncCache *preference)
+{
+    return API_CALL(API_RESULT(preference, settings[current_device].cache));
+}
+
+// The size of a bank is fixed.
+cudaError_t cudaDeviceSetSharedMemConfig(enum cudaSharedMemConfig banks)
+{
+    return API_CALL(banks <= cudaSharedMemBankSizeEightByte ? cudaSuccess : cudaErrorInvalidValue);
+}
+
+cudaError_t cudaDeviceGetSharedMemConfig(enum cudaSharedMemConfig *banks)
+{
+    return API_CALL(API_RESULT(banks, cudaSharedMemBankSizeFourByte));
+}
+
+// There is no cache to reset, and no profiler listens.
+cudaError_t cudaCtxResetPersistingL2Cache(void)
+{
     return API_CALL(cudaSuccess);
 }
 
-cudaError_t cudaRuntimeGetVersion(int *version)
+// Not every toolkit has the header that declares these.
+cudaError_t cudaProfilerStart(void) __attribute__((alias("cudaCtxResetPersistingL2Cache")));
+cudaError_t cudaProfilerStop(void) __attribute__((alias("cudaCtxResetPersistingL2Cache")));
+
+cudaError_t cudaDeviceCanAccessPeer(int *can, int index, int peer)
 {
-    return API_QUERY(API_RESULT(version, CUDART_VERSION));
+    return API_QUERY(WITH_DEVICE(index, WITH_DEVICE(peer, API_RESULT(can, index != peer))));
 }
 
-cudaError_t cudaDriverGetVersion(int *version)
+static cudaError_t describe_link(int *value, enum cudaDeviceP2PAttr attribute)
 {
-    return cudaRuntimeGetVersion(version);
+    if (attribute < cudaDevP2PAttrPerformanceRank ||
+        attribute > cudaDevP2PAttrCudaArrayAccessSupported + 1)
+        return cudaErrorInvalidValue;
+    return API_RESULT(value, attribute == cudaDevP2PAttrAccessSupported ||
+                                 attribute == cudaDevP2PAttrNativeAtomicSupported);
+}
+
+static bool are_peers(int a, int b)
+{
+    return api_is_device(a) && api_is_device(b) && a != b;
+}
+
+cudaError_t cudaDeviceGetP2PAttribute(int *value, enum cudaDeviceP2PAttr attribute, int from,
+                                      int to)
+{
+    return API_QUERY(are_peers(from, to) ? describe_link(value, attribute)
+                                         : cudaErrorInvalidDevice);
+}
+
+// Work that was queued while it had access keeps it.
+static cudaError_t set_peer_access(int peer, bool enabled)
+{
+    if (!are_peers(current_device, peer))
+        return cudaErrorInvalidDevice;
+    if (!enabled)
+        TRY(scheduler_drain_device(current_device));
+    if ((device.gpus[peer].visitors >> current_device & 1) == enabled)
+        return enabled ? cudaErrorPeerAccessAlreadyEnabled : cudaErrorPeerAccessNotEnabled;
+    device.gpus[peer].visitors ^= 1U << current_device;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags)
+{
+    return API_CALL(flags ? cudaErrorInvalidValue : set_peer_access(peer, true));
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peer)
+{
+    return API_CALL(set_peer_access(peer, false));
+}
+
+static cudaError_t synchronise(void)
+{
+    TRY(capture_check_device());
+    return scheduler_drain_device(current_device);
+}
+
+cudaError_t cudaDeviceSynchronize(void)
+{
+    return API_RELEASE(synchronise());
+}
+
+static void destroy_streams(int index)
+{
+    for (cudaStream_t stream = &streams, next; stream; stream = next) {
+        next = stream->next;
+        if (stream->device != index)
+            continue;
+        capture_leave(stream);
+        if (!stream->implicit)
+            stream_destroy(stream);
+    }
 }
 
 // Queued work runs first, so that it does not go unchecked.
-static cudaError_t reset(void)
+static cudaError_t reset(int index)
 {
-    scheduler_drain();
-    memory_release_all();
+    if (scheduler_drain_device(index) == cudaErrorNotPermitted)
+        return cudaErrorNotPermitted;
+    destroy_streams(index);
+    events_invalidate(index);
+    memory_release_all(index);
+    memory_activate(index);
     api_reset_modules();
-    device.failed = false;
-    return cudaSuccess;
+    for (int i = 0; i < device.count; i++)
+        device.gpus[i].visitors &= ~(1U << index);
+    device.gpus[index] = FRESH_GPU;
+    settings[index] = (struct settings){0};
+    cudaGetLastError();
+    return api_sticky_error();
 }
 
 cudaError_t cudaDeviceReset(void)
 {
-    API_QUERY(reset());
-    cudaGetLastError();
-    return API_CALL(cudaSuccess);
+    return API_QUERY(reset(current_device));
 }

@@ -1,8 +1,9 @@
-// Launching kernels, and asking about them.
+// Launching kernels.
 #include "vgpu/api/hooks.h"
 
 #include "core/memory.h"
-#include "vgpu/api/scheduler.h"
+#include "vgpu/api/capture.h"
+#include "vgpu/api/functions.h"
 #include "vgpu/checks/report.h"
 
 // An argument of a launch may itself make a launch.
@@ -39,27 +40,10 @@ cudaError_t __cudaGetKernel(cudaKernel_t *kernel, const void *host_function)
     return API_RESULT(kernel, (cudaKernel_t)host_function);
 }
 
-static cudaError_t load(const void *host_function, struct kernel **kernel)
+cudaError_t cudaGetKernel(cudaKernel_t *kernel, const void *host_function)
 {
-    *kernel = kernel_find(host_function);
-    if (!*kernel)
-        return cudaErrorInvalidDeviceFunction;
-    if (kernel_load(*kernel))
-        return cudaSuccess;
-    report_refusal((*kernel)->refusal->message);
-    return cudaErrorNotSupported;
-}
-
-static uint32_t thread_limit(const struct kernel *kernel)
-{
-    return kernel->function->max_threads ? MIN(kernel->function->max_threads, MAX_THREADS)
-                                         : MAX_THREADS;
-}
-
-static uint32_t dynamic_shared_limit(const struct kernel *kernel)
-{
-    uint32_t left = DEFAULT_SHARED_LIMIT - MIN(kernel->image->shared_size, DEFAULT_SHARED_LIMIT);
-    return kernel->dynamic_shared_limit ? kernel->dynamic_shared_limit : left;
+    return API_CALL(kernel_find(host_function) ? __cudaGetKernel(kernel, host_function)
+                                               : cudaErrorInvalidDeviceFunction);
 }
 
 static bool within(dim3 size, uint32_t x, uint32_t y, uint32_t z)
@@ -67,58 +51,107 @@ static bool within(dim3 size, uint32_t x, uint32_t y, uint32_t z)
     return size.x - 1 < x && size.y - 1 < y && size.z - 1 < z;
 }
 
-static cudaError_t check_configuration(const struct kernel *kernel,
-                                       const cudaLaunchConfig_t *configuration)
+static cudaError_t check_shape(const struct kernel *kernel,
+                               const struct cudaKernelNodeParams *shape, bool cooperative)
 {
-    dim3 grid = configuration->gridDim, block = configuration->blockDim;
+    dim3 grid = shape->gridDim, block = shape->blockDim;
     uint32_t threads = block.x * block.y * block.z;
-    cudaError_t status = cudaSuccess;
     if (!within(grid, INT32_MAX, 65535, 65535) || !within(block, MAX_THREADS, MAX_THREADS, 64) ||
         threads > MAX_THREADS)
-        status = cudaErrorInvalidConfiguration;
-    else if (threads > thread_limit(kernel) ||
-             configuration->dynamicSmemBytes > dynamic_shared_limit(kernel))
-        status = cudaErrorInvalidValue;
-    if (status != cudaSuccess)
-        report_host_fault(KIND_LAUNCH_FAILURE, kernel->bare_name,
-                          "it cannot be launched with (%u,%u,%u) blocks of (%u,%u,%u) threads and "
-                          "%zu bytes of dynamic shared memory",
-                          grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                          configuration->dynamicSmemBytes);
-    return status;
+        return cudaErrorInvalidConfiguration;
+    if (threads > function_thread_limit(kernel) ||
+        shape->sharedMemBytes > function_shared_limit(kernel))
+        return cudaErrorInvalidValue;
+    if (cooperative &&
+        (uint64_t)grid.x * grid.y * grid.z >
+            MULTIPROCESSORS * function_occupancy(kernel, threads, shape->sharedMemBytes))
+        return cudaErrorCooperativeLaunchTooLarge;
+    return cudaSuccess;
+}
+
+cudaError_t work_of_kernel(struct work *work, const struct cudaKernelNodeParams *shape,
+                           bool cooperative)
+{
+    struct kernel *kernel;
+    TRY(function_load(shape->func, &kernel));
+    cudaError_t status = check_shape(kernel, shape, cooperative);
+    dim3 grid = shape->gridDim, block = shape->blockDim;
+    if (status != cudaSuccess) {
+        report_host_fault(
+            KIND_LAUNCH_FAILURE, kernel->bare_name,
+            "it cannot be launched%s with (%u,%u,%u) blocks of (%u,%u,%u) threads and "
+            "%u bytes of dynamic shared memory",
+            cooperative ? " cooperatively" : "", grid.x, grid.y, grid.z, block.x, block.y, block.z,
+            shape->sharedMemBytes);
+        return status;
+    }
+    if (shape->extra)
+        return api_refuse("cudaGraphAddKernelNode with arguments in `extra`");
+    *work =
+        (struct work){cudaGraphNodeTypeKernel, current_device,
+                      .kernel = {.shape = *shape, .loaded = kernel, .cooperative = cooperative}};
+    return shape->kernelParams || !kernel->function->parameter_count ? cudaSuccess
+                                                                     : cudaErrorInvalidValue;
+}
+
+// Most attributes are hints, and a cluster of one block is no cluster.
+static cudaError_t read_attribute(const cudaLaunchAttribute *attribute, bool *cooperative)
+{
+    switch (attribute->id) {
+    case cudaLaunchAttributeCooperative:
+        *cooperative = attribute->val.cooperative;
+        return cudaSuccess;
+    case cudaLaunchAttributeClusterDimension:
+        return (attribute->val.clusterDim.x | attribute->val.clusterDim.y |
+                attribute->val.clusterDim.z) <= 1
+                   ? cudaSuccess
+                   : api_refuse("cudaLaunchKernelExC with clusters");
+    case cudaLaunchAttributeIgnore:
+    case cudaLaunchAttributeAccessPolicyWindow:
+    case cudaLaunchAttributePriority:
+    case cudaLaunchAttributeProgrammaticStreamSerialization:
+    case cudaLaunchAttributeMemSyncDomain:
+    case cudaLaunchAttributeMemSyncDomainMap:
+        return cudaSuccess;
+    default:
+        return api_refuse("cudaLaunchKernelExC with attributes for events, clusters or graphs");
+    }
 }
 
 static cudaError_t launch(const cudaLaunchConfig_t *configuration, const void *host_function,
                           void **arguments)
 {
-    struct kernel *kernel;
-    cudaStream_t stream = stream_find(configuration->stream);
-    cudaError_t status = stream ? load(host_function, &kernel) : cudaErrorInvalidResourceHandle;
-    if (status != cudaSuccess ||
-        (status = check_configuration(kernel, configuration)) != cudaSuccess)
-        return status;
-    if (!arguments && kernel->function->parameter_count)
-        return cudaErrorInvalidValue;
-
-    dim3 grid = configuration->gridDim, block = configuration->blockDim;
-    struct launch shape = {.grid_size = {grid.x, grid.y, grid.z},
-                           .block_size = {block.x, block.y, block.z},
-                           .dynamic_shared_size = (uint32_t)configuration->dynamicSmemBytes};
-    stream_queue(stream, (struct work){WORK_KERNEL, .grid = grid_create(kernel, shape, arguments)});
-    return cudaSuccess;
+    bool cooperative = false;
+    for (unsigned i = 0; i < configuration->numAttrs; i++)
+        TRY(read_attribute(&configuration->attrs[i], &cooperative));
+    struct cudaKernelNodeParams shape = {
+        .func = (void *)host_function,
+        .gridDim = configuration->gridDim,
+        .blockDim = configuration->blockDim,
+        .sharedMemBytes = (unsigned)MIN(configuration->dynamicSmemBytes, UINT32_MAX),
+        .kernelParams = arguments};
+    struct work work;
+    TRY(work_of_kernel(&work, &shape, cooperative));
+    cudaStream_t stream;
+    TRY(stream_open(configuration->stream, &stream));
+    if (stream->device != current_device)
+        return cudaErrorInvalidResourceHandle;
+    return stream_submit(stream, work);
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *configuration, const void *function,
                                 void **arguments)
 {
-    for (unsigned i = 0; configuration && i < configuration->numAttrs; i++) {
-        cudaLaunchAttributeID id = configuration->attrs[i].id;
-        if (id != cudaLaunchAttributeIgnore && id != cudaLaunchAttributePriority &&
-            id != cudaLaunchAttributeProgrammaticStreamSerialization)
-            return api_refuse("cudaLaunchKernelExC with launch attributes");
-    }
     return API_CALL(configuration ? launch(configuration, function, arguments)
                                   : cudaErrorInvalidValue);
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid, dim3 block,
+                                        void **arguments, size_t shared, cudaStream_t stream)
+{
+    cudaLaunchAttribute together = {.id = cudaLaunchAttributeCooperative, .val.cooperative = true};
+    return cudaLaunchKernelExC(&(cudaLaunchConfig_t){grid, block, shared, stream, &together, 1},
+                               function, arguments);
 }
 
 cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments,
@@ -133,73 +166,4 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void 
                                size_t shared, cudaStream_t stream)
 {
     return cudaLaunchKernel(kernel, grid, block, arguments, shared, stream);
-}
-
-static cudaError_t describe(struct cudaFuncAttributes *attributes, const void *host_function)
-{
-    struct kernel *kernel;
-    cudaError_t status = load(host_function, &kernel);
-    if (status != cudaSuccess)
-        return status;
-    struct cudaFuncAttributes found = {
-        .sharedSizeBytes = kernel->image->shared_size,
-        .localSizeBytes = kernel->image->functions->area_size[AREA_LOCALS],
-        .maxThreadsPerBlock = (int)thread_limit(kernel),
-        .numRegs = 32,
-        .ptxVersion = (int)kernel->module->ptx.architecture,
-        .binaryVersion = PTX_ARCHITECTURE,
-        .maxDynamicSharedSizeBytes = (int)dynamic_shared_limit(kernel),
-        .preferredShmemCarveout = -1};
-    return API_RESULT(attributes, found);
-}
-
-cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *function)
-{
-    return API_CALL(describe(attributes, function));
-}
-
-static cudaError_t set_attribute(const void *host_function, enum cudaFuncAttribute attribute,
-                                 int value)
-{
-    struct kernel *kernel;
-    cudaError_t status = load(host_function, &kernel);
-    if (status != cudaSuccess || attribute == cudaFuncAttributePreferredSharedMemoryCarveout)
-        return status;
-    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
-        return api_refuse("cudaFuncSetAttribute for clusters");
-    if (value < 0 || (uint32_t)value + kernel->image->shared_size > MAX_SHARED_LIMIT)
-        return cudaErrorInvalidValue;
-    kernel->dynamic_shared_limit = (uint32_t)value;
-    return cudaSuccess;
-}
-
-cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute attribute, int value)
-{
-    return API_CALL(set_attribute(function, attribute, value));
-}
-
-static cudaError_t occupancy(int *blocks, const void *host_function, int threads,
-                             size_t dynamic_shared)
-{
-    struct kernel *kernel;
-    cudaError_t status = threads > 0 ? load(host_function, &kernel) : cudaErrorInvalidValue;
-    if (status != cudaSuccess)
-        return status;
-    size_t by_shared = MAX_SHARED_LIMIT / MAX(kernel->image->shared_size + dynamic_shared, 1);
-    int by_threads =
-        (uint32_t)threads > thread_limit(kernel) ? 0 : THREADS_PER_MULTIPROCESSOR / threads;
-    return API_RESULT(blocks, MIN(by_threads, (int)MIN(by_shared, BLOCKS_PER_MULTIPROCESSOR)));
-}
-
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function,
-                                                          int threads, size_t dynamic_shared)
-{
-    return API_CALL(occupancy(blocks, function, threads, dynamic_shared));
-}
-
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
-    int *blocks, const void *function, int threads, size_t dynamic_shared, unsigned flags)
-{
-    (void)flags;
-    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, dynamic_shared);
 }

@@ -1,24 +1,33 @@
 #include "vgpu/api/scheduler.h"
 
 #include "core/memory.h"
+#include "vgpu/api/lock.h"
+#include "vgpu/api/pump.h"
 
 #include <assert.h>
+#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define NANOSECONDS_PER_WORK 1000
 
-// The legacy default stream heads the list, and the others follow as they were made.
-static struct CUstream_st legacy = {.number = 1};
+struct CUstream_st streams = {
+    .number = 1, .legacy = true, .implicit = true, .policy = cudaSyncPolicyAuto};
+
+static cudaStream_t legacy_streams[MAX_DEVICES] = {&streams};
+static _Thread_local cudaStream_t own_streams[MAX_DEVICES];
 static uint64_t stream_count = 1, ticket_count, turn;
 static size_t host_work_count;
 
 cudaStream_t stream_create(unsigned flags, int priority)
 {
-    cudaStream_t last = &legacy;
+    cudaStream_t last = &streams;
     while (last->next)
         last = last->next;
-    struct CUstream_st stream = {.number = ++stream_count, .flags = flags, .priority = priority};
+    struct CUstream_st stream = {.number = ++stream_count,
+                                 .device = current_device,
+                                 .flags = flags,
+                                 .priority = priority,
+                                 .policy = cudaSyncPolicyAuto};
     return last->next = memory_copy(&stream, sizeof stream);
 }
 
@@ -26,11 +35,12 @@ static void free_if_done(cudaStream_t stream)
 {
     if (!stream->destroyed || stream->first)
         return;
-    assert(stream != &legacy);
-    cudaStream_t before = &legacy;
+    assert(stream != &streams);
+    cudaStream_t before = &streams;
     while (before->next != stream)
         before = before->next;
     before->next = stream->next;
+    free(stream->frontier.items);
     free(stream);
 }
 
@@ -40,14 +50,38 @@ void stream_destroy(cudaStream_t stream)
     free_if_done(stream);
 }
 
+static void end_thread(void *unused)
+{
+    (void)unused;
+    lock_take();
+    for (int i = 0; i < device.count; i++) {
+        if (own_streams[i] && !own_streams[i]->capture)
+            stream_destroy(own_streams[i]);
+        own_streams[i] = NULL;
+    }
+    lock_release();
+}
+
+static cudaStream_t default_stream(bool legacy)
+{
+    static pthread_key_t key;
+    static bool has_key;
+    cudaStream_t *stream = &(legacy ? legacy_streams : own_streams)[current_device];
+    if (*stream)
+        return *stream;
+    *stream = stream_create(cudaStreamDefault, 0);
+    (*stream)->implicit = true;
+    (*stream)->legacy = legacy;
+    if (!legacy && (has_key = has_key || pthread_key_create(&key, end_thread) == 0))
+        pthread_setspecific(key, stream);
+    return *stream;
+}
+
 cudaStream_t stream_find(cudaStream_t handle)
 {
-    static _Thread_local cudaStream_t per_thread;
-    if (!handle || handle == cudaStreamLegacy)
-        return &legacy;
-    if (handle == cudaStreamPerThread)
-        return per_thread = per_thread ? per_thread : stream_create(cudaStreamDefault, 0);
-    cudaStream_t stream = legacy.next;
+    if (!handle || handle == cudaStreamLegacy || handle == cudaStreamPerThread)
+        return default_stream(handle ? handle == cudaStreamLegacy : !default_stream_is_per_thread);
+    cudaStream_t stream = streams.next;
     while (stream && (stream != handle || stream->destroyed))
         stream = stream->next;
     return stream;
@@ -56,148 +90,145 @@ cudaStream_t stream_find(cudaStream_t handle)
 struct mark stream_queue(cudaStream_t stream, struct work work)
 {
     work.ticket = ++ticket_count;
+    work.next = NULL;
+    work_commit(&work, stream_end(stream));
     struct work *queued = memory_copy(&work, sizeof work);
     *(stream->first ? &stream->last->next : &stream->first) = queued;
     stream->last = queued;
-    host_work_count += work.kind == WORK_HOST;
-    return (struct mark){stream->number, work.ticket};
+    host_work_count += work.type == cudaGraphNodeTypeHost;
+    pump_note_activity();
+    if (host_work_count || memory_is_shared_with_host())
+        pump_start();
+    return stream_end(stream);
 }
 
 struct mark stream_end(cudaStream_t stream)
 {
-    return (struct mark){stream->number, ticket_count};
+    return (struct mark){stream->number, ticket_count, stream->device};
 }
 
 static bool is_behind(const struct CUstream_st *stream, uint64_t ticket)
 {
-    return stream->first && stream->first->ticket <= ticket;
+    return stream && stream->first && stream->first->ticket <= ticket;
 }
 
-// The legacy stream and the blocking streams wait for each other's earlier work.
-static bool legacy_is_behind(uint64_t ticket)
+// The legacy stream and the blocking streams of a device wait for each other's earlier work.
+static bool legacy_is_behind(int index, uint64_t ticket)
 {
-    for (cudaStream_t stream = &legacy; stream; stream = stream->next)
-        if (!(stream->flags & cudaStreamNonBlocking) && is_behind(stream, ticket))
+    for (cudaStream_t stream = &streams; stream; stream = stream->next)
+        if (stream->device == index && !(stream->flags & cudaStreamNonBlocking) &&
+            is_behind(stream, ticket))
             return true;
     return false;
 }
 
 bool mark_is_passed(struct mark mark)
 {
-    if (mark.stream == legacy.number)
-        return !legacy_is_behind(mark.ticket);
-    cudaStream_t stream = &legacy;
+    cudaStream_t stream = &streams;
     while (stream && stream->number != mark.stream)
         stream = stream->next;
-    return !stream || !is_behind(stream, mark.ticket);
+    return stream && stream->legacy ? !legacy_is_behind(stream->device, mark.ticket)
+                                    : !is_behind(stream, mark.ticket);
 }
 
 static bool is_ready(const struct CUstream_st *stream)
 {
     const struct work *work = stream->first;
-    if (!work || work->running || (work->kind == WORK_WAIT && !mark_is_passed(work->awaited)))
+    if (!work || (work->type == cudaGraphNodeTypeHost && pump_is_calling()) ||
+        (work->type == cudaGraphNodeTypeWaitEvent && !mark_is_passed(work->awaited)))
         return false;
-    if (stream == &legacy)
-        return !legacy_is_behind(work->ticket - 1);
-    return stream->flags & cudaStreamNonBlocking || !is_behind(&legacy, work->ticket);
+    if (stream->legacy)
+        return !legacy_is_behind(stream->device, work->ticket - 1);
+    return stream->flags & cudaStreamNonBlocking ||
+           !is_behind(legacy_streams[stream->device], work->ticket);
 }
 
 static void drop_first(cudaStream_t stream)
 {
     struct work *work = stream->first;
     stream->first = work->next;
-    if (work->kind == WORK_KERNEL)
-        grid_destroy(work->grid);
-    else if (work->kind == WORK_COPY)
-        free(work->memory.staging);
-    host_work_count -= work->kind == WORK_HOST;
+    host_work_count -= work->type == cudaGraphNodeTypeHost;
+    work_dispose(work);
     free(work);
 }
 
-struct host_call {
-    const struct work *work;
-    cudaError_t status;
-};
-
-static void call_host(void *argument)
+void scheduler_finish(cudaStream_t stream)
 {
-    const struct host_call *call = argument;
-    const struct work *work = call->work;
-    if (work->host.callback)
-        work->host.callback(work->host.stream, call->status, work->host.argument);
-    else if (call->status == cudaSuccess)
-        work->host.function(work->host.argument);
-}
-
-// False if there is more of it to do. A failed device does nothing but call the host back.
-static bool perform(struct work *work)
-{
-    device.nanoseconds += NANOSECONDS_PER_WORK;
-    if (work->kind == WORK_HOST) {
-        work->running = true;
-        api_call_unlocked(call_host, &(struct host_call){work, api_sticky_error()});
-        api_notify();
-    } else if (device.failed) {
-        return true;
-    } else if (work->kind == WORK_KERNEL) {
-        return grid_run(work->grid);
-    } else if (work->kind == WORK_COPY) {
-        memmove(work->memory.to, work->memory.from, work->memory.size);
-    } else if (work->kind == WORK_FILL) {
-        memset(work->memory.to, work->memory.byte, work->memory.size);
-    } else if (work->kind == WORK_RECORD && work->event) {
-        work->event->nanoseconds = device.nanoseconds;
-    }
-    return true;
+    drop_first(stream);
+    free_if_done(stream);
 }
 
 bool scheduler_step(void)
 {
     uint32_t ready = 0;
-    for (cudaStream_t stream = &legacy; stream; stream = stream->next)
+    for (cudaStream_t stream = &streams; stream; stream = stream->next)
         ready += is_ready(stream);
     if (!ready)
         return false;
     uint64_t choice = (turn++ + device_choose(ready)) % ready;
-    cudaStream_t stream = &legacy;
+    cudaStream_t stream = &streams;
     while (!is_ready(stream) || choice--) {
         stream = stream->next;
         assert(stream);
     }
-    if (perform(stream->first)) {
-        drop_first(stream);
-        free_if_done(stream);
-    }
+    pump_note_activity();
+    device.nanoseconds += NANOSECONDS_PER_WORK;
+    if (stream->first->type == cudaGraphNodeTypeHost)
+        pump_call_host(stream);
+    else if (work_perform(stream->first))
+        scheduler_finish(stream);
+    lock_yield();
     return true;
 }
 
-// If nothing can run, another thread is inside a host function.
-static void step_or_wait(void)
+// If nothing can run, a host function is being called.
+static cudaError_t step_or_wait(void)
 {
+    if (pump_is_in_host_function())
+        return cudaErrorNotPermitted;
     if (!scheduler_step())
-        api_wait();
+        lock_wait(LOCK_NO_TIME_LIMIT);
+    return cudaSuccess;
 }
 
 cudaError_t scheduler_run_to(struct mark mark)
 {
     while (!mark_is_passed(mark))
-        step_or_wait();
-    return api_sticky_error();
+        TRY(step_or_wait());
+    return api_error_of(mark.device);
 }
 
-static bool any_is_behind(uint64_t ticket)
+cudaError_t scheduler_query(struct mark mark)
 {
-    cudaStream_t stream = &legacy;
-    while (stream && !is_behind(stream, ticket))
+    if (!mark_is_passed(mark))
+        scheduler_step();
+    TRY(api_error_of(mark.device));
+    return mark_is_passed(mark) ? cudaSuccess : cudaErrorNotReady;
+}
+
+static bool any_is_behind(uint32_t devices, uint64_t ticket)
+{
+    cudaStream_t stream = &streams;
+    while (stream && !(devices >> stream->device & 1 && is_behind(stream, ticket)))
         stream = stream->next;
     return stream;
 }
 
+static cudaError_t drain(uint32_t devices, int reporting)
+{
+    for (uint64_t ticket = ticket_count; any_is_behind(devices, ticket);)
+        TRY(step_or_wait());
+    return device.gpus[reporting].failed ? api_error_of(reporting) : cudaSuccess;
+}
+
+cudaError_t scheduler_drain_device(int index)
+{
+    return drain(1U << index, index);
+}
+
 cudaError_t scheduler_drain(void)
 {
-    for (uint64_t ticket = ticket_count; any_is_behind(ticket);)
-        step_or_wait();
-    return device.failed ? api_sticky_error() : cudaSuccess;
+    return drain(UINT32_MAX, current_device);
 }
 
 bool scheduler_owes_host(void)
@@ -205,19 +236,11 @@ bool scheduler_owes_host(void)
     return host_work_count;
 }
 
-void scheduler_forget(const struct CUevent_st *event)
-{
-    for (cudaStream_t stream = &legacy; stream; stream = stream->next)
-        for (struct work *work = stream->first; work; work = work->next)
-            if (work->kind == WORK_RECORD && work->event == event)
-                work->event = NULL;
-}
-
 void scheduler_restart(void)
 {
-    for (cudaStream_t stream = &legacy, next; stream; stream = next) {
-        while (stream->first && stream->first->running)
-            api_wait();
+    while (pump_is_calling())
+        lock_wait(LOCK_NO_TIME_LIMIT);
+    for (cudaStream_t stream = &streams, next; stream; stream = next) {
         while (stream->first)
             drop_first(stream);
         next = stream->next;

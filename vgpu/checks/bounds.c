@@ -153,8 +153,16 @@ static void *locate_global(const struct attempt *attempt, bool measured)
                bounds_explain_global(attempt->address, attempt->kind.size, where, sizeof where),
                "global", where);
     }
+    if (!memory_is_open_to(allocation, device.active)) {
+        char where[128];
+        snprintf(where, sizeof where,
+                 "in allocation %" PRIu64 " of device %d, to which device %d has no access",
+                 allocation->number, allocation->device, device.active);
+        report(attempt, KIND_ILLEGAL_ADDRESS, "global", where);
+    }
     check_alignment(attempt, "global");
-    if (measured)
+    // Registered memory lies outside the table, so each access to it comes here.
+    if (measured && allocation->kind != MEMORY_REGISTERED)
         widen(attempt, GLOBAL_REGION(attempt->address), allocation->size);
     return allocation->host + (attempt->address - allocation->start);
 }

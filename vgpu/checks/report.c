@@ -70,8 +70,7 @@ static struct finding finding_at(const struct thread *thread, const struct place
 
 static _Noreturn void fail_device(enum finding_kind kind)
 {
-    device.failed = true;
-    device.failure = kind;
+    device_fail(kind);
     grid_abandon();
 }
 

@@ -1,8 +1,7 @@
-// The state of the one virtual GPU in this process. The API's lock guards all of it.
+// The state of the virtual GPUs in this process. The API's lock guards all of it.
 #pragma once
 
-#include "core/environment.h"
-#include "core/finding.h"
+#include "core/control.h"
 #include "core/random.h"
 
 #define WARP_SIZE 32
@@ -15,16 +14,25 @@
 
 #define DEFAULT_HEAP_LIMIT ((uint64_t)8 << 20)
 
+// What each device has to itself. A set of devices has a bit for each.
+struct gpu {
+    bool failed; // from a fault until a reset
+    enum finding_kind failure;
+    uint32_t visitors;              // the devices that have enabled peer access to this one
+    uint64_t heap_limit, heap_used; // bytes, for malloc in kernels
+};
+
+#define FRESH_GPU ((struct gpu){.heap_limit = DEFAULT_HEAP_LIMIT})
+
 struct device {
     struct environment environment;
     struct random random; // decides the schedule, unless the seed is 0
     uint64_t step_budget; // for each block
     bool preempt;         // kernels are translated so that they can yield at memory accesses
 
-    bool failed; // from a fault until a reset
-    enum finding_kind failure;
-
-    uint64_t heap_limit, heap_used; // bytes, for malloc in kernels
+    int count;
+    int active; // the one whose work is being done; memory_activate changes it
+    struct gpu gpus[MAX_DEVICES];
 
     // Lets go of the lock for the time of a call.
     void (*call_unlocked)(void (*function)(void *), void *argument);
@@ -35,6 +43,12 @@ struct device {
 };
 
 extern struct device device;
+
+static inline void device_fail(enum finding_kind kind)
+{
+    device.gpus[device.active].failed = true;
+    device.gpus[device.active].failure = kind;
+}
 
 // 0 under the plain schedule, else a random number below `limit`.
 static inline uint32_t device_choose(uint32_t limit)

@@ -5,6 +5,7 @@
 #include "vgpu/checks/feedback.h"
 #include "vgpu/checks/report.h"
 #include "vgpu/device/block.h"
+#include "vgpu/device/memory.h"
 
 #include <assert.h>
 #include <fenv.h>
@@ -15,13 +16,16 @@
 // Steps before another block, and before another stream, gets a turn.
 #define BLOCK_SLICE (1U << 18)
 #define PREEMPTIVE_BLOCK_SLICE (1U << 8)
+#define COOPERATIVE_BLOCK_SLICE (1U << 10)
 #define GRID_SLICE (1U << 22)
+
+#define WORKSPACE_SIZE 8
 
 // A seed shuffles blocks only within groups that can be resident together, since scans count on
 // the blocks before theirs having been started.
 #define SHUFFLED_BLOCKS (MAX_RESIDENT_BLOCKS / 2)
 
-struct device device = {.step_budget = DEFAULT_STEP_BUDGET, .heap_limit = DEFAULT_HEAP_LIMIT};
+struct device device = {.step_budget = DEFAULT_STEP_BUDGET, .count = 1};
 
 struct grid {
     struct launch launch;
@@ -29,7 +33,7 @@ struct grid {
     uint64_t block_count, started;
     uint32_t shuffle;
     uint32_t turn;
-    bool wants_company;
+    bool cooperative, wants_company;
     uint32_t resident_count; // the oldest first; those after them are spare, or NULL
     struct resident *residents[MAX_RESIDENT_BLOCKS];
     _Alignas(16) uint8_t parameters[];
@@ -37,7 +41,8 @@ struct grid {
 
 static jmp_buf escape;
 
-struct grid *grid_create(struct kernel *kernel, struct launch launch, void **arguments)
+struct grid *grid_create(struct kernel *kernel, struct launch launch, void **arguments,
+                         bool cooperative)
 {
     const struct ptx_function *function = kernel->function;
     struct grid *grid = memory_allocate(1, sizeof *grid + function->parameter_size);
@@ -49,6 +54,7 @@ struct grid *grid_create(struct kernel *kernel, struct launch launch, void **arg
     grid->launch.fusing = device.environment.fusing;
     grid->launch.number = ++device.grid_number;
     grid->kernel = kernel;
+    grid->cooperative = cooperative;
     grid->block_count = (uint64_t)launch.grid_size[0] * launch.grid_size[1] * launch.grid_size[2];
     grid->shuffle = device_choose(SHUFFLED_BLOCKS);
     return grid;
@@ -58,6 +64,8 @@ void grid_destroy(struct grid *grid)
 {
     for (size_t i = 0; i < MAX_RESIDENT_BLOCKS && grid->residents[i]; i++)
         block_destroy(grid->residents[i]);
+    if (grid->launch.workspace)
+        memory_release(memory_find(grid->launch.workspace));
     free(grid);
 }
 
@@ -69,30 +77,36 @@ static uint64_t next_block_number(struct grid *grid)
            (grid->shuffle % 2 ? size + grid->shuffle - place : place + grid->shuffle) % size;
 }
 
+static _Noreturn void run_out_of_memory(const struct grid *grid)
+{
+    report_host_fault(KIND_OUT_OF_MEMORY, grid->kernel->bare_name,
+                      "the host has no memory for a block's threads");
+    device_fail(KIND_OUT_OF_MEMORY);
+    grid_abandon();
+}
+
 static uint32_t admit_block(struct grid *grid)
 {
     struct resident **resident = &grid->residents[grid->resident_count];
-    if (!*resident && !(*resident = block_create(grid->kernel, &grid->launch))) {
-        report_host_fault(KIND_OUT_OF_MEMORY, grid->kernel->bare_name,
-                          "the host has no memory for a block's threads");
-        device.failed = true;
-        device.failure = KIND_OUT_OF_MEMORY;
-        grid_abandon();
-    }
+    if (!*resident && !(*resident = block_create(grid->kernel, &grid->launch)))
+        run_out_of_memory(grid);
     block_start(*resident, next_block_number(grid));
     return grid->resident_count++;
 }
 
-// The oldest block gets every other turn, so a hang costs little more for having company.
+// The oldest block gets every other turn, so a hang costs little more for having company. Blocks
+// that cooperate are expected to wait for each other, so they take short and equal turns.
 static uint32_t pick_block(struct grid *grid)
 {
-    if (grid->resident_count && grid->turn++ % 2)
+    if (grid->cooperative && grid->started < grid->block_count)
+        return admit_block(grid);
+    if (grid->resident_count && !grid->cooperative && grid->turn++ % 2)
         return 0;
     if (grid->started < grid->block_count && grid->resident_count < MAX_RESIDENT_BLOCKS &&
         (grid->wants_company || !grid->resident_count))
         return admit_block(grid);
     assert(grid->resident_count > 0);
-    return grid->turn / 2 % grid->resident_count;
+    return (grid->cooperative ? grid->turn++ : grid->turn / 2) % grid->resident_count;
 }
 
 static void retire_block(struct grid *grid, uint32_t index)
@@ -108,14 +122,28 @@ static bool has_ended(const struct grid *grid)
     return grid->started == grid->block_count && !grid->resident_count;
 }
 
+static void take_workspace(struct grid *grid)
+{
+    const struct allocation *workspace =
+        memory_take(MEMORY_DEVICE, WORKSPACE_SIZE, "for grid barriers");
+    if (!workspace)
+        run_out_of_memory(grid);
+    grid->launch.workspace = workspace->start;
+}
+
 static void run_blocks(struct grid *grid)
 {
     uint64_t steps = 0;
+    uint64_t slice = device.preempt      ? PREEMPTIVE_BLOCK_SLICE
+                     : grid->cooperative ? COOPERATIVE_BLOCK_SLICE
+                                         : BLOCK_SLICE;
+    if (grid->cooperative && !grid->started)
+        take_workspace(grid);
     while (steps < GRID_SLICE && !has_ended(grid)) {
         uint32_t index = pick_block(grid);
         struct resident *resident = grid->residents[index];
         uint64_t before = resident->steps;
-        bool ended = block_run(resident, device.preempt ? PREEMPTIVE_BLOCK_SLICE : BLOCK_SLICE);
+        bool ended = block_run(resident, slice);
         steps += resident->steps - before + resident->thread_count;
         if (ended)
             retire_block(grid, index);
@@ -148,7 +176,7 @@ bool grid_run(struct grid *grid)
     if (!_setjmp(escape))
         run_blocks(grid);
     bounds_close(grid->kernel);
-    bool over = device.failed || has_ended(grid);
+    bool over = device.gpus[device.active].failed || has_ended(grid);
     if (over)
         feedback_end_launch(grid->kernel);
     fesetenv(&host);

@@ -6,11 +6,13 @@
 
 struct grid;
 
-// Copies the arguments, of which there is a pointer for each parameter. The kernel is loaded.
-struct grid *grid_create(struct kernel *kernel, struct launch launch, void **arguments);
+// Copies the arguments, of which there is a pointer for each parameter. The kernel is loaded. A
+// cooperative grid has at most MAX_RESIDENT_BLOCKS blocks, and they are all resident together.
+struct grid *grid_create(struct kernel *kernel, struct launch launch, void **arguments,
+                         bool cooperative);
 void grid_destroy(struct grid *grid);
 
-// Runs for a while. True once it has ended, or has failed the device.
+// Runs for a while on the active device. True once it has ended, or has failed the device.
 bool grid_run(struct grid *grid);
 
 // Leaves the running grid from wherever it is. For a fault.

@@ -14,20 +14,20 @@
 static _Noreturn void give_up(void)
 {
     report_refusal("so many live blocks from malloc on the device that addresses ran out");
-    device.failed = true;
-    device.failure = KIND_OUT_OF_MEMORY;
+    device_fail(KIND_OUT_OF_MEMORY);
     grid_abandon();
 }
 
 uint64_t heap_allocate(uint64_t size)
 {
-    if (size > device.heap_limit - MIN(device.heap_used, device.heap_limit))
+    struct gpu *gpu = &device.gpus[device.active];
+    if (size > gpu->heap_limit - MIN(gpu->heap_used, gpu->heap_limit))
         return 0;
     struct allocation *allocation = memory_take(MEMORY_DEVICE, size, NULL);
     if (!allocation)
         give_up();
     allocation->on_heap = true;
-    device.heap_used += size;
+    gpu->heap_used += size;
     return allocation->start;
 }
 

@@ -4,6 +4,8 @@
 #include "vgpu/device/backing.h"
 #include "vgpu/device/device.h"
 
+#include <search.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -24,7 +26,13 @@ static struct area variables = {98304, 32768, 20251, 0};
 
 static struct region *const table = (struct region *)TABLE_START;
 static struct allocation records[GLOBAL_SLOTS]; // by first slot
-static uint64_t heap_turns_used, heap_number, bytes_in_use;
+static uint64_t heap_turns_used, heap_number, bytes_in_use[MAX_DEVICES], shared_with_host_count;
+static void *registered; // a tree of allocations
+
+// With several devices: the variables in device memory, and whether any lacks its instances.
+static struct allocation **instanced;
+static size_t instanced_count;
+static bool instances_are_due;
 
 bool memory_reserve(struct error *error)
 {
@@ -60,13 +68,18 @@ static struct allocation *owner_of(uint32_t slot)
     return owner && address_of_slot(slot) - owner->start <= owner->size ? owner : NULL;
 }
 
+static bool is_kept(const struct allocation *allocation)
+{
+    return allocation->live || allocation->holders;
+}
+
 // With an empty slot on either side.
 static bool is_vacant(const struct area *area, uint32_t first, uint32_t count)
 {
     if (first == area->first || first + count >= area->first + area->count)
         return false;
     for (uint32_t slot = first - 1; slot <= first + count; slot++)
-        if (owner_of(slot) && owner_of(slot)->live)
+        if (owner_of(slot) && is_kept(owner_of(slot)))
             return false;
     return true;
 }
@@ -91,36 +104,153 @@ static uint8_t *take_backing(enum memory_kind kind, uint64_t start, uint64_t siz
     return fill ? memset((void *)start, fill, size) : (uint8_t *)start;
 }
 
+static void map(struct allocation *allocation, uint8_t *host)
+{
+    uint32_t first = (uint32_t)(allocation - records);
+    allocation->host = host;
+    for (uint32_t slot = first; slot < first + slots_for(allocation->size); slot++)
+        table[slot] = (struct region){.start = allocation->start,
+                                      .to_host = (uintptr_t)host - allocation->start,
+                                      .owner = first};
+}
+
+struct allocation *memory_place(enum memory_kind kind, uint64_t size, const char *variable_name,
+                                struct pool *pool)
+{
+    uint32_t first = size > DEVICE_MEMORY
+                         ? 0
+                         : find_vacancy(variable_name ? &variables : &heap, slots_for(size));
+    heap_turns_used = MAX(heap_turns_used, MIN(heap.turn, heap.count));
+    if (!first)
+        return NULL;
+    records[first] = (struct allocation){.start = address_of_slot(first),
+                                         .size = size,
+                                         .kind = kind,
+                                         .name = variable_name,
+                                         .number = variable_name ? 0 : ++heap_number,
+                                         .device = device.active,
+                                         .pool = pool};
+    map(&records[first], NULL);
+    return &records[first];
+}
+
+static void set_live(struct allocation *allocation, bool live)
+{
+    uint64_t change = live ? allocation->size : -allocation->size;
+    struct pool *pool = allocation->pool;
+    allocation->live = live;
+    if (allocation->kind == MEMORY_DEVICE)
+        bytes_in_use[allocation->device] += change;
+    else
+        shared_with_host_count += live ? 1 : UINT64_MAX;
+    if (pool) {
+        pool->used += change;
+        pool->most_used = MAX(pool->most_used, pool->used);
+        pool->most_reserved = MAX(pool->most_reserved, pool->used);
+    }
+}
+
+bool memory_back(struct allocation *allocation)
+{
+    bool on_device = allocation->kind == MEMORY_DEVICE;
+    if (on_device && allocation->size > DEVICE_MEMORY - bytes_in_use[allocation->device])
+        return false;
+    map(allocation, take_backing(allocation->kind, allocation->start, allocation->size,
+                                 allocation->name ? 0 : device_fill_byte()));
+    if (!allocation->host)
+        return false;
+    set_live(allocation, true);
+    if (on_device && allocation->name && device.count > 1) {
+        *APPEND(instanced, instanced_count) = allocation;
+        instances_are_due = true;
+    }
+    return true;
+}
+
 struct allocation *memory_take(enum memory_kind kind, uint64_t size, const char *variable_name)
 {
-    if (size > DEVICE_MEMORY - (kind == MEMORY_DEVICE ? bytes_in_use : 0))
+    struct allocation *allocation = memory_place(kind, size, variable_name, NULL);
+    if (allocation && !memory_back(allocation))
+        *allocation = (struct allocation){0};
+    if (!allocation || !allocation->live)
         return NULL;
-    uint32_t first = find_vacancy(variable_name ? &variables : &heap, slots_for(size));
-    heap_turns_used = MAX(heap_turns_used, MIN(heap.turn, heap.count));
-    uint64_t start = address_of_slot(first);
-    uint8_t *host =
-        first ? take_backing(kind, start, size, variable_name ? 0 : device_fill_byte()) : NULL;
-    if (!host)
-        return NULL;
+    allocation->claimed = true;
+    return allocation;
+}
 
-    struct allocation *allocation = &records[first];
-    *allocation = (struct allocation){
-        start,           size, host, kind, true, variable_name, variable_name ? 0 : ++heap_number,
-        .on_heap = false};
-    for (uint32_t slot = first; slot < first + slots_for(size); slot++)
-        table[slot] =
-            (struct region){.start = start, .to_host = (uintptr_t)host - start, .owner = first};
-    bytes_in_use += kind == MEMORY_DEVICE ? size : 0;
+// No work has touched the variable since its module gave it its initial value.
+static void make_instances(struct allocation *variable)
+{
+    variable->instances = memory_allocate(MAX_DEVICES, sizeof *variable->instances);
+    variable->instances[0] = variable->host;
+    for (int i = 1; i < device.count; i++)
+        variable->instances[i] = memory_copy(variable->host, variable->size);
+}
+
+static void drop_instances(struct allocation *variable)
+{
+    for (size_t i = 0; i < instanced_count; i++)
+        if (instanced[i] == variable)
+            instanced[i] = instanced[--instanced_count];
+    if (!variable->instances)
+        return;
+    variable->host = variable->instances[0];
+    for (int i = 1; i < device.count; i++)
+        free(variable->instances[i]);
+    free(variable->instances);
+    variable->instances = NULL;
+}
+
+void memory_activate(int index)
+{
+    if (index == device.active && !instances_are_due)
+        return;
+    for (size_t i = 0; i < instanced_count; i++) {
+        if (!instanced[i]->instances)
+            make_instances(instanced[i]);
+        map(instanced[i], instanced[i]->instances[index]);
+    }
+    instances_are_due = false;
+    device.active = index;
+}
+
+// Ranges that meet are equal.
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct allocation *a = left, *b = right;
+    return (a->start >= b->start + b->size) - (b->start >= a->start + a->size);
+}
+
+struct allocation *memory_register(void *start, uint64_t size)
+{
+    struct allocation range = {.start = (uintptr_t)start,
+                               .size = size,
+                               .host = start,
+                               .kind = MEMORY_REGISTERED,
+                               .device = device.active,
+                               .claimed = true};
+    if (tfind(&range, &registered, compare_ranges))
+        return NULL;
+    range.number = ++heap_number;
+    struct allocation *allocation = memory_copy(&range, sizeof range);
+    tsearch(allocation, &registered, compare_ranges);
+    set_live(allocation, true);
     return allocation;
 }
 
 void memory_release(struct allocation *allocation)
 {
-    allocation->live = false;
-    device.heap_used -= allocation->on_heap ? allocation->size : 0;
-    if (allocation->kind == MEMORY_DEVICE) {
+    set_live(allocation, false);
+    device.gpus[allocation->device].heap_used -= allocation->on_heap ? allocation->size : 0;
+    free(allocation->advice);
+    allocation->advice = NULL;
+    if (allocation->kind == MEMORY_REGISTERED) {
+        tdelete(allocation, &registered, compare_ranges);
+        free(allocation);
+    } else if (allocation->kind == MEMORY_DEVICE) {
+        if (allocation->name)
+            drop_instances(allocation);
         backing_release(allocation->host, allocation->size);
-        bytes_in_use -= allocation->size;
     } else {
         // If this fails the pages merely stay; the record says that they are freed.
         (void)mmap(allocation->host, MAX(allocation->size, 1), PROT_NONE, RESERVATION | MAP_FIXED,
@@ -128,11 +258,26 @@ void memory_release(struct allocation *allocation)
     }
 }
 
-void memory_release_all(void)
+void memory_release_all(int index)
 {
-    for (uint64_t turn = 0; turn < heap_turns_used; turn++)
-        if (records[slot_at(&heap, turn)].live)
-            memory_release(&records[slot_at(&heap, turn)]);
+    for (uint64_t turn = 0; turn < heap_turns_used; turn++) {
+        struct allocation *allocation = &records[slot_at(&heap, turn)];
+        if (allocation->live && allocation->device == index) {
+            allocation->claimed = false;
+            memory_release(allocation);
+        }
+    }
+    void *others = NULL;
+    while (registered) {
+        struct allocation *allocation = *(struct allocation **)registered;
+        if (allocation->device == index) {
+            memory_release(allocation);
+        } else {
+            tdelete(allocation, &registered, compare_ranges);
+            tsearch(allocation, &others, compare_ranges);
+        }
+    }
+    registered = others;
 }
 
 void memory_restart(void)
@@ -141,7 +286,7 @@ void memory_restart(void)
     heap.turn = heap_turns_used = heap_number = 0;
     for (uint64_t turn = 0; turn < used; turn++) {
         struct allocation *allocation = &records[slot_at(&heap, turn)];
-        if (allocation->live) {
+        if (is_kept(allocation)) {
             heap_turns_used = turn + 1;
             heap_number = MAX(heap_number, allocation->number);
         } else {
@@ -150,9 +295,23 @@ void memory_restart(void)
     }
 }
 
-uint64_t memory_in_use(void)
+uint64_t memory_in_use(int index)
 {
-    return bytes_in_use;
+    return bytes_in_use[index];
+}
+
+bool memory_is_shared_with_host(void)
+{
+    return shared_with_host_count;
+}
+
+bool memory_is_open_to(const struct allocation *allocation, int index)
+{
+    if (allocation->kind != MEMORY_DEVICE || allocation->name || allocation->device == index)
+        return true;
+    uint32_t visitors =
+        allocation->pool ? allocation->pool->visitors : device.gpus[allocation->device].visitors;
+    return (visitors | allocation->visitors) >> index & 1;
 }
 
 static uint32_t slot_of(uint64_t address)
@@ -162,14 +321,21 @@ static uint32_t slot_of(uint64_t address)
 
 struct allocation *memory_find(uint64_t address)
 {
-    struct allocation *owner = memory_is_global(address) ? owner_of(slot_of(address)) : NULL;
+    if (!memory_is_global(address)) {
+        struct allocation **found =
+            tfind(&(struct allocation){.start = address, .size = 1}, &registered, compare_ranges);
+        return found ? *found : NULL;
+    }
+    struct allocation *owner = owner_of(slot_of(address));
     return owner && address - owner->start < owner->size ? owner : NULL;
 }
 
 struct allocation *memory_find_nearest(uint64_t address)
 {
+    if (!memory_is_global(address))
+        return memory_find(address);
     uint32_t slot = slot_of(address);
-    for (uint32_t distance = 0; memory_is_global(address) && distance < GLOBAL_SLOTS; distance++) {
+    for (uint32_t distance = 0; distance < GLOBAL_SLOTS; distance++) {
         if (owner_of(slot - distance))
             return owner_of(slot - distance);
         if (owner_of(slot + distance))

@@ -5,7 +5,14 @@
 #include "core/error.h"
 #include "vgpu/codegen/prelude/abi.h"
 
-enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_MANAGED };
+// Registered memory is the program's own, and keeps its address.
+enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_MANAGED, MEMORY_REGISTERED };
+
+// What the allocations of a memory pool share. Peer access does not reach them.
+struct pool {
+    uint32_t visitors; // the other devices that may access it
+    uint64_t used, most_used, most_reserved;
+};
 
 // The record outlives the memory, until its addresses come round again.
 struct allocation {
@@ -17,22 +24,47 @@ struct allocation {
     const char *name; // of a module's variable, else NULL
     uint64_t number;  // counts the others, from 1
     bool on_heap;     // from malloc in a kernel
+    int device;
+    unsigned flags;      // that the program gave
+    bool claimed;        // until the program frees it; in a stream, that comes before its release
+    struct pool *pool;   // or NULL
+    uint32_t visitors;   // besides those of its pool or device
+    uint32_t holders;    // the nodes of graphs, for which its addresses are kept even when freed
+    void *advice;        // owned; the hints on managed memory
+    uint8_t **instances; // of a variable, for each of several devices; `host` is the active one's
 };
 
 // Claims the device's addresses in this process. All else needs it to have succeeded.
 bool memory_reserve(struct error *error);
 
-// NULL if there is no room. A variable starts as zeros, anything else as the environment says.
+// Each device has its own instance of a variable, at the same address.
+void memory_activate(int index);
+
+// On the active device. NULL if there is no room. A variable starts as zeros, anything else as the
+// environment says.
 struct allocation *memory_take(enum memory_kind kind, uint64_t size, const char *variable_name);
 void memory_release(struct allocation *allocation);
 
-// Releases all but the modules' variables.
-void memory_release_all(void);
+// The two halves of memory_take: addresses that are not live yet, and the memory behind them.
+struct allocation *memory_place(enum memory_kind kind, uint64_t size, const char *variable_name,
+                                struct pool *pool);
+bool memory_back(struct allocation *allocation);
+
+// NULL if the range meets one that is registered. memory_release ends it.
+struct allocation *memory_register(void *start, uint64_t size);
+
+// Releases all that a device has, but the modules' variables.
+void memory_release_all(int index);
 
 // Forgets what was freed, and hands out addresses from the start again.
 void memory_restart(void);
 
-uint64_t memory_in_use(void);
+uint64_t memory_in_use(int index);
+
+// True while there is memory that the host and a device can both touch.
+bool memory_is_shared_with_host(void);
+
+bool memory_is_open_to(const struct allocation *allocation, int index);
 
 static inline bool memory_is_global(uint64_t address)
 {

@@ -1,0 +1,223 @@
+// The calls that copy and fill.
+#include "vgpu/api/capture.h"
+
+// Where a transfer goes, and whether the call is one of those without "Async" in their name.
+struct order {
+    cudaStream_t stream;
+    bool plain;
+};
+
+#define PLAIN ((struct order){.plain = true})
+#define IN(handle) ((struct order){.stream = (handle)})
+
+static bool is_pageable(const void *pointer)
+{
+    return !memory_is_global((uintptr_t)pointer) && !memory_find((uintptr_t)pointer);
+}
+
+static bool host_can_watch(const void *pointer)
+{
+    const struct allocation *allocation = memory_find((uintptr_t)pointer);
+    return allocation && allocation->kind != MEMORY_DEVICE;
+}
+
+// Pageable memory is read at once, and a copy into it is over when the call returns. A plain fill
+// is asynchronous too, unless the host could watch it.
+static cudaError_t submit(struct transfer transfer, struct order order)
+{
+    const void *to = transfer.box.dstPtr.ptr, *from = transfer.box.srcPtr.ptr;
+    bool fills = transfer.pattern_size;
+    cudaStream_t stream;
+    TRY((order.plain && !fills ? stream_open_uncaptured : stream_open)(order.stream, &stream));
+    TRY(transfer_check(&transfer));
+    if (transfer_is_empty(&transfer))
+        return cudaSuccess;
+    struct work work = {fills ? cudaGraphNodeTypeMemset : cudaGraphNodeTypeMemcpy, stream->device,
+                        .transfer = transfer};
+    if (stream->capture)
+        return stream_submit(stream, work);
+    bool waits = fills ? order.plain && host_can_watch(to)
+                       : order.plain || is_pageable(to) ||
+                             (is_pageable(from) && !transfer_stage(&work.transfer));
+    struct mark end = stream_queue(stream, work);
+    return waits ? scheduler_run_to(end) : cudaSuccess;
+}
+
+cudaError_t cudaMemcpy(void *to, const void *from, size_t size, enum cudaMemcpyKind kind)
+{
+    return API_CALL(submit(transfer_of_range(__func__, to, from, size, kind), PLAIN));
+}
+
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, enum cudaMemcpyKind kind,
+                            cudaStream_t stream)
+{
+    return API_CALL(submit(transfer_of_range(__func__, to, from, size, kind), IN(stream)));
+}
+
+static cudaError_t copy_rows(struct transfer row, size_t to_pitch, size_t from_pitch, size_t height,
+                             struct order order)
+{
+    struct cudaMemcpy3DParms *box = &row.box;
+    if (height && (box->extent.width > to_pitch || box->extent.width > from_pitch))
+        return cudaErrorInvalidPitchValue;
+    box->dstPtr.pitch = to_pitch;
+    box->srcPtr.pitch = from_pitch;
+    box->extent.height = box->dstPtr.ysize = box->srcPtr.ysize = height;
+    return submit(row, order);
+}
+
+cudaError_t cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                         size_t width, size_t height, enum cudaMemcpyKind kind)
+{
+    return API_CALL(copy_rows(transfer_of_range(__func__, to, from, width, kind), to_pitch,
+                              from_pitch, height, PLAIN));
+}
+
+cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                              size_t width, size_t height, enum cudaMemcpyKind kind,
+                              cudaStream_t stream)
+{
+    return API_CALL(copy_rows(transfer_of_range(__func__, to, from, width, kind), to_pitch,
+                              from_pitch, height, IN(stream)));
+}
+
+cudaError_t cudaMemcpy3D(const struct cudaMemcpy3DParms *box)
+{
+    return API_CALL(box ? submit(transfer_of_box(__func__, *box), PLAIN) : cudaErrorInvalidValue);
+}
+
+cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *box, cudaStream_t stream)
+{
+    return API_CALL(box ? submit(transfer_of_box(__func__, *box), IN(stream))
+                        : cudaErrorInvalidValue);
+}
+
+// A plain one comes after all the work of the devices that it involves.
+static cudaError_t copy_between(struct transfer transfer, int to_device, int from_device,
+                                struct order order)
+{
+    if (!api_is_device(to_device) || !api_is_device(from_device))
+        return cudaErrorInvalidDevice;
+    transfer.to_device = to_device;
+    transfer.from_device = from_device;
+    for (int i = 0; order.plain && i < device.count; i++)
+        if (i == to_device || i == from_device || i == current_device)
+            TRY(scheduler_drain_device(i));
+    return submit(transfer, order);
+}
+
+cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device, size_t size)
+{
+    return API_CALL(
+        copy_between(transfer_of_range(__func__, to, from, size, cudaMemcpyDeviceToDevice),
+                     to_device, from_device, PLAIN));
+}
+
+cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,
+                                size_t size, cudaStream_t stream)
+{
+    return API_CALL(
+        copy_between(transfer_of_range(__func__, to, from, size, cudaMemcpyDeviceToDevice),
+                     to_device, from_device, IN(stream)));
+}
+
+static cudaError_t copy_box_between(const char *call, const struct cudaMemcpy3DPeerParms *peer,
+                                    struct order order)
+{
+    if (!peer)
+        return cudaErrorInvalidValue;
+    struct cudaMemcpy3DParms box = {
+        peer->srcArray, peer->srcPos, peer->srcPtr, peer->dstArray,
+        peer->dstPos,   peer->dstPtr, peer->extent, cudaMemcpyDeviceToDevice};
+    return copy_between(transfer_of_box(call, box), peer->dstDevice, peer->srcDevice, order);
+}
+
+cudaError_t cudaMemcpy3DPeer(const struct cudaMemcpy3DPeerParms *box)
+{
+    return API_CALL(copy_box_between(__func__, box, PLAIN));
+}
+
+cudaError_t cudaMemcpy3DPeerAsync(const struct cudaMemcpy3DPeerParms *box, cudaStream_t stream)
+{
+    return API_CALL(copy_box_between(__func__, box, IN(stream)));
+}
+
+static cudaError_t copy_symbol(struct transfer transfer, const void *symbol, size_t offset,
+                               bool to_symbol, struct order order)
+{
+    TRY(transfer_aim_at_symbol(&transfer, symbol, offset, to_symbol));
+    return submit(transfer, order);
+}
+
+cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset,
+                               enum cudaMemcpyKind kind)
+{
+    return API_CALL(copy_symbol(transfer_of_range(__func__, NULL, from, size, kind), symbol, offset,
+                                true, PLAIN));
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t size,
+                                    size_t offset, enum cudaMemcpyKind kind, cudaStream_t stream)
+{
+    return API_CALL(copy_symbol(transfer_of_range(__func__, NULL, from, size, kind), symbol, offset,
+                                true, IN(stream)));
+}
+
+cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t size, size_t offset,
+                                 enum cudaMemcpyKind kind)
+{
+    return API_CALL(copy_symbol(transfer_of_range(__func__, to, NULL, size, kind), symbol, offset,
+                                false, PLAIN));
+}
+
+cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t size, size_t offset,
+                                      enum cudaMemcpyKind kind, cudaStream_t stream)
+{
+    return API_CALL(copy_symbol(transfer_of_range(__func__, to, NULL, size, kind), symbol, offset,
+                                false, IN(stream)));
+}
+
+static cudaError_t fill_box(const char *call, struct cudaPitchedPtr to, int byte,
+                            struct cudaExtent extent, struct order order)
+{
+    return submit(transfer_of_fill(call, to, extent, (uint8_t)byte, 1), order);
+}
+
+static cudaError_t fill_rows(const char *call, void *to, size_t pitch, int byte, size_t width,
+                             size_t height, struct order order)
+{
+    return fill_box(call, (struct cudaPitchedPtr){to, pitch, width, height}, byte,
+                    (struct cudaExtent){width, height, 1}, order);
+}
+
+cudaError_t cudaMemset(void *to, int byte, size_t size)
+{
+    return API_CALL(fill_rows(__func__, to, size, byte, size, 1, PLAIN));
+}
+
+cudaError_t cudaMemsetAsync(void *to, int byte, size_t size, cudaStream_t stream)
+{
+    return API_CALL(fill_rows(__func__, to, size, byte, size, 1, IN(stream)));
+}
+
+cudaError_t cudaMemset2D(void *to, size_t pitch, int byte, size_t width, size_t height)
+{
+    return API_CALL(fill_rows(__func__, to, pitch, byte, width, height, PLAIN));
+}
+
+cudaError_t cudaMemset2DAsync(void *to, size_t pitch, int byte, size_t width, size_t height,
+                              cudaStream_t stream)
+{
+    return API_CALL(fill_rows(__func__, to, pitch, byte, width, height, IN(stream)));
+}
+
+cudaError_t cudaMemset3D(struct cudaPitchedPtr to, int byte, struct cudaExtent extent)
+{
+    return API_CALL(fill_box(__func__, to, byte, extent, PLAIN));
+}
+
+cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr to, int byte, struct cudaExtent extent,
+                              cudaStream_t stream)
+{
+    return API_CALL(fill_box(__func__, to, byte, extent, IN(stream)));
+}
