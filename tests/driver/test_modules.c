@@ -51,6 +51,7 @@ static void each_load_has_its_own_variables(void **state)
     assert_ok(cuMemsetD32(offset, 200, 1));
     assert_int_equal(scaled(function_of(first, "scale"), 5), 215);
     assert_int_equal(scaled(function_of(second, "scale"), 5), 115);
+    assert_int_equal(scaled(function_of(first, "scale"), 6), 218);
     assert_error(cuModuleGetGlobal(&offset, NULL, first, "scale"), NOT_FOUND);
     assert_clean();
 }
@@ -71,7 +72,7 @@ static void text_comes_from_memory_a_file_or_the_linker(void **state)
     assert_error(cuLinkDestroy(link), INVALID_HANDLE);
 
     CUdeviceptr word = allocate(4);
-    for (unsigned i = 0; i < COUNT_OF(modules); i++) {
+    for (unsigned i = 0; i < 3; i++) {
         assert_ok(launch_store(function_of(modules[i], "store"), word, i + 7, NULL));
         assert_int_equal(read_word(word), i + 7);
     }
@@ -83,6 +84,28 @@ static void text_comes_from_memory_a_file_or_the_linker(void **state)
     assert_ok(cuModuleEnumerateFunctions(&function, 1, modules[0]));
     assert_ptr_equal(function, function_of(modules[0], "store"));
     assert_clean();
+}
+
+static void the_linker_joins_its_inputs(void **state)
+{
+    static char caller[] = ".version 7.0\n.target sm_75\n.address_size 64\n"
+                           ".extern .func helper();\n"
+                           ".visible .entry caller() { call helper, (); ret; }\n";
+    CUlinkState link;
+    CUmodule module;
+    void *linked;
+    assert_ok(cuLinkCreate(0, NULL, NULL, &link));
+    assert_ok(cuLinkAddData(link, CU_JIT_INPUT_PTX, caller, sizeof caller, "", 0, NULL, NULL));
+    assert_ok(cuLinkAddFile(link, CU_JIT_INPUT_FATBINARY, FATBIN, 0, NULL, NULL));
+    assert_ok(cuLinkAddFile(link, CU_JIT_INPUT_PTX,
+                            written("store.ptx", store_ptx, strlen(store_ptx)), 0, NULL, NULL));
+    assert_ok(cuLinkComplete(link, &linked, NULL));
+    assert_ok(cuModuleLoadData(&module, linked));
+    assert_ok(cuLaunchKernel(function_of(module, "caller"), 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
+    assert_int_equal(scaled(function_of(module, "scale"), 2), 106);
+    assert_clean();
+    assert_error(cuLinkAddFile(link, CU_JIT_INPUT_LIBRARY, FATBIN, 0, NULL, NULL), NOT_SUPPORTED);
+    assert_ok(cuLinkDestroy(link));
 }
 
 static void a_library_outlives_the_context(void **state)
@@ -205,6 +228,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         context_test(each_load_has_its_own_variables),
         context_test(text_comes_from_memory_a_file_or_the_linker),
+        context_test(the_linker_joins_its_inputs),
         context_test(a_library_outlives_the_context),
         context_test(bad_images_say_why),
         context_test(unloading_runs_the_work_and_ends_the_handles),

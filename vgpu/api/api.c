@@ -12,12 +12,13 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+_Thread_local cudaError_t last_error;
+_Thread_local unsigned runtime_use;
 _Thread_local int current_device;
 _Thread_local bool default_stream_is_per_thread;
 
 static bool usable, budget_is_fixed;
 static struct error unusable;
-static _Thread_local cudaError_t last_error;
 
 cudaError_t api_error_of(int index)
 {
@@ -65,7 +66,7 @@ cudaError_t api_leave(cudaError_t status)
 
 cudaError_t cudaPeekAtLastError(void)
 {
-    return API_CALL(last_error);
+    return API_QUERY(api_unless_failed(last_error));
 }
 
 cudaError_t cudaGetLastError(void)

@@ -11,14 +11,21 @@
 cudaError_t api_enter(void);
 cudaError_t api_leave(cudaError_t status);
 
+// The thread's last error; and what it has done with the runtime since it last called the driver,
+// whose current context follows from that.
+extern _Thread_local cudaError_t last_error;
+extern _Thread_local unsigned runtime_use;
+enum { USED_DEVICE = 1, CHOSE_DEVICE = 2 };
+
 // The body of an entry point: `work` runs under the lock, unless the device has failed.
-#define API_CALL(work) api_leave(api_enter() ? api_sticky_error() : (work))
+#define API_CALL(work) \
+    (runtime_use |= USED_DEVICE, api_leave(api_enter() ? api_sticky_error() : (work)))
 
 // For calls that do not involve the device's state, and so survive its failure.
 #define API_QUERY(work) (api_enter(), api_leave(work))
 
 // For calls that give something back: they report a failed device, but release all the same.
-#define API_RELEASE(work) (api_enter(), api_leave(api_unless_failed(work)))
+#define API_RELEASE(work) (runtime_use |= USED_DEVICE, API_QUERY(api_unless_failed(work)))
 
 // Of the calling thread's device, and of any.
 cudaError_t api_sticky_error(void);

@@ -1,12 +1,6 @@
 // The calls that copy and fill.
 #include "vgpu/api/capture.h"
 
-// Where a transfer goes, and whether the call is one of those without "Async" in their name.
-struct order {
-    cudaStream_t stream;
-    bool plain;
-};
-
 #define PLAIN ((struct order){.plain = true})
 #define IN(handle) ((struct order){.stream = (handle)})
 
@@ -23,7 +17,7 @@ static bool host_can_watch(const void *pointer)
 
 // Pageable memory is read at once, and a copy into it is over when the call returns. A plain fill
 // is asynchronous too, unless the host could watch it.
-static cudaError_t submit(struct transfer transfer, struct order order)
+cudaError_t transfer_submit(struct transfer transfer, struct order order)
 {
     const void *to = transfer.box.dstPtr.ptr, *from = transfer.box.srcPtr.ptr;
     bool fills = transfer.pattern_size;
@@ -45,13 +39,13 @@ static cudaError_t submit(struct transfer transfer, struct order order)
 
 cudaError_t cudaMemcpy(void *to, const void *from, size_t size, enum cudaMemcpyKind kind)
 {
-    return API_CALL(submit(transfer_of_range(__func__, to, from, size, kind), PLAIN));
+    return API_CALL(transfer_submit(transfer_of_range(__func__, to, from, size, kind), PLAIN));
 }
 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, enum cudaMemcpyKind kind,
                             cudaStream_t stream)
 {
-    return API_CALL(submit(transfer_of_range(__func__, to, from, size, kind), IN(stream)));
+    return API_CALL(transfer_submit(transfer_of_range(__func__, to, from, size, kind), IN(stream)));
 }
 
 static cudaError_t copy_rows(struct transfer row, size_t to_pitch, size_t from_pitch, size_t height,
@@ -63,7 +57,7 @@ static cudaError_t copy_rows(struct transfer row, size_t to_pitch, size_t from_p
     box->dstPtr.pitch = to_pitch;
     box->srcPtr.pitch = from_pitch;
     box->extent.height = box->dstPtr.ysize = box->srcPtr.ysize = height;
-    return submit(row, order);
+    return transfer_submit(row, order);
 }
 
 cudaError_t cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch,
@@ -83,18 +77,19 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_
 
 cudaError_t cudaMemcpy3D(const struct cudaMemcpy3DParms *box)
 {
-    return API_CALL(box ? submit(transfer_of_box(__func__, *box), PLAIN) : cudaErrorInvalidValue);
+    return API_CALL(box ? transfer_submit(transfer_of_box(__func__, *box), PLAIN)
+                        : cudaErrorInvalidValue);
 }
 
 cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *box, cudaStream_t stream)
 {
-    return API_CALL(box ? submit(transfer_of_box(__func__, *box), IN(stream))
+    return API_CALL(box ? transfer_submit(transfer_of_box(__func__, *box), IN(stream))
                         : cudaErrorInvalidValue);
 }
 
 // A plain one comes after all the work of the devices that it involves.
-static cudaError_t copy_between(struct transfer transfer, int to_device, int from_device,
-                                struct order order)
+cudaError_t transfer_submit_between(struct transfer transfer, int to_device, int from_device,
+                                    struct order order)
 {
     if (!api_is_device(to_device) || !api_is_device(from_device))
         return cudaErrorInvalidDevice;
@@ -103,22 +98,22 @@ static cudaError_t copy_between(struct transfer transfer, int to_device, int fro
     for (int i = 0; order.plain && i < device.count; i++)
         if (i == to_device || i == from_device || i == current_device)
             TRY(scheduler_drain_device(i));
-    return submit(transfer, order);
+    return transfer_submit(transfer, order);
 }
 
 cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device, size_t size)
 {
-    return API_CALL(
-        copy_between(transfer_of_range(__func__, to, from, size, cudaMemcpyDeviceToDevice),
-                     to_device, from_device, PLAIN));
+    return API_CALL(transfer_submit_between(
+        transfer_of_range(__func__, to, from, size, cudaMemcpyDeviceToDevice), to_device,
+        from_device, PLAIN));
 }
 
 cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,
                                 size_t size, cudaStream_t stream)
 {
-    return API_CALL(
-        copy_between(transfer_of_range(__func__, to, from, size, cudaMemcpyDeviceToDevice),
-                     to_device, from_device, IN(stream)));
+    return API_CALL(transfer_submit_between(
+        transfer_of_range(__func__, to, from, size, cudaMemcpyDeviceToDevice), to_device,
+        from_device, IN(stream)));
 }
 
 static cudaError_t copy_box_between(const char *call, const struct cudaMemcpy3DPeerParms *peer,
@@ -129,7 +124,8 @@ static cudaError_t copy_box_between(const char *call, const struct cudaMemcpy3DP
     struct cudaMemcpy3DParms box = {
         peer->srcArray, peer->srcPos, peer->srcPtr, peer->dstArray,
         peer->dstPos,   peer->dstPtr, peer->extent, cudaMemcpyDeviceToDevice};
-    return copy_between(transfer_of_box(call, box), peer->dstDevice, peer->srcDevice, order);
+    return transfer_submit_between(transfer_of_box(call, box), peer->dstDevice, peer->srcDevice,
+                                   order);
 }
 
 cudaError_t cudaMemcpy3DPeer(const struct cudaMemcpy3DPeerParms *box)
@@ -146,7 +142,7 @@ static cudaError_t copy_symbol(struct transfer transfer, const void *symbol, siz
                                bool to_symbol, struct order order)
 {
     TRY(transfer_aim_at_symbol(&transfer, symbol, offset, to_symbol));
-    return submit(transfer, order);
+    return transfer_submit(transfer, order);
 }
 
 cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset,
@@ -180,7 +176,7 @@ cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t size,
 static cudaError_t fill_box(const char *call, struct cudaPitchedPtr to, int byte,
                             struct cudaExtent extent, struct order order)
 {
-    return submit(transfer_of_fill(call, to, extent, (uint8_t)byte, 1), order);
+    return transfer_submit(transfer_of_fill(call, to, extent, (uint8_t)byte, 1), order);
 }
 
 static cudaError_t fill_rows(const char *call, void *to, size_t pitch, int byte, size_t width,

@@ -37,7 +37,8 @@ cudaError_t cudaGetDevice(int *index)
 
 cudaError_t cudaSetDevice(int index)
 {
-    return API_QUERY(WITH_DEVICE(index, (current_device = index, cudaSuccess)));
+    return API_QUERY(
+        WITH_DEVICE(index, (current_device = index, runtime_use |= CHOSE_DEVICE, cudaSuccess)));
 }
 
 static cudaError_t set_flags(int index, unsigned flags)

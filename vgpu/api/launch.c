@@ -46,6 +46,11 @@ cudaError_t cudaGetKernel(cudaKernel_t *kernel, const void *host_function)
                                                : cudaErrorInvalidDeviceFunction);
 }
 
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t *function, const void *host_function)
+{
+    return cudaGetKernel((cudaKernel_t *)function, host_function);
+}
+
 static bool within(dim3 size, uint32_t x, uint32_t y, uint32_t z)
 {
     return size.x - 1 < x && size.y - 1 < y && size.z - 1 < z;

@@ -34,3 +34,14 @@ void transfer_unstage(struct transfer *transfer);
 
 // Fails the active device if the memory has been freed meanwhile.
 void transfer_perform(const struct transfer *transfer);
+
+// Where a transfer goes, and whether the call is one of those without "Async" in their name.
+struct order {
+    cudaStream_t stream;
+    bool plain;
+};
+
+// copies.c: each checks the transfer, queues it, and waits if its kind of call would.
+cudaError_t transfer_submit(struct transfer transfer, struct order order);
+cudaError_t transfer_submit_between(struct transfer transfer, int to_device, int from_device,
+                                    struct order order);

@@ -21,10 +21,13 @@ cudaError_t cudaGetDeviceProperties_v2_12(struct properties_12 *old, int index)
     cudaError_t status = cudaGetDeviceProperties(old ? &new : NULL, index);
     if (status != cudaSuccess || !old)
         return status;
-    *old = (struct properties_12){.deviceOverlap = new.asyncEngineCount > 0};
+    *old = (struct properties_12){0};
 #define COPY(type, name, size) memcpy(&old->name, &new.name, sizeof old->name);
     DEVICE_PROPERTIES(COPY, PROPERTY_ABSENT, PROPERTY_ABSENT)
 #undef COPY
+    cudaDeviceGetAttribute(&old->deviceOverlap, cudaDevAttrGpuOverlap, index);
+    cudaDeviceGetAttribute(&old->singleToDoublePrecisionPerfRatio,
+                           cudaDevAttrSingleToDoublePrecisionPerfRatio, index);
     cudaDeviceGetAttribute(&old->clockRate, cudaDevAttrClockRate, index);
     cudaDeviceGetAttribute(&old->memoryClockRate, cudaDevAttrMemoryClockRate, index);
     return cudaDeviceGetAttribute(&old->computeMode, cudaDevAttrComputeMode, index);

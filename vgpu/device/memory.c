@@ -201,6 +201,14 @@ static void drop_instances(struct allocation *variable)
     variable->instances = NULL;
 }
 
+void memory_confine(struct allocation *variable, int index)
+{
+    if (variable->instances)
+        memmove(variable->instances[0], variable->instances[index], variable->size);
+    drop_instances(variable);
+    map(variable, variable->host);
+}
+
 void memory_activate(int index)
 {
     if (index == device.active && !instances_are_due)

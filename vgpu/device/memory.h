@@ -40,6 +40,9 @@ bool memory_reserve(struct error *error);
 // Each device has its own instance of a variable, at the same address.
 void memory_activate(int index);
 
+// Leaves a variable with that device's instance alone, which all devices then see.
+void memory_confine(struct allocation *variable, int index);
+
 // On the active device. NULL if there is no room. A variable starts as zeros, anything else as the
 // environment says.
 struct allocation *memory_take(enum memory_kind kind, uint64_t size, const char *variable_name);

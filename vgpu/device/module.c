@@ -22,9 +22,13 @@ struct module *module_from_fatbin(const uint8_t *fatbin)
 struct module *module_from_text(const char *ptx)
 {
     struct module *module = memory_allocate(1, sizeof *module);
-    struct fatbin_ptx *source = APPEND(module->sources, module->source_count);
-    buffer_append(&source->text, ptx, strlen(ptx));
-    source->may_fuse = true;
+    do {
+        struct fatbin_ptx *source = APPEND(module->sources, module->source_count);
+        size_t size = strcspn(ptx, MODULE_TEXT_BREAK);
+        buffer_append(&source->text, ptx, size);
+        source->may_fuse = true;
+        ptx += size;
+    } while (*ptx++);
     return module;
 }
 

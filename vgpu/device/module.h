@@ -9,6 +9,9 @@
 // serves dynamic parallelism alone, so neither its PTX nor its kernels are taken in.
 #define DEVICE_RUNTIME_MARK "_cuda_device_runtime_cu_"
 
+// Parts texts that are to be linked. It has no place in PTX.
+#define MODULE_TEXT_BREAK "\x1C"
+
 struct module {
     const uint8_t **fatbins;
     size_t fatbin_count;

@@ -48,8 +48,7 @@ static struct context **link_to(CUcontext handle)
 // Runs `work` under the lock, with `context` standing for the handle.
 #define WITH_CONTEXT(handle, work) \
     API_QUERY((context = *link_to(handle)) ? (work) : INVALID_CONTEXT)
-#define WITH_PRIMARY(index, work) \
-    (driver_check_device(index) ?: API_QUERY((context = primary_of(index), work)))
+#define WITH_PRIMARY(index, work) API_QUERY(WITH_DEVICE(index, (context = primary_of(index), work)))
 
 static struct context *add(CUdevice index, unsigned flags, bool primary)
 {
@@ -92,10 +91,8 @@ static void replace_top(CUcontext handle)
 
 void context_follow_runtime(bool chosen)
 {
-    int index = 0;
-    cudaGetDevice(&index);
     api_enter();
-    struct context *primary = primary_of(index);
+    struct context *primary = primary_of(current_device);
     if (chosen || !depth)
         replace_top(primary->handle);
     primary->serves_runtime |= context_current() == primary->handle;
@@ -114,9 +111,10 @@ cudaError_t context_activate(void)
         return INVALID_CONTEXT;
     api_enter();
     const struct context *context = *link_to(context_current());
-    CUdevice index = context && is_active(context) ? context->device : -1;
-    api_leave(cudaSuccess);
-    return index < 0 ? cudaErrorContextIsDestroyed : cudaSetDevice(index);
+    bool active = context && is_active(context);
+    if (active)
+        current_device = context->device;
+    return api_leave(active ? cudaSuccess : cudaErrorContextIsDestroyed);
 }
 
 // The runtime's next call goes to the device of whichever context is current by then.
@@ -188,15 +186,14 @@ static bool has_created_context(CUdevice index)
 // failed, or if that is asked for and would take nothing from a created context.
 static cudaError_t wind_up(CUcontext handle, CUdevice index, bool reset)
 {
-    int before = 0;
-    cudaGetDevice(&before);
-    cudaSetDevice(index);
-    bool failed = cudaDeviceSynchronize() != cudaSuccess;
+    int before = current_device;
+    current_device = index;
+    cudaDeviceSynchronize();
 
     struct estate estate = {.owner = handle};
     api_enter();
     twalk_r(possessions, gather, &estate);
-    reset = failed || (reset && !has_created_context(index));
+    reset = api_sticky_error() || (reset && !has_created_context(index));
     api_leave(cudaSuccess);
     for (size_t i = 0; i < estate.count; i++) {
         context_disown(estate.items[i].handle);
@@ -205,7 +202,7 @@ static cudaError_t wind_up(CUcontext handle, CUdevice index, bool reset)
     free(estate.items);
     if (reset)
         cudaDeviceReset();
-    cudaSetDevice(before);
+    current_device = before;
     return stack_changed();
 }
 
@@ -228,9 +225,9 @@ static cudaError_t check_room(void)
 
 static cudaError_t create(CUcontext *handle, unsigned flags, CUdevice index)
 {
-    cudaError_t status = driver_check_device(index) ?: check_flags(flags) ?: check_room();
-    if (status || (status = API_QUERY(API_RESULT(handle, add(index, flags, false)->handle))))
-        return status;
+    TRY(WITH_DEVICE(index, check_flags(flags)));
+    TRY(check_room());
+    TRY(API_QUERY(API_RESULT(handle, add(index, flags, false)->handle)));
     stack[depth++] = *handle;
     return stack_changed();
 }
@@ -279,10 +276,8 @@ CUresult cuCtxDestroy_v2(CUcontext handle)
 static cudaError_t push(CUcontext handle)
 {
     CUdevice index;
-    cudaError_t status =
-        handle ? context_device(handle, &index) ?: check_room() : cudaErrorInvalidValue;
-    if (status)
-        return status;
+    TRY(handle ? context_device(handle, &index) : cudaErrorInvalidValue);
+    TRY(check_room());
     stack[depth++] = handle;
     return stack_changed();
 }
@@ -363,10 +358,8 @@ CUresult cuCtxSetFlags(unsigned flags)
 
 static cudaError_t synchronize(CUcontext handle)
 {
-    cudaError_t status = push(handle);
-    if (status)
-        return status;
-    status = cudaDeviceSynchronize();
+    TRY(push(handle));
+    cudaError_t status = cudaDeviceSynchronize();
     pop(NULL);
     return status;
 }
@@ -409,7 +402,7 @@ CUresult cuDevicePrimaryCtxRelease_v2(CUdevice index)
 
 CUresult cuDevicePrimaryCtxReset_v2(CUdevice index)
 {
-    return DRIVER_QUERY(driver_check_device(index) ?: wind_up(context_primary(index), index, true));
+    return DRIVER_QUERY(WITH_DEVICE(index, wind_up(context_primary(index), index, true)));
 }
 
 CUresult cuDevicePrimaryCtxSetFlags_v2(CUdevice index, unsigned flags)
@@ -420,8 +413,8 @@ CUresult cuDevicePrimaryCtxSetFlags_v2(CUdevice index, unsigned flags)
 
 static cudaError_t get_state(const struct context *context, unsigned *flags, int *active)
 {
-    return flags ? (*flags = context->flags, API_RESULT(active, is_active(context)))
-                 : cudaErrorInvalidValue;
+    TRY(API_RESULT(flags, context->flags));
+    return API_RESULT(active, is_active(context));
 }
 
 CUresult cuDevicePrimaryCtxGetState(CUdevice index, unsigned *flags, int *active)

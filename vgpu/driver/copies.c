@@ -1,28 +1,27 @@
 // Copies and fills.
 #include "vgpu/driver/contexts.h"
 
-#include "core/memory.h"
+#include "vgpu/api/transfer.h"
 
-#include <stdlib.h>
-#include <string.h>
+// How an entry point was called.
+struct call {
+    const char *name;
+    struct order order;
+};
 
-static bool is_device_memory(const void *pointer)
+static cudaError_t copy(struct call call, CUdeviceptr to, CUdeviceptr from, size_t size,
+                        enum cudaMemcpyKind kind)
 {
-    struct cudaPointerAttributes attributes;
-    return cudaPointerGetAttributes(&attributes, pointer) == cudaSuccess &&
-           attributes.type == cudaMemoryTypeDevice;
+    return transfer_submit(transfer_of_range(call.name, (void *)to, (void *)from, size, kind),
+                           call.order);
 }
 
-static cudaError_t copy(CUdeviceptr to, CUdeviceptr from, size_t size, enum cudaMemcpyKind kind,
-                        CUstream stream)
+static cudaError_t between(struct call call, struct transfer transfer, CUcontext to, CUcontext from)
 {
-    return cudaMemcpyAsync((void *)to, (const void *)from, size, kind, stream);
-}
-
-static cudaError_t check_contexts(CUcontext first, CUcontext second)
-{
-    CUdevice index;
-    return context_device(first, &index) ?: context_device(second, &index);
+    CUdevice to_device = 0, from_device = 0;
+    TRY(context_device(to, &to_device));
+    TRY(context_device(from, &from_device));
+    return transfer_submit_between(transfer, to_device, from_device, call.order);
 }
 
 static cudaError_t find_kind(CUmemorytype from, CUmemorytype to, enum cudaMemcpyKind *kind)
@@ -40,114 +39,109 @@ static cudaError_t find_kind(CUmemorytype from, CUmemorytype to, enum cudaMemcpy
     return cudaSuccess;
 }
 
-// The three descriptions of a copy name their fields alike. A side is src or dst.
+// The driver's three descriptions of a box name their fields alike. A side is src or dst.
 #define BASE(given, side)                                                          \
     ((given)->side##MemoryType == CU_MEMORYTYPE_HOST ? (void *)(given)->side##Host \
                                                      : (void *)(given)->side##Device)
+#define SIDE(given, side, z, height)                             \
+    .side##Pos = {(given)->side##XInBytes, (given)->side##Y, z}, \
+    .side##Ptr = {BASE(given, side), (given)->side##Pitch, 0, height}
+#define BOX_OF(given)                                                        \
+    {                                                                        \
+        SIDE(given, src, (given)->srcZ, (given)->srcHeight),                 \
+            SIDE(given, dst, (given)->dstZ, (given)->dstHeight), .extent = { \
+                (given)->WidthInBytes,                                       \
+                (given)->Height,                                             \
+                (given)->Depth                                               \
+            }                                                                \
+    }
 
-// A pitch may be left out if there is one row, and a height if there is one slice.
-#define SIDE(given, side, z, height)                                                          \
-    .side##Pos = {(given)->side##XInBytes, (given)->side##Y, z},                              \
-    .side##Ptr = {BASE(given, side),                                                          \
-                  (given)->side##Pitch ?: (given)->side##XInBytes + (given)->WidthInBytes, 0, \
-                  (height) ?: (given)->side##Y + (given)->Height}
-
-#define COPY_3D(given, stream)                                                                \
-    copy_box(&(struct cudaMemcpy3DParms){SIDE(given, src, (given)->srcZ, (given)->srcHeight), \
-                                         SIDE(given, dst, (given)->dstZ, (given)->dstHeight), \
-                                         .extent = {(given)->WidthInBytes, (given)->Height,   \
-                                                    (given)->Depth}},                         \
-             (given)->srcMemoryType, (given)->dstMemoryType, stream)
-
-static cudaError_t copy_box(struct cudaMemcpy3DParms *box, CUmemorytype from, CUmemorytype to,
-                            CUstream stream)
-{
-    return find_kind(from, to, &box->kind) ?: cudaMemcpy3DAsync(box, stream);
-}
-
-static cudaError_t copy_2d(const CUDA_MEMCPY2D *given, CUstream stream)
+static cudaError_t copy_2d(struct call call, const CUDA_MEMCPY2D *given)
 {
     if (!given)
         return cudaErrorInvalidValue;
     struct cudaMemcpy3DParms box = {SIDE(given, src, 0, 0), SIDE(given, dst, 0, 0),
                                     .extent = {given->WidthInBytes, given->Height, 1}};
-    return copy_box(&box, given->srcMemoryType, given->dstMemoryType, stream);
+    TRY(find_kind(given->srcMemoryType, given->dstMemoryType, &box.kind));
+    return transfer_submit(transfer_of_box(call.name, box), call.order);
 }
 
-static cudaError_t copy_3d(const CUDA_MEMCPY3D *given, CUstream stream)
+static cudaError_t copy_3d(struct call call, const CUDA_MEMCPY3D *given)
 {
-    return given && !given->srcLOD && !given->dstLOD ? COPY_3D(given, stream)
-                                                     : cudaErrorInvalidValue;
-}
-
-static cudaError_t copy_3d_peer(const CUDA_MEMCPY3D_PEER *given, CUstream stream)
-{
-    return given ? COPY_3D(given, stream) : cudaErrorInvalidValue;
-}
-
-static cudaError_t fill(CUdeviceptr to, size_t pitch, const void *value, size_t size, size_t width,
-                        size_t height, CUstream stream)
-{
-    if (to % size || (height > 1 && pitch % size) || width > DEVICE_MEMORY / size)
+    if (!given || given->srcLOD || given->dstLOD)
         return cudaErrorInvalidValue;
-    uint8_t *row = memory_allocate(width, size);
-    for (size_t i = 0; i < width; i++)
-        memcpy(row + i * size, value, size);
-    cudaError_t status = cudaSuccess;
-    for (size_t i = 0; i < height && !status; i++)
-        status = copy(to + i * pitch, (uintptr_t)row, width * size, cudaMemcpyHostToDevice, stream);
-    free(row);
-    return status;
+    struct cudaMemcpy3DParms box = BOX_OF(given);
+    TRY(find_kind(given->srcMemoryType, given->dstMemoryType, &box.kind));
+    return transfer_submit(transfer_of_box(call.name, box), call.order);
 }
 
-// Defines the four forms of an operation: on a given stream, or on the default one, after which the
-// call waits if `waits` says so; and each of those for the thread's own default stream.
-#define LIST(...) __VA_ARGS__
-#define DEFINE_PLAIN(name, default_stream, parameters, work, waits)                          \
-    CUresult name parameters                                                                 \
-    {                                                                                        \
-        CUstream stream = default_stream;                                                    \
-        return DRIVER_CALL((work) ?: (waits) ? cudaStreamSynchronize(stream) : cudaSuccess); \
-    }
-#define DEFINE_FORMS(plain, streamed, parameters, work, waits)                \
-    DEFINE_PLAIN(plain, CU_STREAM_LEGACY, parameters, work, waits)            \
-    DEFINE_PLAIN(plain##_ptds, CU_STREAM_PER_THREAD, parameters, work, waits) \
-    DEFINE_STREAMED(streamed, (LIST parameters, CUstream stream), work)
+static cudaError_t copy_3d_between(struct call call, const CUDA_MEMCPY3D_PEER *given)
+{
+    if (!given || given->srcLOD || given->dstLOD)
+        return cudaErrorInvalidValue;
+    struct cudaMemcpy3DParms box = BOX_OF(given);
+    TRY(find_kind(given->srcMemoryType, given->dstMemoryType, &box.kind));
+    return between(call, transfer_of_box(call.name, box), given->dstContext ?: context_current(),
+                   given->srcContext ?: context_current());
+}
 
-DEFINE_FORMS(cuMemcpy, cuMemcpyAsync, (CUdeviceptr to, CUdeviceptr from, size_t size),
-             copy(to, from, size, cudaMemcpyDefault, stream), true)
-DEFINE_FORMS(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, (CUdeviceptr to, const void *from, size_t size),
-             copy(to, (uintptr_t)from, size, cudaMemcpyHostToDevice, stream), true)
-DEFINE_FORMS(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, (void *to, CUdeviceptr from, size_t size),
-             copy((uintptr_t)to, from, size, cudaMemcpyDeviceToHost, stream), true)
-DEFINE_FORMS(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, (CUdeviceptr to, CUdeviceptr from, size_t size),
-             copy(to, from, size, cudaMemcpyDeviceToDevice, stream), true)
-DEFINE_FORMS(cuMemcpyPeer, cuMemcpyPeerAsync,
-             (CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context,
-              size_t size),
-             check_contexts(to_context, from_context)
-                 ?: copy(to, from, size, cudaMemcpyDeviceToDevice, stream),
-             true)
-DEFINE_FORMS(cuMemcpy2D_v2, cuMemcpy2DAsync_v2, (const CUDA_MEMCPY2D *given),
-             copy_2d(given, stream), true)
-DEFINE_FORMS(cuMemcpy3D_v2, cuMemcpy3DAsync_v2, (const CUDA_MEMCPY3D *given),
-             copy_3d(given, stream), true)
-DEFINE_FORMS(cuMemcpy3DPeer, cuMemcpy3DPeerAsync, (const CUDA_MEMCPY3D_PEER *given),
-             copy_3d_peer(given, stream), true)
+// The width counts elements of `size` bytes.
+static cudaError_t fill(struct call call, CUdeviceptr to, size_t pitch, uint32_t value,
+                        uint32_t size, size_t width, size_t height)
+{
+    if (to % size || (height > 1 && pitch % size) || width > SIZE_MAX / size)
+        return cudaErrorInvalidValue;
+    return transfer_submit(
+        transfer_of_fill(call.name,
+                         (struct cudaPitchedPtr){(void *)to, pitch, width * size, height},
+                         (struct cudaExtent){width * size, height, 1}, value, size),
+        call.order);
+}
+
+// Defines the four forms of an operation: plain and in a stream, and each of those for the thread's
+// own default stream. `work` is given `call`, which has the name that the program's source uses.
+#define LIST(...) __VA_ARGS__
+#define DEFINE_FORM(function, parameters, name, stream, plain, work) \
+    CUresult function parameters                                     \
+    {                                                                \
+        struct call call = {#name, {stream, plain}};                 \
+        return STREAM_CALL(stream, API_CALL(work));                  \
+    }
+#define DEFINE_FORMS(name, plain_revision, async_revision, parameters, work)                     \
+    DEFINE_FORM(name##plain_revision, parameters, name, NULL, true, work)                        \
+    DEFINE_FORM(name##plain_revision##_ptds, parameters, name, CU_STREAM_PER_THREAD, true, work) \
+    DEFINE_FORM(name##Async##async_revision, (LIST parameters, CUstream stream), name##Async,    \
+                stream, false, work)                                                             \
+    DEFINE_FORM(name##Async##async_revision##_ptsz, (LIST parameters, CUstream stream),          \
+                name##Async, stream ?: CU_STREAM_PER_THREAD, false, work)
+
+DEFINE_FORMS(cuMemcpy, , , (CUdeviceptr to, CUdeviceptr from, size_t size),
+             copy(call, to, from, size, cudaMemcpyDefault))
+DEFINE_FORMS(cuMemcpyHtoD, _v2, _v2, (CUdeviceptr to, const void *from, size_t size),
+             copy(call, to, (uintptr_t)from, size, cudaMemcpyHostToDevice))
+DEFINE_FORMS(cuMemcpyDtoH, _v2, _v2, (void *to, CUdeviceptr from, size_t size),
+             copy(call, (uintptr_t)to, from, size, cudaMemcpyDeviceToHost))
+DEFINE_FORMS(cuMemcpyDtoD, _v2, _v2, (CUdeviceptr to, CUdeviceptr from, size_t size),
+             copy(call, to, from, size, cudaMemcpyDeviceToDevice))
+DEFINE_FORMS(
+    cuMemcpyPeer, , ,
+    (CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context, size_t size),
+    between(call,
+            transfer_of_range(call.name, (void *)to, (void *)from, size, cudaMemcpyDeviceToDevice),
+            to_context, from_context))
+DEFINE_FORMS(cuMemcpy2D, _v2, _v2, (const CUDA_MEMCPY2D *given), copy_2d(call, given))
+DEFINE_FORMS(cuMemcpy3D, _v2, _v2, (const CUDA_MEMCPY3D *given), copy_3d(call, given))
+DEFINE_FORMS(cuMemcpy3DPeer, , , (const CUDA_MEMCPY3D_PEER *given), copy_3d_between(call, given))
 DEFINE_ALIAS(cuMemcpy2DUnaligned_v2, cuMemcpy2D_v2)
 DEFINE_ALIAS(cuMemcpy2DUnaligned_v2_ptds, cuMemcpy2D_v2_ptds)
 
-// A plain fill waits only if the host could watch it.
-#define DEFINE_FILLS(bits)                                                                 \
-    DEFINE_FORMS(cuMemsetD##bits##_v2, cuMemsetD##bits##Async,                             \
-                 (CUdeviceptr to, uint##bits##_t value, size_t count),                     \
-                 fill(to, 0, &value, sizeof value, count, 1, stream),                      \
-                 !is_device_memory((void *)to))                                            \
-    DEFINE_FORMS(                                                                          \
-        cuMemsetD2D##bits##_v2, cuMemsetD2D##bits##Async,                                  \
-        (CUdeviceptr to, size_t pitch, uint##bits##_t value, size_t width, size_t height), \
-        fill(to, pitch, &value, sizeof value, width, height, stream),                      \
-        !is_device_memory((void *)to))
+#define DEFINE_FILLS(bits)                                                                     \
+    DEFINE_FORMS(cuMemsetD##bits, _v2, , (CUdeviceptr to, uint##bits##_t value, size_t count), \
+                 fill(call, to, 0, value, sizeof value, count, 1))                             \
+    DEFINE_FORMS(                                                                              \
+        cuMemsetD2D##bits, _v2, ,                                                              \
+        (CUdeviceptr to, size_t pitch, uint##bits##_t value, size_t width, size_t height),     \
+        fill(call, to, pitch, value, sizeof value, width, height))
 
 DEFINE_FILLS(8)
 DEFINE_FILLS(16)

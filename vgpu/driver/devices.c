@@ -5,14 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-cudaError_t driver_check_device(CUdevice index)
-{
-    int count = 0;
-    return cudaGetDeviceCount(&count)
-               ?: index < 0 || index >= count ? cudaErrorInvalidDevice
-                                              : cudaSuccess;
-}
-
 CUresult cuDeviceGetCount(int *count)
 {
     return DRIVER_QUERY(cudaGetDeviceCount(count));
@@ -20,7 +12,7 @@ CUresult cuDeviceGetCount(int *count)
 
 CUresult cuDeviceGet(CUdevice *index, int ordinal)
 {
-    return DRIVER_QUERY(driver_check_device(ordinal) ?: API_RESULT(index, ordinal));
+    return DRIVER_QUERY(WITH_DEVICE(ordinal, API_RESULT(index, ordinal)));
 }
 
 static cudaError_t copy_name(char *to, int size, const char *name)

@@ -54,6 +54,3 @@ CUresult driver_refuse(const char *function);
 
 // Reports what cannot be served, and gives `status`. The lock is held.
 cudaError_t driver_report(cudaError_t status, const char *format, ...) PRINTF_LIKE(2);
-
-// cudaErrorInvalidDevice, or cudaSuccess.
-cudaError_t driver_check_device(CUdevice index);

@@ -11,7 +11,11 @@ static _Thread_local cudaError_t kept_error;
 
 cudaError_t driver_enter(enum need need)
 {
-    kept_error = cudaPeekAtLastError();
+    kept_error = last_error;
+    if (runtime_use) {
+        initialised = true;
+        context_follow_runtime(runtime_use & CHOSE_DEVICE);
+    }
     if (need != NEED_NOTHING && !initialised)
         return cudaErrorInitializationError;
     return need == NEED_CONTEXT ? context_activate() : cudaSuccess;
@@ -19,8 +23,8 @@ cudaError_t driver_enter(enum need need)
 
 CUresult driver_leave(cudaError_t status)
 {
-    cudaGetLastError();
-    API_QUERY(kept_error);
+    last_error = kept_error;
+    runtime_use = 0;
     switch (status) {
     case cudaErrorInvalidConfiguration:
     case cudaErrorInvalidPitchValue:
@@ -75,8 +79,8 @@ static const char *text_of(CUresult error)
 {
     if (!name_of(error))
         return NULL;
+    // For a code that only the driver has, the runtime gives one answer to both questions.
     const char *text = cudaGetErrorString((cudaError_t)error);
-    // The runtime gives a name, of its own, where it has no text.
     return text == cudaGetErrorName((cudaError_t)error) ? name_of(error) : text;
 }
 

@@ -109,9 +109,7 @@ cudaError_t image_load(const void *image, size_t size, struct jit_options option
                        struct module **module)
 {
     const uint8_t *fatbin;
-    cudaError_t status = jit_begin(options) ?: classify(image, size, options, &fatbin);
-    if (status)
-        return status;
+    TRY(jit_begin(options) ?: classify(image, size, options, &fatbin));
     *module = fatbin ? module_from_fatbin(fatbin) : module_from_text(image);
     *APPEND(modules, module_count) = *module;
     return module_load(*module)
@@ -120,7 +118,7 @@ cudaError_t image_load(const void *image, size_t size, struct jit_options option
                         (*module)->refusal->message);
 }
 
-// The driver's linker. What it gives the program to load is PTX again.
+// The driver's linker. It only gathers the texts, which are linked when they are loaded.
 
 static CUlinkState *link_to(CUlinkState link)
 {
@@ -147,8 +145,6 @@ static cudaError_t add(CUlinkState link, CUjitInputType type, const char *image,
 {
     if (type != CU_JIT_INPUT_CUBIN && type != CU_JIT_INPUT_PTX && type != CU_JIT_INPUT_FATBINARY)
         return api_refuse("cuLinkAddData, or cuLinkAddFile, with an object, a library or LTO IR");
-    if (link->text.size)
-        return api_refuse("cuLinkAddData, or cuLinkAddFile, with a second input");
     const uint8_t *fatbin;
     cudaError_t status = classify((const uint8_t *)image, size, link->options, &fatbin);
     if (status)
@@ -156,9 +152,10 @@ static cudaError_t add(CUlinkState link, CUjitInputType type, const char *image,
     struct fatbin_ptx ptx = {0};
     struct error error;
     if (!fatbin)
-        buffer_append(&link->text, image, strnlen(image, size));
-    else if (fatbin_extract(fatbin, fatbin_size(fatbin), &ptx, &error))
-        buffer_print(&link->text, "%s", buffer_text(&ptx.text));
+        buffer_append(&ptx.text, image, size);
+    if (!fatbin || fatbin_extract(fatbin, fatbin_size(fatbin), &ptx, &error))
+        buffer_print(&link->text, "%s%s", link->text.size ? MODULE_TEXT_BREAK : "",
+                     buffer_text(&ptx.text));
     else
         status = reject(link->options, cudaErrorNoKernelImageForDevice, error.message);
     buffer_free(&ptx.text);

@@ -3,17 +3,14 @@
 #include "vgpu/driver/driver.h"
 
 #include "core/memory.h"
-#include "vgpu/checks/report.h"
+#include "vgpu/api/functions.h"
 
 #include <stdlib.h>
 
 // The kernel, ready to run. Its record lasts for good.
-static cudaError_t find(const void *handle, const struct kernel **kernel)
+static cudaError_t find(const void *handle, struct kernel **kernel)
 {
-    struct cudaFuncAttributes unused;
-    return cudaFuncGetAttributes(&unused, handle)
-               ?: API_QUERY((*kernel = kernel_find(handle)) ? cudaSuccess
-                                                            : cudaErrorInvalidDeviceFunction);
+    return API_CALL(function_load(handle, kernel));
 }
 
 // Points `arguments` into the one buffer that `extra` describes.
@@ -54,13 +51,11 @@ static cudaError_t launch(const CUlaunchConfig *given, CUfunction function, void
     if (!extra)
         return cudaLaunchKernelExC(&configuration, function, arguments);
 
-    const struct kernel *kernel;
-    cudaError_t status = find(function, &kernel);
-    if (status)
-        return status;
+    struct kernel *kernel;
+    TRY(find(function, &kernel));
     arguments = memory_allocate(kernel->function->parameter_count, sizeof *arguments);
-    status = unpack(kernel, extra, arguments)
-                 ?: cudaLaunchKernelExC(&configuration, function, arguments);
+    cudaError_t status = unpack(kernel, extra, arguments)
+                             ?: cudaLaunchKernelExC(&configuration, function, arguments);
     free(arguments);
     return status;
 }
@@ -98,9 +93,7 @@ CUresult cuLaunchKernelEx_ptsz(const CUlaunchConfig *configuration, CUfunction f
 static cudaError_t get_attribute(int *value, CUfunction_attribute attribute, const void *function)
 {
     struct cudaFuncAttributes all;
-    cudaError_t status = cudaFuncGetAttributes(&all, function);
-    if (status)
-        return status;
+    TRY(cudaFuncGetAttributes(&all, function));
     const int values[] = {
         [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = all.maxThreadsPerBlock,
         [CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES] = (int)all.sharedSizeBytes,
@@ -137,19 +130,19 @@ CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache preference)
 
 CUresult cuFuncLoad(CUfunction function)
 {
-    const struct kernel *kernel;
+    struct kernel *kernel;
     return DRIVER_QUERY(find(function, &kernel));
 }
 
 CUresult cuFuncGetName(const char **name, CUfunction function)
 {
-    const struct kernel *kernel;
+    struct kernel *kernel;
     return DRIVER_QUERY(find(function, &kernel) ?: API_RESULT(name, kernel->name));
 }
 
 CUresult cuFuncGetModule(CUmodule *module, CUfunction function)
 {
-    const struct kernel *kernel;
+    struct kernel *kernel;
     return DRIVER_QUERY(find(function, &kernel) ?: API_RESULT(module, (CUmodule)kernel->module));
 }
 
@@ -164,13 +157,13 @@ static cudaError_t describe(const struct ptx_function *function, size_t index, s
 
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size)
 {
-    const struct kernel *kernel;
+    struct kernel *kernel;
     return DRIVER_QUERY(find(function, &kernel) ?: describe(kernel->function, index, offset, size));
 }
 
 CUresult cuKernelGetFunction(CUfunction *function, CUkernel handle)
 {
-    const struct kernel *kernel;
+    struct kernel *kernel;
     return DRIVER_CALL(find(handle, &kernel) ?: API_RESULT(function, (CUfunction)handle));
 }
 
@@ -192,19 +185,19 @@ CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, siz
 CUresult cuKernelGetAttribute(int *value, CUfunction_attribute attribute, CUkernel kernel,
                               CUdevice index)
 {
-    return DRIVER_QUERY(driver_check_device(index) ?: get_attribute(value, attribute, kernel));
+    return DRIVER_QUERY(WITH_DEVICE(index, get_attribute(value, attribute, kernel)));
 }
 
 CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkernel kernel,
                               CUdevice index)
 {
-    return DRIVER_QUERY(driver_check_device(index))
+    return DRIVER_QUERY(WITH_DEVICE(index, cudaSuccess))
                ?: cuFuncSetAttribute((CUfunction)kernel, attribute, value);
 }
 
 CUresult cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache preference, CUdevice index)
 {
-    return DRIVER_QUERY(driver_check_device(index))
+    return DRIVER_QUERY(WITH_DEVICE(index, cudaSuccess))
                ?: cuFuncSetCacheConfig((CUfunction)kernel, preference);
 }
 

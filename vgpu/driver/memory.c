@@ -11,7 +11,8 @@ static struct allocation look_up(CUdeviceptr address)
 {
     api_enter();
     const struct allocation *found = memory_find(address);
-    struct allocation copy = found && found->live ? *found : (struct allocation){0};
+    struct allocation copy =
+        found && (found->live || found->claimed) ? *found : (struct allocation){0};
     api_leave(cudaSuccess);
     return copy;
 }
@@ -19,14 +20,26 @@ static struct allocation look_up(CUdeviceptr address)
 static void release(void *pointer, uint64_t stamp)
 {
     struct allocation allocation = look_up((uintptr_t)pointer);
-    if (allocation.live && allocation.number == stamp)
-        (allocation.kind == MEMORY_PINNED ? cudaFreeHost : cudaFree)(pointer);
+    if (!allocation.live || allocation.number != stamp)
+        return;
+    if (allocation.kind == MEMORY_REGISTERED)
+        cudaHostUnregister(pointer);
+    else if (allocation.kind == MEMORY_PINNED)
+        cudaFreeHost(pointer);
+    else
+        cudaFree(pointer);
 }
 
 static cudaError_t own(void *pointer)
 {
     if (pointer)
         context_own(pointer, look_up((uintptr_t)pointer).number, release);
+    return cudaSuccess;
+}
+
+static cudaError_t disown(void *pointer)
+{
+    context_disown(pointer);
     return cudaSuccess;
 }
 
@@ -64,25 +77,24 @@ CUresult cuMemAllocHost_v2(void **pointer, size_t size)
 
 CUresult cuMemFree_v2(CUdeviceptr address)
 {
-    return DRIVER_QUERY(cudaFree((void *)address)
-                            ?: (context_disown((void *)address), cudaSuccess));
+    return DRIVER_QUERY(cudaFree((void *)address) ?: disown((void *)address));
 }
 
 CUresult cuMemFreeHost(void *pointer)
 {
-    return DRIVER_QUERY(cudaFreeHost(pointer) ?: (context_disown(pointer), cudaSuccess));
+    return DRIVER_QUERY(cudaFreeHost(pointer) ?: disown(pointer));
 }
 
 CUresult cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags)
 {
-    return DRIVER_CALL(cudaHostRegister(pointer, size, flags));
+    return DRIVER_CALL(cudaHostRegister(pointer, size, flags) ?: own(pointer));
 }
 
 DEFINE_ALIAS(cuMemHostRegister, cuMemHostRegister_v2)
 
 CUresult cuMemHostUnregister(void *pointer)
 {
-    return DRIVER_QUERY(cudaHostUnregister(pointer));
+    return DRIVER_QUERY(cudaHostUnregister(pointer) ?: disown(pointer));
 }
 
 CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *pointer, unsigned flags)
@@ -103,7 +115,7 @@ CUresult cuMemGetInfo_v2(size_t *available, size_t *total)
 static cudaError_t find_range(CUdeviceptr *start, size_t *size, CUdeviceptr address)
 {
     struct allocation allocation = look_up(address);
-    if (!allocation.live)
+    if (!allocation.start)
         return cudaErrorSymbolNotFound;
     (void)API_RESULT(start, allocation.start);
     (void)API_RESULT(size, allocation.size);
@@ -120,10 +132,7 @@ static cudaError_t get_attribute(void *result, CUpointer_attribute attribute, CU
                                  bool strict)
 {
     struct cudaPointerAttributes all;
-    cudaError_t status =
-        result ? cudaPointerGetAttributes(&all, (void *)address) : cudaErrorInvalidValue;
-    if (status)
-        return status;
+    TRY(result ? cudaPointerGetAttributes(&all, (void *)address) : cudaErrorInvalidValue);
     struct allocation allocation = look_up(address);
     bool known = all.type != cudaMemoryTypeUnregistered;
     if (strict && (!known || (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && !all.hostPointer)))

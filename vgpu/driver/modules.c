@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "vgpu/api/hooks.h"
+#include "vgpu/device/memory.h"
 #include "vgpu/driver/images.h"
 
 #include <stdlib.h>
@@ -11,6 +12,8 @@
 struct loaded {
     struct loaded *next;
     struct module *module; // which is the handle
+    bool owned;            // by a context, and so on this device alone
+    int device;
 };
 
 static struct loaded *all_loaded;
@@ -59,10 +62,9 @@ static cudaError_t load(void **handle, bool owned, const void *image, size_t siz
                         struct jit_options options)
 {
     struct module *module;
-    cudaError_t status = handle ? image_load(image, size, options, &module) : cudaErrorInvalidValue;
-    if (status)
-        return status;
-    all_loaded = memory_copy(&(struct loaded){all_loaded, module}, sizeof *all_loaded);
+    TRY(handle ? image_load(image, size, options, &module) : cudaErrorInvalidValue);
+    all_loaded = memory_copy(&(struct loaded){all_loaded, module, owned, current_device},
+                             sizeof *all_loaded);
     if (owned)
         context_own(module, 0, release);
     *handle = module;
@@ -221,6 +223,9 @@ static cudaError_t find_variable(CUdeviceptr *address, size_t *size, struct modu
                          : 0;
     if (!place)
         return cudaErrorSymbolNotFound;
+    const struct loaded *loaded = *link_to(module);
+    if (loaded->owned)
+        memory_confine(memory_find(place), loaded->device);
     (void)API_RESULT(address, place);
     (void)API_RESULT(size, variable->size);
     return cudaSuccess;

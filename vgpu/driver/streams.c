@@ -1,11 +1,15 @@
 // Streams and events.
 #include "vgpu/driver/contexts.h"
 
+#include "vgpu/api/scheduler.h"
+
 // 0 if it is no stream.
 static uint64_t stamp_of(CUstream stream)
 {
-    unsigned long long id;
-    return cudaStreamGetId(stream, &id) == cudaSuccess ? id + 1 : 0;
+    api_enter();
+    uint64_t stamp = stream_find(stream) ? stream_find(stream)->number + 1 : 0;
+    api_leave(cudaSuccess);
+    return stamp;
 }
 
 static void release(void *stream, uint64_t stamp)
@@ -103,3 +107,28 @@ CUresult cuEventElapsedTime_v2(float *milliseconds, CUevent start, CUevent end)
 
 DEFINE_ALIAS(cuEventDestroy, cuEventDestroy_v2)
 DEFINE_ALIAS(cuEventElapsedTime, cuEventElapsedTime_v2)
+
+// Graphs can be captured and launched. Building one node by node takes the runtime.
+
+DEFINE_STREAMED(cuStreamBeginCapture_v2, (CUstream stream, CUstreamCaptureMode mode),
+                cudaStreamBeginCapture(stream, (enum cudaStreamCaptureMode)mode))
+DEFINE_STREAMED(cuStreamEndCapture, (CUstream stream, CUgraph *graph),
+                cudaStreamEndCapture(stream, graph))
+DEFINE_STREAMED(cuGraphLaunch, (CUgraphExec executable, CUstream stream),
+                cudaGraphLaunch(executable, stream))
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
+                                     unsigned long long flags)
+{
+    return DRIVER_CALL(cudaGraphInstantiateWithFlags(executable, graph, flags));
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec executable)
+{
+    return DRIVER_QUERY(cudaGraphExecDestroy(executable));
+}
+
+CUresult cuGraphDestroy(CUgraph graph)
+{
+    return DRIVER_QUERY(cudaGraphDestroy(graph));
+}

@@ -2,6 +2,7 @@
 #include "vgpu/nvml/nvml.h"
 
 #include "core/memory.h"
+#include "vgpu/device/memory.h"
 #include "vgpu/driver/driver.h"
 
 #include <stdatomic.h>
@@ -159,7 +160,7 @@ enum nvml_status nvmlDeviceGetUUID(nvml_device handle, char *text, unsigned size
 
 enum nvml_status nvmlDeviceGetCudaComputeCapability(nvml_device handle, int *major, int *minor)
 {
-    struct cudaDeviceProp all;
+    struct cudaDeviceProp all = {0};
     return describe(handle, &all) ?: NVML_RESULT(major, all.major) ?: NVML_RESULT(minor, all.minor);
 }
 
@@ -185,22 +186,19 @@ enum nvml_status nvmlDeviceGetMigMode(nvml_device handle, unsigned *current, uns
                                      : NVML_INVALID_ARGUMENT;
 }
 
-static cudaError_t measure(int index, struct nvml_memory *memory)
+// Of this process alone.
+static struct nvml_memory measure(int index)
 {
-    int before = 0;
-    cudaGetDevice(&before);
-    cudaError_t status = cudaSetDevice(index) ?: cudaMemGetInfo(&memory->free, &memory->total);
-    cudaSetDevice(before);
-    memory->used = memory->total - memory->free;
-    return status;
+    api_enter();
+    uint64_t used = memory_in_use(index);
+    api_leave(cudaSuccess);
+    return (struct nvml_memory){DEVICE_MEMORY, DEVICE_MEMORY - used, used};
 }
 
 enum nvml_status nvmlDeviceGetMemoryInfo(nvml_device handle, struct nvml_memory *memory)
 {
     struct cudaDeviceProp all;
-    struct nvml_memory found = {0};
-    return describe(handle, &all)
-               ?: ASK(measure((int)handle - 1, &found)) ?: NVML_RESULT(memory, found);
+    return describe(handle, &all) ?: NVML_RESULT(memory, measure((int)handle - 1));
 }
 
 enum nvml_status nvmlDeviceGetMemoryInfo_v2(nvml_device handle, struct nvml_memory_v2 *memory)
