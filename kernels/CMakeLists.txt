@@ -5,7 +5,7 @@ list(FILTER sources EXCLUDE REGEX "/kernels/(detector|serial)/")
 
 # The pipeline as a GPU runs it. Its host code carries the sanitizers and coverage counters.
 add_library(kernels STATIC ${sources})
-target_include_directories(kernels SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_include_directories(kernels SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(kernels PUBLIC detector_checked)
 quench_strict(kernels)
 quench_sanitize(kernels)
