@@ -11,7 +11,13 @@ function(device_test name subject)
     target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${ARGN}>")
 endfunction()
 
-device_test(device_api api)
+# The tests of the runtime's calls share their kernels.
+add_library(api_kernels OBJECT api.cu)
+foreach(subject api api_codes api_devices api_graphs api_host_threads api_memory)
+    quench_test(device_${subject} test_${subject}.c vgpu_rig api_kernels)
+    set_property(TEST device_${subject} APPEND PROPERTY ENVIRONMENT QUENCH_DEVICES=2)
+endforeach()
+
 device_test(device_faults faults)
 device_test(device_fusing fusing)
 device_test(device_fusing_off fusing --fmad=false)

@@ -1,3 +1,5 @@
+#include <cooperative_groups.h>
+
 __constant__ int factor = 10;
 
 extern "C" const void *factor_symbol(void)
@@ -19,4 +21,25 @@ extern "C" __global__ void read_fresh(unsigned *out, const unsigned *global, int
     out[0] = global[index];
     out[1] = shared[index];
     out[2] = local[index];
+}
+
+// Tells the host that it runs, and waits for the answer.
+extern "C" __global__ void shake_hands(volatile int *flags)
+{
+    flags[0] = 1;
+    while (!flags[1])
+        continue;
+    flags[2] = 1;
+}
+
+// In each round every block takes its neighbour's value.
+extern "C" __global__ void rotate(int *values, int rounds)
+{
+    cooperative_groups::grid_group grid = cooperative_groups::this_grid();
+    for (int round = 0; round < rounds; round++) {
+        int value = values[(blockIdx.x + 1) % gridDim.x];
+        grid.sync();
+        values[blockIdx.x] = value;
+        grid.sync();
+    }
 }

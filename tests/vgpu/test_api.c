@@ -1,16 +1,6 @@
-#include "tests/vgpu/rig.h"
+#include "tests/vgpu/api.h"
 
 #include <semaphore.h>
-
-#define assert_success(call) assert_int_equal(call, cudaSuccess)
-
-kernel append_digit, read_fresh;
-const void *factor_symbol(void);
-
-static void append(cudaStream_t stream, int *number, int digit)
-{
-    assert_success(LAUNCH_ON(stream, append_digit, 1, 1, 0, &number, &digit));
-}
 
 static void streams_keep_the_order_that_was_asked_for(void **state)
 {

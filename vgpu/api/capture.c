@@ -90,8 +90,8 @@ cudaError_t capture_wait(cudaStream_t stream, cudaEvent_t event)
 {
     struct capture *joined = capture_of(event), *own = stream->capture;
     if (!event->capture)
-        return own && !mark_is_passed(event->recorded) ? spoil(own, cudaErrorStreamCaptureIsolation)
-                                                       : cudaSuccess;
+        return own && event->recorded.ticket ? spoil(own, cudaErrorStreamCaptureIsolation)
+                                             : cudaSuccess;
     if (!joined)
         return cudaErrorInvalidValue;
     if (stream->legacy)
