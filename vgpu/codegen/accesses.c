@@ -38,17 +38,19 @@ struct site access_site(enum access access, enum ptx_space space, uint32_t size)
 }
 
 // A constant offset inside a variable needs no check at run time.
-static const char *known_pointer(struct translator *translator, const struct ptx_operand *base,
+static const char *known_pointer(struct translator *translator, struct known_address known,
                                  struct site site)
 {
-    const struct ptx_variable *variable = base->variable;
-    if (base->kind != OPERAND_VARIABLE || base->bits % site.alignment ||
-        base->bits >= variable->size || site.size > variable->size - base->bits)
+    const struct ptx_variable *variable = known.variable;
+    if (!variable || site.space != (known.generic ? SPACE_GENERIC : variable->space) ||
+        known.offset >= variable->size || site.size > variable->size - known.offset)
         return NULL;
-    uint64_t offset = variable->offset + base->bits;
+    uint64_t offset = variable->offset + known.offset;
+    if (offset % site.alignment)
+        return NULL;
     if (variable->space == SPACE_SHARED)
         return scratch(translator, "shared + shared_variables[%u].offset + %" PRIu64,
-                       shared_slot(translator, variable), base->bits);
+                       shared_slot(translator, variable), known.offset);
     if (variable->space == SPACE_LOCAL)
         return scratch(translator, "own->locals + %" PRIu64, offset);
     if (variable->space == SPACE_PARAM)
@@ -68,12 +70,14 @@ enum ptx_space locate(struct translator *translator, const struct ptx_operand *a
         return space;
     const struct ptx_operand *base = address->items;
     space = base->kind == OPERAND_VARIABLE ? base->variable->space : space;
-    const char *pointer = offset ? NULL : known_pointer(translator, base, site);
+    site.space = (uint8_t)space;
+    struct known_address known = known_address(translator, base);
+    known.offset += address->bits;
+    const char *pointer = offset ? NULL : known_pointer(translator, known, site);
     if (pointer) {
         emit(translator, "u8 *at = %s;", pointer);
-        return space;
+        return known.variable->space;
     }
-    site.space = (uint8_t)space;
     emit(translator, "u64 address = %s + %#" PRIx64 "ULL + %s;",
          value_of(translator, base, TYPE_U64), address->bits, offset ? offset : "0");
     const char *arguments =
@@ -86,6 +90,9 @@ enum ptx_space locate(struct translator *translator, const struct ptx_operand *a
         emit(translator,
              "u8 *at = in_local(%s, LOCAL_ADDRESS(frame->depth, AREA_LOCALS), own->locals, %u);",
              arguments, translator->function->local_size);
+    else if (space == SPACE_GENERIC)
+        emit(translator, "u8 *at = in_generic%s(%s);",
+             translator->function->unit->debug ? "_by_call" : "", arguments);
     else
         emit(translator, "u8 *at = in_global(%s);", arguments);
     return space;

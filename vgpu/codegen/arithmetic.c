@@ -52,9 +52,10 @@ static const struct form {
     ROW("add.cc", LONG_INTEGERS, "ttt", "add_carrying($a, $b, 0, $W, &thread->carry)"),
     ROW("addc.cc", LONG_INTEGERS, "ttt", "add_carrying($a, $b, thread->carry, $W, &thread->carry)"),
     ROW("addc", LONG_INTEGERS, "ttt", "(u64)$a + $b + thread->carry"),
-    ROW("sub.cc", LONG_INTEGERS, "ttt", "subtract_borrowing($a, $b, 0, $W, &thread->carry)"),
-    ROW("subc.cc", LONG_INTEGERS, "ttt", "subtract_borrowing($a, $b, thread->carry, $W, &thread->carry)"),
-    ROW("subc", LONG_INTEGERS, "ttt", "(u64)$a - $b - thread->carry"),
+    // The flag is the carry of a + ~b + 1, which is clear after a borrow.
+    ROW("sub.cc", LONG_INTEGERS, "ttt", "add_carrying($a, ~$b, 1, $W, &thread->carry)"),
+    ROW("subc.cc", LONG_INTEGERS, "ttt", "add_carrying($a, ~$b, thread->carry, $W, &thread->carry)"),
+    ROW("subc", LONG_INTEGERS, "ttt", "(u64)$a + ~$b + thread->carry"),
     ROW("mad.lo.cc", LONG_INTEGERS, "tttt", "add_carrying((u64)$a * $b, $c, 0, $W, &thread->carry)"),
     ROW("mad.hi.cc", LONG_INTEGERS, "tttt", "add_carrying(high_product_$T($a, $b), $c, 0, $W, &thread->carry)"),
     ROW("madc.lo.cc", LONG_INTEGERS, "tttt", "add_carrying((u64)$a * $b, $c, thread->carry, $W, &thread->carry)"),

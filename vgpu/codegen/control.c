@@ -49,13 +49,24 @@ struct call {
     struct ptx_operand results, arguments;
 };
 
-static bool all_parameters(const struct ptx_operand *list)
+// Where the caller keeps a value that it passes or gets back.
+struct passed {
+    const char *pointer;
+    size_t size;
+};
+
+static struct passed place_of(struct translator *translator, const struct ptx_operand *value)
 {
-    for (size_t i = 0; i < list->count; i++)
-        if (list->items[i].kind != OPERAND_VARIABLE ||
-            list->items[i].variable->space != SPACE_PARAM || list->items[i].variable->of_kernel)
-            return false;
-    return true;
+    if (value->kind == OPERAND_REGISTER && !value->bits)
+        return (struct passed){scratch(translator, "&r%u", value->index),
+                               ptx_types[translator->function->registers[value->index]].size};
+    if (value->kind == OPERAND_VARIABLE && value->variable->space == SPACE_PARAM &&
+        !value->variable->of_kernel)
+        return (struct passed){
+            scratch(translator, "call_area(frame) + %u", value->variable->offset),
+            value->variable->size};
+    refuse(translator, "a value is passed that is neither a parameter nor a register");
+    return (struct passed){"0", 0};
 }
 
 static bool read_call(struct translator *translator, struct call *call)
@@ -68,18 +79,26 @@ static bool read_call(struct translator *translator, struct call *call)
         else if (!call->target)
             call->target = next;
     }
-    if (call->target && call->results.count <= 1 && all_parameters(&call->results) &&
-        all_parameters(&call->arguments))
-        return true;
-    refuse(translator, "values are passed outside the parameter space");
-    return false;
+    if (!call->target)
+        refuse(translator, "it lacks a target");
+    return call->target;
 }
 
 static const char *passed(struct translator *translator, const struct ptx_operand *list,
-                          size_t index, const char *type)
+                          size_t index, enum ptx_type type)
 {
-    return scratch(translator, "*(%s *)(call_area(frame) + %u)", type,
-                   list->items[index].variable->offset);
+    struct passed place = place_of(translator, &list->items[index]);
+    if (place.size != ptx_types[type].size)
+        refuse(translator, "a value of %zu bytes is passed for one of %u", place.size,
+               ptx_types[type].size);
+    return scratch(translator, "*(%s *)(%s)", ptx_types[type].name, place.pointer);
+}
+
+// Every block is aligned to more than a heap can hold.
+static bool is_malloc(const char *name, size_t argument_count)
+{
+    return strcmp(name, argument_count == 2 ? "__cuda_syscall_aligned_malloc" : "malloc") == 0 &&
+           argument_count;
 }
 
 // The functions that the driver would supply.
@@ -89,19 +108,21 @@ static void call_system(struct translator *translator, const struct call *call, 
     if (strcmp(name, "__assertfail") == 0 && arguments->count == 5)
         emit(translator,
              "services.fail_assertion(thread, %u, %s, %s, %s, %s); __builtin_unreachable();",
-             site_here(translator), passed(translator, arguments, 0, "u64"),
-             passed(translator, arguments, 1, "u64"), passed(translator, arguments, 2, "u32"),
-             passed(translator, arguments, 3, "u64"));
+             site_here(translator), passed(translator, arguments, 0, TYPE_U64),
+             passed(translator, arguments, 1, TYPE_U64), passed(translator, arguments, 2, TYPE_U32),
+             passed(translator, arguments, 3, TYPE_U64));
     else if (strcmp(name, "vprintf") == 0 && arguments->count == 2 && call->results.count)
         emit(translator, "%s = services.print(thread, %u, %s, %s);",
-             passed(translator, &call->results, 0, "s32"), site_here(translator),
-             passed(translator, arguments, 0, "u64"), passed(translator, arguments, 1, "u64"));
-    else if (strcmp(name, "malloc") == 0 && arguments->count == 1 && call->results.count)
+             passed(translator, &call->results, 0, TYPE_S32), site_here(translator),
+             passed(translator, arguments, 0, TYPE_U64),
+             passed(translator, arguments, 1, TYPE_U64));
+    else if (is_malloc(name, arguments->count) && call->results.count)
         emit(translator, "%s = services.allocate(%s);",
-             passed(translator, &call->results, 0, "u64"), passed(translator, arguments, 0, "u64"));
+             passed(translator, &call->results, 0, TYPE_U64),
+             passed(translator, arguments, 0, TYPE_U64));
     else if (strcmp(name, "free") == 0 && arguments->count == 1)
         emit(translator, "services.release(thread, %u, %s);", site_here(translator),
-             passed(translator, arguments, 0, "u64"));
+             passed(translator, arguments, 0, TYPE_U64));
     else if (text_starts_with(name, "cuda") || text_starts_with(name, "__cuda"))
         refuse(translator, "the function %s is of the device runtime (dynamic parallelism)", name);
     else
@@ -122,32 +143,40 @@ static const char *callee_of(struct translator *translator, const struct ptx_ope
                    value_of(translator, target, TYPE_U64));
 }
 
+// The statements that copy a list to the callee's frame or back. It lies from `*size` on, which
+// grows.
+static const char *copy_list(struct translator *translator, const struct ptx_operand *list,
+                             bool back, size_t *size)
+{
+    const char *copies = "";
+    for (size_t index = 0; index < list->count; index++) {
+        const struct ptx_operand *value = &list->items[index];
+        bool is_vector = value->kind == OPERAND_VECTOR;
+        *size += -*size % PTX_PARAMETER_STEP;
+        for (size_t i = 0; i < (is_vector ? value->count : 1); i++) {
+            struct passed own = place_of(translator, is_vector ? &value->items[i] : value);
+            const char *theirs = scratch(translator, "call_area(frame->callee) + %zu", *size);
+            copies = scratch(translator, "%s__builtin_memcpy(%s, %s, %zu);\n", copies,
+                             back ? own.pointer : theirs, back ? theirs : own.pointer, own.size);
+            *size += own.size;
+        }
+    }
+    return copies;
+}
+
 // A callee that stops makes its caller stop too; on resuming, the caller calls it again.
 static void call_function(struct translator *translator, const struct call *call)
 {
-    const struct ptx_variable *result = call->results.count ? call->results.items->variable : NULL;
-    size_t size = result ? result->size : 0;
-    const char *copies = "";
-    for (size_t i = 0; i < call->arguments.count; i++) {
-        const struct ptx_variable *argument = call->arguments.items[i].variable;
-        size += -size % PTX_PARAMETER_STEP;
-        copies = scratch(
-            translator,
-            "%s__builtin_memcpy(call_area(frame->callee) + %zu, call_area(frame) + %u, %zu);\n",
-            copies, size, argument->offset, argument->size);
-        size += argument->size;
-    }
+    size_t size = 0;
+    const char *results = copy_list(translator, &call->results, true, &size);
+    const char *copies = copy_list(translator, &call->arguments, false, &size);
     emit(translator, "services.enter(thread, %u, %s, %zu);\n%s", site_here(translator),
          callee_of(translator, call->target), size, copies);
     emit(translator, "stop_%u: thread->fuel = fuel;", translator->stop_count + 1);
     emit(translator, "reason = frame->callee->function->run(thread, frame->callee);");
     emit(translator, "fuel = thread->fuel;\nif (reason != RETURNED) {");
     emit_stop(translator, "reason");
-    emit(translator, "}");
-    if (result)
-        emit(translator, "__builtin_memcpy(call_area(frame) + %u, call_area(frame->callee), %zu);",
-             result->offset, result->size);
-    emit(translator, "services.leave(thread);");
+    emit(translator, "}\n%sservices.leave(thread);", results);
 }
 
 static void call(struct translator *translator)

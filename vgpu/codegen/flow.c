@@ -24,8 +24,9 @@ static bool writes_first_operand(const struct ptx_instruction *instruction)
         return false;
     if (instruction_is(instruction, "bar") || instruction_is(instruction, "barrier"))
         return instruction_has(instruction, "red");
-    return !instruction_is(instruction, "call") && !instruction_is(instruction, "brx") &&
-           !instruction_is(instruction, "nanosleep") &&
+    if (instruction_is(instruction, "call"))
+        return instruction->operands[0].kind == OPERAND_LIST;
+    return !instruction_is(instruction, "brx") && !instruction_is(instruction, "nanosleep") &&
            !instruction_is(instruction, "stackrestore");
 }
 
@@ -139,6 +140,17 @@ static uint64_t *live_before(const struct flow *flow, const struct basic_block *
 uint64_t *flow_live_after(const struct flow *flow, uint32_t instruction)
 {
     return live_before(flow, &flow->blocks[flow->block_of[instruction]], instruction + 1);
+}
+
+static void forget_result(void *set, uint32_t index, bool written)
+{
+    if (written)
+        step_back(set, index, true);
+}
+
+void flow_forget_results(const struct ptx_instruction *instruction, uint64_t *set)
+{
+    instruction_visit(instruction, forget_result, set);
 }
 
 static void find_live_registers(struct flow *flow)

@@ -30,6 +30,9 @@ bool flow_leads_back(const struct flow *flow, uint32_t from, uint32_t to);
 // The registers that are live after an instruction, as a set of bits to free().
 uint64_t *flow_live_after(const struct flow *flow, uint32_t instruction);
 
+// Takes the registers that the instruction writes out of a set.
+void flow_forget_results(const struct ptx_instruction *instruction, uint64_t *set);
+
 static inline bool set_has(const uint64_t *set, size_t index)
 {
     return set[index / 64] >> index % 64 & 1;

@@ -54,6 +54,7 @@ static uint32_t stop_saving(struct translator *translator, const uint64_t *live,
 uint32_t emit_stop(struct translator *translator, const char *reason)
 {
     uint64_t *live = flow_live_after(&translator->flow, current_index(translator));
+    flow_forget_results(translator->instruction, live);
     uint32_t stop = stop_saving(translator, live, reason);
     free(live);
     return stop;
@@ -127,10 +128,13 @@ static void write_function(struct translator *translator, size_t number, struct 
                  "u8 *const shared = thread->block->shared;\n"
                  "s32 fuel = thread->fuel;\nenum stop reason;\n",
                  number, number);
+    // Most registers are written once. Without a first value, clang has far less work with them.
     for (size_t index = 0; index < function->register_count; index++) {
-        buffer_print(source, "%s r%zu = 0;\n", register_type(translator, index), index);
+        const char *start = set_has(translator->flow.blocks->live, index) ? " = 0" : "";
+        buffer_print(source, "%s r%zu%s;\n", register_type(translator, index), index, start);
         if (translator->fusions[index])
-            buffer_print(source, "%s r%zu_factor = 0;\n", factor_type(translator, index), index);
+            buffer_print(source, "%s r%zu_factor%s;\n", factor_type(translator, index), index,
+                         start);
     }
     buffer_print(source, "switch (frame->resume) {\n%s}\n%s}\n",
                  buffer_text(&translator->resumptions), buffer_text(&translator->code));
@@ -151,7 +155,10 @@ void translate_function(struct translator *translator, size_t number, struct buf
     translator->place_numbers = memory_allocate(function->place_count + 1, sizeof(uint32_t));
     translator->fusions = memory_allocate(function->register_count, 1);
     translator->factor_types = memory_allocate(function->register_count, sizeof(enum ptx_type));
+    translator->known_addresses =
+        memory_allocate(function->register_count, sizeof(struct known_address));
     translator->frame_grows = false;
+    find_known_addresses(translator);
     if (translator->options.fuse && function->unit->may_fuse)
         find_fusions(translator);
 
@@ -160,6 +167,7 @@ void translate_function(struct translator *translator, size_t number, struct buf
 
     free(translator->fusions);
     free(translator->factor_types);
+    free(translator->known_addresses);
     free(translator->place_numbers);
     flow_free(&translator->flow);
     buffer_free(&translator->code);

@@ -207,6 +207,11 @@ const char *value_of(struct translator *translator, const struct ptx_operand *op
     } else if (operand->kind == OPERAND_REGISTER) {
         enum ptx_type held = ptx_type_named(register_type(translator, operand->index));
         value = recast(translator, scratch(translator, "r%u", operand->index), held, type);
+        if (operand->bits && !is_integer(type))
+            refuse(translator, "an offset on what is not an integer");
+        if (operand->bits)
+            value = scratch(translator, "(%s)(%s + %#" PRIx64 "ULL)", ptx_types[type].name, value,
+                            operand->bits);
     } else if (operand->kind >= OPERAND_INTEGER && operand->kind <= OPERAND_DOUBLE) {
         value = constant(translator, operand, type);
     } else {
@@ -227,7 +232,7 @@ void assign(struct translator *translator, const struct ptx_operand *target, enu
     expect_plain(translator, target);
     if (target->kind == OPERAND_VECTOR)
         unpack(translator, target, type, value);
-    else if (target->kind == OPERAND_REGISTER)
+    else if (target->kind == OPERAND_REGISTER && !target->bits)
         emit(translator, "r%u = %s;", target->index,
              recast(translator, value, type, translator->function->registers[target->index]));
     else if (target->kind == OPERAND_SINK)

@@ -8,6 +8,13 @@
 
 struct source_file;
 
+// An address that is known at translation. There is none without `variable`.
+struct known_address {
+    const struct ptx_variable *variable;
+    uint64_t offset;
+    bool generic;
+};
+
 struct translator {
     struct ptx_module *module;
     struct translation_options options;
@@ -34,7 +41,8 @@ struct translator {
     bool frame_grows;
     uint32_t *place_numbers; // for each of its places, its number in the table plus one, or 0
     uint8_t *fusions;        // for each register, the choices of enum fusing under which it fuses
-    enum ptx_type *factor_types; // for each that does
+    enum ptx_type *factor_types;           // for each that does
+    struct known_address *known_addresses; // for each register
 
     // The current instruction.
     const struct ptx_instruction *instruction;
@@ -117,9 +125,14 @@ void translate_function(struct translator *translator, size_t number, struct buf
 void emit_jump(struct translator *translator, uint32_t target);
 void emit_step(struct translator *translator);
 
-// Saves the registers that outlive the instruction and returns `reason`. The thread comes back at
-// the label stop_N, which the caller places; N is the result.
+// Saves the registers that outlive the instruction, but for its results, and returns `reason`. The
+// thread comes back at the label stop_N, which the caller places; N is the result.
 uint32_t emit_stop(struct translator *translator, const char *reason);
+
+// addresses.c
+void find_known_addresses(struct translator *translator);
+struct known_address known_address(const struct translator *translator,
+                                   const struct ptx_operand *operand);
 
 // fusing.c
 void find_fusions(struct translator *translator);

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define NESTING_LIMIT 64
+#define PARAMETER_SCOPE 1
 
 struct body {
     struct reader reader;
@@ -116,7 +117,7 @@ static struct ptx_operand read_term(struct body *body)
     struct ptx_operand operand = look_up_part(body, reader_take(reader, TOKEN_WORD));
     operand.minus = minus;
     operand.negated = negated;
-    if (operand.kind == OPERAND_VARIABLE)
+    if (operand.kind == OPERAND_VARIABLE || operand.kind == OPERAND_REGISTER)
         operand.bits = (uint64_t)reader_offset(reader);
     return operand;
 }
@@ -173,6 +174,33 @@ static struct ptx_instruction *add_instruction(struct body *body, const char *na
     return instruction;
 }
 
+// A parameter in a register is passed like any other: it is loaded at the start, or as a result
+// stored before each return.
+static void pass_registers(struct body *body, bool results)
+{
+    struct ptx_function *function = body->function;
+    struct ptx_module *module = body->reader.module;
+    for (size_t i = 0; i < function->parameter_count; i++) {
+        const struct ptx_variable *parameter = function->parameters[i];
+        if (!parameter->in_register || results != (i < function->result_count))
+            continue;
+        struct ptx_operand *operands = module_own(module, memory_allocate(3, sizeof *operands));
+        operands[results] = look_up(body, PARAMETER_SCOPE, parameter->name);
+        operands[!results] =
+            (struct ptx_operand){OPERAND_ADDRESS, .items = &operands[2], .count = 1};
+        operands[2] = (struct ptx_operand){OPERAND_VARIABLE, .variable = parameter};
+        char *name = text_format("%s.param%s.%s", results ? "st" : "ld",
+                                 parameter->lanes == 4   ? ".v4"
+                                 : parameter->lanes == 2 ? ".v2"
+                                                         : "",
+                                 ptx_types[parameter->type].name);
+        struct ptx_instruction *instruction =
+            add_instruction(body, module_own(module, name), body->reader.line);
+        instruction->operands = operands;
+        instruction->operand_count = 2;
+    }
+}
+
 // label = name ":" (".branchtargets" terms ";" | (".callprototype" | ".calltargets") ... ";")?
 static void read_label(struct body *body, const char *name)
 {
@@ -208,6 +236,8 @@ static void read_statement(struct body *body)
     if (reader->failed)
         return;
 
+    if (strcmp(name, "ret") == 0 || strcmp(name, "ret.uni") == 0)
+        pass_registers(body, true);
     struct ptx_instruction *instruction = add_instruction(body, name, line);
     instruction->guard = guard;
     if (!reader_sees(reader, ";"))
@@ -363,11 +393,17 @@ bool ptx_read_body(struct ptx_module *module, struct ptx_function *function, str
                         .function = &draft};
     enter_scope(&body);
     enter_scope(&body);
-    for (size_t i = 0; i < draft.parameter_count; i++)
-        define(&body, draft.parameters[i]->name,
-               (struct ptx_operand){OPERAND_VARIABLE, .variable = draft.parameters[i]});
+    for (size_t i = 0; i < draft.parameter_count; i++) {
+        const struct ptx_variable *parameter = draft.parameters[i];
+        define(&body, parameter->name,
+               parameter->in_register
+                   ? add_register(&body, parameter->type, parameter->lanes)
+                   : (struct ptx_operand){OPERAND_VARIABLE, .variable = parameter});
+    }
     draft.call_area_size = body.call_area_used = draft.is_kernel ? 0 : draft.parameter_size;
+    pass_registers(&body, false);
     read_scope(&body, 0);
+    pass_registers(&body, true);
     add_instruction(&body, "ret", body.reader.line);
 
     for (size_t i = 0; i < draft.instruction_count; i++)

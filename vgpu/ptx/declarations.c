@@ -14,18 +14,18 @@ struct linkage {
     bool shared; // with other texts
 };
 
-// parameters = "(" (".param" declaration variable ","?)* ")"
+// parameters = "(" ((".param" | ".reg") declaration variable ","?)* ")"
 static void read_parameters(struct reader *reader, struct ptx_function *function)
 {
     if (!reader_accept(reader, "("))
         return;
     while (reader_before(reader, ")")) {
-        if (reader_accept(reader, ".reg"))
-            function->refusal = "parameters in registers";
-        else
+        bool in_register = !function->is_kernel && reader_accept(reader, ".reg");
+        if (!in_register)
             reader_expect(reader, ".param");
         struct declaration declaration = read_declaration(reader, SPACE_PARAM);
         struct ptx_variable *parameter = read_variable(reader, &declaration);
+        parameter->in_register = in_register;
         parameter->of_kernel = function->is_kernel;
         place_variable(reader, parameter,
                        function->is_kernel ? parameter->alignment : PTX_PARAMETER_STEP,
@@ -58,6 +58,7 @@ static void read_function(struct reader *reader, bool is_kernel, struct linkage 
     struct ptx_module *module = reader->module;
     struct ptx_function function = {.unit = reader->unit, .is_kernel = is_kernel};
     read_parameters(reader, &function);
+    function.result_count = function.parameter_count;
     function.name = reader_take(reader, TOKEN_WORD);
     read_parameters(reader, &function);
     module_own(module, function.parameters);
@@ -116,7 +117,8 @@ static void read_target(struct reader *reader)
         if (text_starts_with(word, "sm_"))
             reader->module->architecture =
                 MAX(reader->module->architecture, (uint32_t)strtoul(word + 3, NULL, 10));
-        reader->unit->may_fuse &= strcmp(word, "debug") != 0;
+        reader->unit->debug |= strcmp(word, "debug") == 0;
+        reader->unit->may_fuse &= !reader->unit->debug;
     } while (reader_accept(reader, ","));
 }
 

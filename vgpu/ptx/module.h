@@ -18,6 +18,7 @@ struct ptx_unit {
     uint32_t scope;      // of its names among the module's symbols
     uint32_t first_file; // added to its file numbers, which each text counts from 1
     bool has_lines;
+    bool debug;    // built with -G
     bool may_fuse; // false under -G and --fmad=false
     uint64_t hash[2];
 };
@@ -43,6 +44,9 @@ struct ptx_variable {
     enum ptx_strength strength;
     bool external; // defined nowhere; in shared memory, that means sized by the launch
     bool managed;
+    enum ptx_type type;
+    uint32_t lanes;
+    bool in_register; // a parameter that the body sees as a register
     bool of_kernel;   // a kernel's parameter
     uint32_t index;   // at module scope, its place among the variables
     uint32_t offset;  // of a parameter or a local, within its area
@@ -53,7 +57,7 @@ struct ptx_variable {
 };
 
 enum operand_kind {
-    OPERAND_REGISTER, // index
+    OPERAND_REGISTER, // index, plus the offset in bits
     OPERAND_INTEGER,  // bits
     OPERAND_FLOAT,    // bits of an f32
     OPERAND_DOUBLE,   // bits of an f64
@@ -114,7 +118,7 @@ struct ptx_function {
     bool address_taken; // once ptx_find_taken_addresses has run
     uint32_t index;
     struct ptx_variable **parameters;
-    size_t parameter_count;
+    size_t parameter_count, result_count;
     uint32_t parameter_size;
     uint32_t max_threads; // from .maxntid or .reqntid; 0 if there is none
     const char *refusal;  // a directive that the virtual GPU cannot honour, or NULL

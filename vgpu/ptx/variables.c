@@ -108,6 +108,8 @@ struct ptx_variable *read_variable(struct reader *reader, const struct declarati
     *variable = (struct ptx_variable){.name = reader_take(reader, TOKEN_WORD),
                                       .space = declaration->space,
                                       .size = element,
+.type = declaration->type,
+.lanes = declaration->lanes,
                                       .alignment = MAX(declaration->alignment, element),
                                       .managed = declaration->managed,
                                       .index = PTX_NONE};

@@ -97,13 +97,6 @@ INLINE u64 add_carrying(u64 a, u64 b, bool in, u32 width, bool *out)
     return (u64)sum;
 }
 
-INLINE u64 subtract_borrowing(u64 a, u64 b, bool in, u32 width, bool *out)
-{
-    u128 difference = (u128)(a & low_bits(width)) - (b & low_bits(width)) - in;
-    *out = difference >> width & 1;
-    return (u64)difference;
-}
-
 INLINE u32 leading_zeros(u64 a, u32 width)
 {
     return a ? (u32)__builtin_clzll(a) - (64 - width) : width;

@@ -9,6 +9,7 @@
 // A call that clobbers no register costs the code around it nothing. It cannot return a value.
 #define RARELY_CALLED static __attribute__((noinline, preserve_all, unused))
 
+extern const struct kernel_image kernel_image;
 static struct services services;
 static void *located;
 
@@ -22,13 +23,12 @@ RARELY_CALLED void report_comparison(struct comparison *comparison, u32 size, u6
     services.compare(comparison, size, left, right);
 }
 
-// `size` is at most `alignment`, so an aligned access cannot straddle the start.
+// `size` is at most `alignment`, a power of two, so an aligned access cannot straddle the start.
 INLINE bool within(u64 offset, u64 reach, u32 size, u32 alignment)
 {
-    return LIKELY(offset + (size - 1) < reach) && LIKELY(offset % alignment == 0);
+    return LIKELY(offset + (size - 1) < reach) && LIKELY(!(offset & (alignment - 1)));
 }
 
-// Also for generic addresses, which fall into no region unless they are global.
 INLINE u8 *in_global(struct thread *thread, u32 site, u64 address, u32 size, u32 alignment)
 {
     const struct region *region = GLOBAL_REGION(address);
@@ -58,6 +58,55 @@ INLINE u8 *in_local(struct thread *thread, u32 site, u64 address, u32 size, u32 
     return located;
 }
 
+INLINE bool in_window(u64 address, u64 window)
+{
+    return address - window < WINDOW_SIZE;
+}
+
+// For a generic address that is within no global region's reach.
+INLINE u8 *in_windows(struct thread *thread, u32 site, u64 address, u32 size, u32 alignment)
+{
+    u32 inner = (u32)address, slot = inner >> SHARED_SLOT_BITS;
+    if (in_window(address, SHARED_WINDOW) && slot < kernel_image.shared_count) {
+        const struct region *region = &kernel_image.shared_regions[slot];
+        if (within(inner - region->start, region->reach, size, alignment))
+            return thread->block->shared + (inner + region->to_host);
+    } else if (in_window(address, LOCAL_WINDOW)) {
+        struct frame *frame = thread->frame;
+        while (frame->depth > inner >> LOCAL_DEPTH_SHIFT)
+            frame = frame->caller;
+        u64 offset = (u64)inner - LOCAL_ADDRESS(frame->depth, AREA_LOCALS);
+        if (within(offset, frame->function->area_size[AREA_LOCALS], size, alignment))
+            return (u8 *)frame + frame->function->area_offset[AREA_LOCALS] + offset;
+    }
+    return services.locate(thread, site, address);
+}
+
+RARELY_CALLED void locate_generic(struct thread *thread, u32 site, u64 address)
+{
+    const struct site *access = &kernel_image.sites[site];
+    located = in_windows(thread, site, address, access->size, access->alignment);
+}
+
+INLINE u8 *in_generic(struct thread *thread, u32 site, u64 address, u32 size, u32 alignment)
+{
+    const struct region *region = GLOBAL_REGION(address);
+    if (within(address - region->start, region->reach, size, alignment))
+        return (u8 *)(address + region->to_host);
+    locate_generic(thread, site, address);
+    return located;
+}
+
+// For -G builds, where nearly every access is generic, and inline checks would swamp the compiler.
+static __attribute__((noinline, unused)) u8 *
+in_generic_by_call(struct thread *thread, u32 site, u64 address, u32 size, u32 alignment)
+{
+    const struct region *region = GLOBAL_REGION(address);
+    if (within(address - region->start, region->reach, size, alignment))
+        return (u8 *)(address + region->to_host);
+    return in_windows(thread, site, address, size, alignment);
+}
+
 INLINE void trace_comparison(struct comparison *comparison, u32 size, u64 left, u64 right)
 {
     if (UNLIKELY(comparison->quota) && comparison->last != (left ^ right))
@@ -75,11 +124,6 @@ INLINE const struct function *function_at(const struct function *functions, u32 
         if (functions[i].address == address)
             return &functions[i];
     return 0;
-}
-
-INLINE bool in_window(u64 address, u64 window)
-{
-    return address - window < WINDOW_SIZE;
 }
 
 INLINE bool is_global(u64 address)
