@@ -24,6 +24,10 @@ device_test(device_fusing_off fusing --fmad=false)
 device_test(device_instructions instructions)
 device_test(device_threads threads)
 device_test(device_threads_debug threads -G -Wno-deprecated-gpu-targets)
+device_test(device_toolkit toolkit -Xcompiler=-O0)
+device_test(device_toolkit_debug toolkit -Xcompiler=-O0 -G -Wno-deprecated-gpu-targets)
+set_target_properties(device_toolkit device_faults PROPERTIES CUDA_ARCHITECTURES 90-virtual)
+target_compile_definitions(device_toolkit_debug PRIVATE DEBUG_BUILD)
 target_compile_definitions(device_fusing_off PRIVATE FUSING_IS_OFF)
 
 # ptxas vouches that each form in the table is real PTX.
@@ -42,6 +46,17 @@ add_custom_command(OUTPUT threads.fatbin DEPENDS threads.cu VERBATIM
         -fatbin ${CMAKE_CURRENT_SOURCE_DIR}/threads.cu -o threads.fatbin)
 quench_test(device_reading test_reading.c translator_checked)
 target_sources(device_reading PRIVATE threads.fatbin)
+quench_test(device_handwritten test_handwritten.c vgpu_rig vgpu_driver_checked)
+
+# The fuzzer has its own copy of the translator, with coverage; the library adds only the prelude.
+file(GLOB translator CONFIGURE_DEPENDS
+    ${PROJECT_SOURCE_DIR}/vgpu/ptx/*.c ${PROJECT_SOURCE_DIR}/vgpu/codegen/*.c)
+list(FILTER translator EXCLUDE REGEX "/cache\\.c$")
+add_executable(fuzz_reading fuzz_reading.c ${translator})
+target_compile_options(fuzz_reading PRIVATE -O0 -fsanitize=fuzzer-no-link)
+target_link_libraries(fuzz_reading PRIVATE translator_checked -fsanitize=fuzzer)
+quench_sanitize(fuzz_reading)
+add_dependencies(device_reading fuzz_reading)
 
 # Programs that have never heard of Quench, linked to NVIDIA's runtime.
 foreach(runtime Shared Static)

@@ -1,5 +1,7 @@
 // Each kernel is right or wrong by its argument, and acts in thread 37 of block 2 alone.
 #include <assert.h>
+#include <cuda_awbarrier_primitives.h>
+#include <cuda_pipeline_primitives.h>
 
 #define KERNEL(name) extern "C" __global__ void name(int *data, long long at)
 #define CHOSEN (blockIdx.x == 2 && threadIdx.x == 37)
@@ -122,6 +124,70 @@ KERNEL(recursing)
 {
     if (CHOSEN)
         data[0] = recurse(data, at);
+}
+
+KERNEL(heap_write)
+{
+    if (!CHOSEN)
+        return;
+    volatile int *block = (int *)__nv_aligned_device_malloc(40, 64);
+    block[at] = 1;
+    free((void *)block);
+}
+
+KERNEL(heap_reuse)
+{
+    if (!CHOSEN)
+        return;
+    volatile int *volatile block = (int *)malloc(40);
+    block[9] = 1;
+    free((void *)block);
+    if (at)
+        data[0] = block[1];
+}
+
+KERNEL(heap_free)
+{
+    if (!CHOSEN)
+        return;
+    int *volatile blocks[] = {nullptr, (int *)malloc(40), data};
+    free(blocks[1]);
+    free(blocks[at]);
+}
+
+// Says how many blocks of `at` bytes fit the heap, and keeps them.
+KERNEL(heap_fill)
+{
+    while (CHOSEN && (((void *volatile *)data)[1] = malloc(at)))
+        data[0]++;
+}
+
+KERNEL(stack_write)
+{
+    if (CHOSEN)
+        ((volatile int *)alloca(data[0] + 40))[at] = 1;
+}
+
+KERNEL(stack_growth)
+{
+    if (CHOSEN)
+        *(volatile int *)alloca(at) = 1;
+}
+
+KERNEL(async_copy)
+{
+    __shared__ int4 room;
+    if (CHOSEN)
+        __pipeline_memcpy_async(&room, (int4 *)data + at, 16);
+}
+
+KERNEL(arriving)
+{
+    __shared__ __mbarrier_t barriers[2];
+    if (!CHOSEN)
+        return;
+    __mbarrier_init(barriers, 2);
+    __mbarrier_arrive(&barriers[at]);
 }
 
 KERNEL(unsupported)

@@ -6,6 +6,7 @@
 
 kernel global_write, variable_read, shared_write, dynamic_write, local_read, generic_write,
     offset_read, inlined_atomic, accessor_read, asserting, trapping, stepping, masking, recursing,
+    heap_write, heap_reuse, heap_free, heap_fill, stack_write, stack_growth, async_copy, arriving,
     unsupported;
 
 static const struct fault {
@@ -55,6 +56,24 @@ static const struct fault {
      "lane 5 is not in the mask"},
     {recursing, 100, -1, cudaErrorIllegalAddress,
      "illegal-address:recurse:return depth?recurse(data,depth-1)^*data:0;", "stack overflows"},
+    {heap_write, 9, 10, cudaErrorIllegalAddress, "out-of-bounds:heap_write:block[at]=1;",
+     "0 bytes past the end of allocation 4 (40 bytes)"},
+    {heap_reuse, 0, 1, cudaErrorIllegalAddress, "use-after-free:heap_reuse:data[0]=block[1];",
+     "4 bytes into the freed allocation"},
+    {heap_free, 0, 1, cudaErrorIllegalAddress, "use-after-free:heap_free:free(blocks[at]);",
+     "second free"},
+    {heap_free, 0, 2, cudaErrorIllegalAddress, "illegal-address:heap_free:free(blocks[at]);",
+     "malloc on the device did not give"},
+    {stack_write, 9, 10, cudaErrorIllegalAddress,
+     "out-of-bounds:stack_write:((volatile int*)alloca(data[0]+40))[at]=1;",
+     "local arrays (40 bytes)"},
+    {stack_growth, 1000, -1, cudaErrorIllegalAddress,
+     "illegal-address:stack_growth:*(volatile int*)alloca(at)=1;", "stack overflows"},
+    {async_copy, 1, 2, cudaErrorIllegalAddress,
+     "out-of-bounds:async_copy:__pipeline_memcpy_async(&room,(int4*)data+at,16);",
+     "read of 16 bytes"},
+    {arriving, 0, 1, cudaErrorLaunchFailure, "barrier:arriving:__mbarrier_arrive(&barriers[at]);",
+     "has not been initialised"},
 };
 
 static int *begin(uint64_t seed)
@@ -117,6 +136,17 @@ static void freed_memory_is_known_as_such(void **state)
     assert_contains(heard.finding.message, "12 bytes into the freed allocation 1");
 }
 
+static void a_full_heap_gives_null_until_a_reset(void **state)
+{
+    for (int round = 0; round < 2; round++) {
+        int *data = begin(0), count;
+        launch(heap_fill, data, 1 << 20);
+        assert_int_equal(cudaMemcpy(&count, data, sizeof count, cudaMemcpyDeviceToHost),
+                         cudaSuccess);
+        assert_int_equal(count, 8);
+    }
+}
+
 static void host_and_null_pointers_are_illegal(void **state)
 {
     int on_host[10], *pointers[] = {on_host, NULL};
@@ -172,6 +202,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_fault_is_named_and_its_twin_is_silent),
         cmocka_unit_test(freed_memory_is_known_as_such),
+        cmocka_unit_test(a_full_heap_gives_null_until_a_reset),
         cmocka_unit_test(host_and_null_pointers_are_illegal),
         cmocka_unit_test(a_lane_that_never_comes_is_a_deadlock),
         cmocka_unit_test(an_error_sticks_until_a_reset),

@@ -9,7 +9,7 @@ static void check(enum fusing fusing, float plain, float shared)
     plain = shared = 0;
 #endif
     rig_begin((struct environment){.fusing = fusing});
-    float *in = rig_managed(6 * sizeof *in), *out = rig_managed(4 * sizeof *out);
+    float *in = rig_managed(6 * sizeof *in), *out = rig_managed(5 * sizeof *out);
     for (int i = 0; i < 6; i++)
         in[i] = 1 + 0x1p-23F;
     LAUNCH(differences, 1, 1, &in, &out);
@@ -17,6 +17,7 @@ static void check(enum fusing fusing, float plain, float shared)
     assert_true(out[0] == plain);
     assert_true(out[1] == 0);
     assert_true(out[2] == shared);
+    assert_true(out[4] == plain * 0x1p26F);
 }
 
 static void products_fuse_as_the_environment_says(void **state)

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/random.h"
 #include "core/text.h"
+#include "tests/support/program.h"
 #include "tests/support/testing.h"
 #include "vgpu/codegen/translate.h"
 #include "vgpu/ptx/fatbin.h"
@@ -112,10 +113,47 @@ static void nothing_unknown_is_passed_over(void **state)
     }
 }
 
+static void write_seed(size_t number, const void *bytes, size_t size)
+{
+    struct error error;
+    char *path = text_format("%s/%zu", scratch_path("seeds"), number);
+    assert_done(file_write(path, bytes, size, &error), &error);
+    free(path);
+}
+
+// To fuzz for longer, give the same program a folder of .ptx and .fatbin files.
+static void a_fuzzer_finds_nothing(void **state)
+{
+    static const char *const forms[] = {
+#define FORM(ptx, ...) ptx,
+#include "tests/vgpu/instructions.def"
+    };
+    struct error error;
+    assert_done(file_make_folder(scratch_path("seeds"), &error), &error);
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        char *text =
+            text_format(".entry k() { .reg .b16 a16, b16, c16, d16, t16; .reg .pred p, q;"
+                        ".reg .b32 a32, b32, c32, d32, t32, lane, own;"
+                        ".reg .b64 a64, b64, c64, d64, t64, cell; again: %s @p bra again; }",
+                        forms[i]);
+        write_seed(i, text, strlen(text));
+        free(text);
+    }
+    struct buffer fatbin = read_fatbin();
+    write_seed(COUNT_OF(forms), fatbin.bytes, fatbin.size);
+    buffer_free(&fatbin);
+    char *artifacts = text_format("-artifact_prefix=%s", scratch_path(""));
+    assert_status(RUN((BUILD_FOLDER "/tests/bin/fuzz_reading"), "-seed=1", "-runs=3000", artifacts,
+                      scratch_path("seeds")),
+                  0);
+    free(artifacts);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_damaged_fat_binary_gets_an_offset),
                                        cmocka_unit_test(damaged_ptx_gets_a_line),
-                                       cmocka_unit_test(nothing_unknown_is_passed_over)};
+                                       cmocka_unit_test(nothing_unknown_is_passed_over),
+                                       cmocka_unit_test(a_fuzzer_finds_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
