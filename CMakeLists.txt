@@ -11,6 +11,11 @@ project(Quench VERSION 0.1.0 LANGUAGES C CXX CUDA)
 
 include(cmake/Libraries.cmake)
 include(cmake/Components.cmake)
+include(cmake/QuenchConfig.cmake)
+
+# For find_package(Quench) in another project, with Quench_DIR set to this build folder.
+file(CONFIGURE OUTPUT QuenchConfig.cmake
+    CONTENT "include([[${PROJECT_SOURCE_DIR}/cmake/QuenchConfig.cmake]])\n")
 
 add_subdirectory(core)
 add_subdirectory(vgpu)
@@ -21,6 +26,7 @@ add_subdirectory(targets)
 add_subdirectory(triage)
 add_subdirectory(campaign)
 add_subdirectory(cli)
+add_subdirectory(examples)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -16,9 +16,6 @@
 #define EDGES_COLUMN 12
 
 static const char *const settings[] = {
-    // Byte mutations only break the case's encoding, and so does trimming.
-    "AFL_CUSTOM_MUTATOR_ONLY=1",
-    "AFL_DISABLE_TRIM=1",
     "AFL_FAST_CAL=1",
     // Run on the machine as it is set up. Our programs dump no core, so a handler delays nothing.
     "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
@@ -43,30 +40,58 @@ static bool is_installed(const char *program)
     return found;
 }
 
-// It gets no seed: with a fixed one, afl-fuzz stops timing inputs and so favouring cheap ones.
-static bool prepare(struct engine_launch *launch, struct error *error)
+static bool mutate_cases(struct engine_launch *launch, struct error *error)
 {
-    if (!is_installed("afl-fuzz"))
-        return fail_unsupported(error, "afl-fuzz is not in PATH; install AFL++ (Debian's afl++), "
-                                       "or use --engine libfuzzer");
     char *mutator = installed_path("lib/quench/afl-mutator.so", error);
     if (!mutator)
         return false;
     char *detectors = detectors_format(launch->detectors);
     path_list_add(&launch->environment, "AFL_CUSTOM_MUTATOR_LIBRARY=%s", mutator);
     path_list_add(&launch->environment, DETECTORS_VARIABLE "=%s", detectors);
-    for (size_t i = 0; i < COUNT_OF(settings); i++)
-        path_list_add(&launch->environment, "%s", settings[i]);
+    // Byte mutations only break the case's encoding, and so does trimming.
+    path_list_add(&launch->environment, "AFL_CUSTOM_MUTATOR_ONLY=1");
+    path_list_add(&launch->environment, "AFL_DISABLE_TRIM=1");
     free(detectors);
     free(mutator);
+    return true;
+}
+
+// The libraries are for the target, not for afl-fuzz.
+static void pass_preload_on(struct path_list *environment)
+{
+    for (size_t i = 0, count = environment->count; i < count; i++)
+        if (text_starts_with(environment->paths[i], "LD_PRELOAD="))
+            path_list_add(environment, "AFL_PRELOAD%s", strchr(environment->paths[i], '='));
+    path_list_add(environment, "LD_PRELOAD");
+}
+
+// It gets no seed: with a fixed one, afl-fuzz stops timing inputs and so favouring cheap ones.
+static bool prepare(struct engine_launch *launch, struct error *error)
+{
+    if (!is_installed("afl-fuzz"))
+        return fail_unsupported(error, "afl-fuzz is not in PATH; install AFL++ (Debian's afl++)%s",
+                                launch->target->program.count ? "" : ", or use --engine libfuzzer");
+    if (launch->detectors && !mutate_cases(launch, error))
+        return false;
+    pass_preload_on(&launch->environment);
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        path_list_add(&launch->environment, "%s", settings[i]);
 
     struct path_list *arguments = &launch->arguments;
     path_list_add(arguments, "afl-fuzz");
     path_list_add(arguments, "-i%s/" ENGINE_INPUTS, launch->scratch);
     path_list_add(arguments, "-o%s", launch->scratch);
     path_list_add(arguments, "-t%.0f", engine_seconds(launch->target) * 1000);
+    // The target itself logs the operands of its comparisons, for afl-fuzz to solve.
+    if (!launch->detectors)
+        path_list_add(arguments, "-c0");
+    if (launch->target->program.count) {
+        path_list_add(arguments, "-f%s/" CHANNEL_INPUT, launch->channel);
+        path_list_add(&launch->environment, "AFL_SKIP_BIN_CHECK=1");
+    }
     path_list_add(arguments, "--");
-    path_list_add(arguments, "%s", launch->program);
+    for (size_t i = 0; i < launch->command.count; i++)
+        path_list_add(arguments, "%s", launch->command.paths[i]);
     return true;
 }
 

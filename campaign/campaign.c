@@ -167,7 +167,7 @@ bool campaign_run(const struct campaign_settings *settings, bool *started, struc
     *started = check_needs(settings, error) && runner_open(&runner, settings->target, error) &&
                ledger_open(ledger, settings, error);
     if (*started)
-        ledger->detectors = runner.channel.state->detectors;
+        ledger->detectors = runner.detectors;
     bool done = *started && recover_workers(ledger, error) && seeds_add(ledger, &runner, error);
     runner_close(&runner);
     done = done && fuzz(&campaign, error);

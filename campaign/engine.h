@@ -8,12 +8,13 @@
 
 struct engine_launch {
     const struct target *target;
-    const char *program; // the target's, for this engine
-    const char *scratch; // an absolute path
-    unsigned detectors;  // enum detector_set
+    struct path_list command; // the target's, for this engine
+    const char *channel;      // its folder
+    const char *scratch;      // an absolute path
+    unsigned detectors;       // enum detector_set; 0 if the target takes bytes
     uint32_t seed;
 
-    // For the engine to append to.
+    // For the engine to append to. The environment holds what the target needs.
     struct path_list arguments;
     struct path_list environment;
 };

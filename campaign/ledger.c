@@ -87,13 +87,13 @@ bool account_save(struct account *account, size_t queued, struct error *error)
     return done && progress_write(account->folder, &account->progress, error);
 }
 
-bool account_add_case(struct account *account, const struct buffer *input, struct error *error)
+bool account_add_case(struct account *account, const struct input *input, struct error *error)
 {
     struct case_name name = store_case_name(input);
     if (json_object_get(account->ledger->cases, name.text))
         return true;
     char *path = text_format("%s/" CORPUS_FOLDER "/%s", account->folder, name.text);
-    bool done = file_write(path, input->bytes, input->size, error);
+    bool done = file_write(path, input->bytes.bytes, input->bytes.size, error);
     if (done)
         json_object_set_new(account->ledger->cases, name.text, json_string_nocheck(path));
     free(path);
@@ -101,13 +101,14 @@ bool account_add_case(struct account *account, const struct buffer *input, struc
 }
 
 bool account_add_finding(struct account *account, const struct finding *finding,
-                         const struct buffer *input, struct error *error)
+                         const struct input *input, struct error *error)
 {
     struct ledger *ledger = account->ledger;
     double seconds = campaign_seconds(ledger);
     if (!store_add_crash(account->folder, finding, input, account->engine, seconds, error))
         return false;
-    if (finding->severity == SEVERITY_ERROR)
+    // Bytes that fail under one environment are still worth mutating under the others.
+    if (finding->severity == SEVERITY_ERROR && environment_is_default(&input->environment))
         json_object_del(ledger->cases, store_case_name(input).text);
 
     for (size_t i = 0; i < json_array_size(ledger->signatures); i++)

@@ -5,7 +5,7 @@
 
 struct ledger {
     const struct campaign_settings *settings;
-    unsigned detectors; // those that the target reads
+    unsigned detectors; // those that the target reads; 0 if it takes bytes
     struct store store;
     json_t *cases;      // the corpus: the store_case_name of each case, to its path
     json_t *signatures; // an array, in the order of discovery
@@ -36,8 +36,8 @@ void account_close(struct account *account);
 bool account_save(struct account *account, size_t queued, struct error *error);
 
 // Adds a case to the corpus, unless it is there.
-bool account_add_case(struct account *account, const struct buffer *input, struct error *error);
+bool account_add_case(struct account *account, const struct input *input, struct error *error);
 
 // Stores the crash and announces a new bucket. After an error, no engine starts from the input.
 bool account_add_finding(struct account *account, const struct finding *finding,
-                         const struct buffer *input, struct error *error);
+                         const struct input *input, struct error *error);

@@ -9,13 +9,9 @@
 #define LOG_TAIL 4096
 
 static const char *const options[] = {
-    // An event is large from the start, and filling a detector is the point.
-    "-len_control=0",
     // Inputs differ a hundredfold in cost, and the cheap ones teach as much.
     "-entropic=1",
     "-entropic_scale_per_exec_time=1",
-    // The mutator stacks changes itself. Going on from a mutant would repeat its fault or its cost.
-    "-mutate_depth=1",
     // The command watches memory itself, and has the input of every crash.
     "-rss_limit_mb=0",
     "-report_slow_units=1000000",
@@ -27,11 +23,18 @@ static const char *const options[] = {
 
 static bool prepare(struct engine_launch *launch, struct error *error)
 {
-    (void)error;
+    if (launch->target->program.count)
+        return fail_unsupported(error, "libFuzzer calls a function again and again in one process, "
+                                       "and a plain program has only main; use --engine afl");
     struct path_list *arguments = &launch->arguments;
-    path_list_add(arguments, "%s", launch->program);
+    path_list_add(arguments, "%s", launch->command.paths[0]);
     for (size_t i = 0; i < COUNT_OF(options); i++)
         path_list_add(arguments, "%s", options[i]);
+    // An event is large from the start, and filling a detector is the point. The mutator stacks
+    // changes itself: going on from a mutant would repeat its fault or its cost. Bytes get the
+    // values that libFuzzer has without a custom mutator.
+    path_list_add(arguments, "-len_control=%d", launch->detectors ? 0 : 100);
+    path_list_add(arguments, "-mutate_depth=%d", launch->detectors ? 1 : 5);
     path_list_add(arguments, "-seed=%u", MAX(launch->seed, 1));
     path_list_add(arguments, "-max_len=%zu", FUZZ_INPUT_LIMIT);
     path_list_add(arguments, "-timeout=%.0f", engine_seconds(launch->target));

@@ -6,11 +6,19 @@
 #include "corpus/simulator/simulate.h"
 #include "triage/inputs.h"
 
+#include <string.h>
+
 // Each is tried only while the corpus is empty: a fault may be on the path of every collision.
 static const struct {
     const char *scenario;
     size_t count;
 } simulated[] = {{"collisions", 10}, {"quiet", 4}, {"empty", 1}};
+
+// The same for a target that takes bytes: runs of one value.
+static const struct {
+    uint8_t value;
+    size_t count;
+} made_up[] = {{0, 64}, {1, 64}, {'\n', 1}};
 
 struct sowing {
     struct account account;
@@ -18,42 +26,51 @@ struct sowing {
     size_t offered, kept, crashing, too_large;
 };
 
-static bool try_seed(struct sowing *sowing, const struct buffer *bytes, struct error *error)
+static bool try_seed(struct sowing *sowing, const struct input *input, struct error *error)
 {
     struct account *account = &sowing->account;
     struct verdict verdict;
-    bool done = runner_run(sowing->runner, bytes, &verdict, error), crashes = false;
+    bool done = runner_run(sowing->runner, input, &verdict, error), crashes = false;
     for (size_t i = 0; done && i < verdict.finding_count; i++) {
         crashes |= verdict.findings[i].severity == SEVERITY_ERROR;
-        done = account_add_finding(account, &verdict.findings[i], bytes, error);
+        done = account_add_finding(account, &verdict.findings[i], input, error);
     }
     account->progress.executions += done;
     account->progress.kernel_launches += verdict.launches;
     verdict_free(&verdict);
     if (!done)
         return false;
-    bool fits = bytes->size <= FUZZ_INPUT_LIMIT;
+    bool fits = input->bytes.size <= FUZZ_INPUT_LIMIT;
     sowing->crashing += crashes;
     sowing->too_large += !crashes && !fits;
-    sowing->kept += !crashes && fits;
-    return crashes || !fits || account_add_case(account, bytes, error);
+    // AFL++ takes no empty file.
+    bool kept = !crashes && fits && input->bytes.size;
+    sowing->kept += kept;
+    return !kept || account_add_case(account, input, error);
+}
+
+static bool add_input(void *context, const char *path, const struct input *input,
+                      struct error *error)
+{
+    struct sowing *sowing = context;
+    sowing->offered++;
+    return json_object_get(sowing->account.ledger->cases, store_case_name(input).text) ||
+           try_seed(sowing, input, error) || fail_within(error, "%s", path);
 }
 
 static bool add_seed(void *context, const char *path, struct fuzz_case *input, struct error *error)
 {
-    struct sowing *sowing = context;
-    struct buffer bytes = {0};
+    struct input encoded = {.is_case = true};
     bool done = true;
-    case_encode(input, &bytes);
-    sowing->offered++;
-    if (bytes.size > FUZZ_INPUT_LIMIT && input->event_count > 1) {
+    case_encode(input, &encoded.bytes);
+    if (encoded.bytes.size > FUZZ_INPUT_LIMIT && input->event_count > 1) {
         for (size_t i = 0; done && i < input->event_count; i++)
             done = add_seed(context, path,
                             &(struct fuzz_case){&input->events[i], 1, input->environment}, error);
-    } else if (!json_object_get(sowing->account.ledger->cases, store_case_name(&bytes).text)) {
-        done = try_seed(sowing, &bytes, error) || fail_within(error, "%s", path);
+    } else {
+        done = add_input(context, path, &encoded, error);
     }
-    buffer_free(&bytes);
+    buffer_free(&encoded.bytes);
     return done;
 }
 
@@ -75,11 +92,13 @@ static bool add_simulated(struct sowing *sowing, const char *scenario, size_t co
 
 static bool add_given(struct sowing *sowing, const char *path, struct error *error)
 {
-    struct input_walk walk = {.visit = add_seed, .context = sowing};
+    bool cases = sowing->runner->detectors;
+    struct input_walk walk = {
+        .visit = add_seed, .visit_bytes = cases ? NULL : add_input, .context = sowing};
     if (!inputs_walk(&walk, path, error))
         return false;
     if (!sowing->offered)
-        return fail(error, "%s: there is no event to start from", path);
+        return fail(error, "%s: there is no %s to start from", path, cases ? "event" : "file");
     display_line("quench: new seeds from %s: %zu kept, %zu crashing", path, sowing->kept,
                  sowing->crashing);
     if (sowing->too_large)
@@ -88,12 +107,43 @@ static bool add_given(struct sowing *sowing, const char *path, struct error *err
     return true;
 }
 
+static bool add_run(struct sowing *sowing, uint8_t value, size_t count, struct error *error)
+{
+    struct input input = {0};
+    if (count)
+        memset(buffer_extend(&input.bytes, count), value, count);
+    bool done = try_seed(sowing, &input, error);
+    buffer_free(&input.bytes);
+    return done;
+}
+
+static bool add_own_cases(struct sowing *sowing, struct error *error)
+{
+    const json_t *cases = sowing->account.ledger->cases;
+    bool done = true;
+    for (size_t i = 0; done && i < COUNT_OF(simulated) && !json_object_size(cases); i++)
+        done = add_simulated(sowing, simulated[i].scenario, simulated[i].count, error);
+    return done;
+}
+
+// The engines leave the empty input to us.
+static bool add_own_bytes(struct sowing *sowing, struct error *error)
+{
+    const json_t *cases = sowing->account.ledger->cases;
+    bool done = add_run(sowing, 0, 0, error);
+    for (size_t i = 0; done && i < COUNT_OF(made_up) && !json_object_size(cases); i++)
+        done = add_run(sowing, made_up[i].value, made_up[i].count, error);
+    if (done && !sowing->account.progress.kernel_launches)
+        display_line(
+            "quench: warning: no seed launches a kernel; give one that does with --corpus");
+    return done;
+}
+
 static bool sow(struct sowing *sowing, struct error *error)
 {
     const struct ledger *ledger = sowing->account.ledger;
-    bool done = !ledger->settings->corpus || add_given(sowing, ledger->settings->corpus, error);
-    for (size_t i = 0; done && i < COUNT_OF(simulated) && !json_object_size(ledger->cases); i++)
-        done = add_simulated(sowing, simulated[i].scenario, simulated[i].count, error);
+    bool done = (!ledger->settings->corpus || add_given(sowing, ledger->settings->corpus, error)) &&
+                (ledger->detectors ? add_own_cases : add_own_bytes)(sowing, error);
     struct error later;
     return account_save(&sowing->account, 0, done ? error : &later) && done;
 }

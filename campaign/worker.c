@@ -24,7 +24,7 @@
 #define CHANNEL_FOLDER "channel"
 
 // A process that said nothing may have been killed from outside, so the input gets a second try.
-static bool try_again(struct account *account, const struct buffer *input, struct error *error)
+static bool try_again(struct account *account, const struct input *input, struct error *error)
 {
     struct runner runner;
     struct verdict verdict = {0};
@@ -68,8 +68,11 @@ static bool list_queue(const struct worker *worker, struct path_list *found, str
 }
 
 // An engine may die while it writes one.
-static bool is_whole_case(const struct buffer *bytes)
+static bool is_whole(const struct input *input)
 {
+    const struct buffer *bytes = &input->bytes;
+    if (!input->is_case)
+        return bytes->size > 0;
     struct fuzz_case decoded;
     struct error ignored;
     bool whole = case_decode(bytes->bytes, bytes->size, &decoded, &ignored);
@@ -81,13 +84,13 @@ static bool is_whole_case(const struct buffer *bytes)
 static bool harvest_queue(struct worker *worker, struct error *error)
 {
     struct path_list queue = {0};
-    struct buffer bytes = {0};
+    struct input input = {.is_case = worker->account.ledger->detectors != 0};
     bool done = list_queue(worker, &queue, error);
     for (size_t i = 0; done && i < queue.count; i++)
-        done = file_read(queue.paths[i], FUZZ_INPUT_LIMIT, &bytes, error) &&
-               (!is_whole_case(&bytes) || account_add_case(&worker->account, &bytes, error)) &&
+        done = file_read(queue.paths[i], FUZZ_INPUT_LIMIT, &input.bytes, error) &&
+               (!is_whole(&input) || account_add_case(&worker->account, &input, error)) &&
                file_remove(queue.paths[i], error);
-    buffer_free(&bytes);
+    buffer_free(&input.bytes);
     path_list_free(&queue);
     return done;
 }
@@ -206,22 +209,20 @@ static uint32_t engine_seed(const struct worker *worker)
 static bool prepare_launch(const struct engine *engine, struct engine_launch *launch,
                            struct error *error)
 {
-    char *program = target_program(launch->target, engine->name, error);
-    launch->program = program;
-    bool done = program && engine->prepare(launch, error);
-    free(program);
-    return done;
+    return target_command(launch->target, engine->name, launch->channel, &launch->command, error) &&
+           engine->prepare(launch, error);
 }
 
 static void launch_free(struct engine_launch *launch)
 {
+    path_list_free(&launch->command);
     path_list_free(&launch->arguments);
     path_list_free(&launch->environment);
 }
 
 bool worker_check(const struct engine *engine, const struct target *target, struct error *error)
 {
-    struct engine_launch launch = {.target = target, .scratch = ""};
+    struct engine_launch launch = {.target = target, .channel = "", .scratch = ""};
     bool done = prepare_launch(engine, &launch, error);
     launch_free(&launch);
     return done;
@@ -232,14 +233,18 @@ static bool start_engine(struct worker *worker, struct error *error)
     worker->started = monotonic_seconds();
     worker->crashed = false;
     worker->signatures_told = worker->inputs = worker->launches = 0;
+    char *folder = path_join(worker->scratch, CHANNEL_FOLDER);
     struct engine_launch launch = {.target = worker->account.ledger->settings->target,
+                                   .channel = folder,
                                    .scratch = worker->scratch,
                                    .detectors = worker->account.ledger->detectors,
                                    .seed = engine_seed(worker)};
-    char *folder = path_join(worker->scratch, CHANNEL_FOLDER);
     bool done = gather_inputs(worker, error) && channel_create(&worker->channel, folder, error) &&
-                tell_signatures(worker, error) && prepare_launch(worker->engine, &launch, error);
-    target_environment(launch.target, folder, &launch.environment);
+                tell_signatures(worker, error) &&
+                target_environment(launch.target, folder, &launch.environment, error) &&
+                prepare_launch(worker->engine, &launch, error);
+    if (done)
+        worker->channel.state->seed = launch.seed;
     struct process_settings settings = {.arguments = path_list_words(&launch.arguments),
                                         .environment = path_list_words(&launch.environment),
                                         .input = "/dev/null",

@@ -9,13 +9,15 @@
 static bool read_settings(const struct arguments *arguments, struct campaign_settings *settings,
                           struct error *error)
 {
-    unsigned engines = USE_BOTH;
+    unsigned engines = arguments->program ? USE_AFL : USE_BOTH;
     uint64_t jobs = 0;
     settings->folder = option_text(arguments, "output");
     settings->corpus = option_text(arguments, "corpus");
     settings->seed = 1;
     settings->seconds = NO_TIME_LIMIT;
     settings->executions = UINT64_MAX;
+    if (arguments->program && arguments->operand_count)
+        return fail(error, "fuzz: name a target or a program, not both");
     bool good =
         option_choice(arguments, "engine", engine_choice_names, ENGINE_CHOICES, &engines, error) &&
         option_number(arguments, "jobs", 1, MAX_JOBS, &jobs, error) &&
@@ -34,7 +36,7 @@ static int report(const struct arguments *arguments, const char *folder, bool co
     bool good = status_read(&status, folder, &error);
     bool found = status.buckets.count > 0;
     if (good && complete && !found && !status.progress.kernel_launches)
-        good = fail_unsupported(&error, "no kernel was launched, so nothing was checked");
+        good = target_fail_unchecked(&status.store.target, &error);
     // A campaign that failed has no clean result to show.
     if (good && (complete || found)) {
         if (report_wants_text(arguments))
@@ -50,13 +52,13 @@ static int report(const struct arguments *arguments, const char *folder, bool co
 
 static int run(const struct arguments *arguments)
 {
-    struct target target;
+    struct target target = {0};
     struct campaign_settings settings = {.target = &target};
     struct error error;
     bool started = false;
     interrupt_catch();
-    bool done = target_from_arguments(arguments, &target, &error) &&
-                read_settings(arguments, &settings, &error) &&
+    bool done = read_settings(arguments, &settings, &error) &&
+                target_from_arguments(arguments, &target, &error) &&
                 campaign_run(&settings, &started, &error);
     target_free(&target);
     int status = started ? report(arguments, settings.folder, done) : EXIT_CLEAN;
@@ -70,8 +72,8 @@ static const struct command_option options[] = {
      .help = "the campaign's folder",
      .letter = 'o',
      .required = true},
-    {.name = "corpus", .value = "DIR", .help = "cases, FRD or ROOT files (default: simulated)"},
-    {.name = "engine", .value = "NAME", .help = "libfuzzer, afl or both (default)"},
+    {.name = "corpus", .value = "DIR", .help = "inputs to start from (default: simulated)"},
+    {.name = "engine", .value = "NAME", .help = "libfuzzer, afl or both (default; a program: afl)"},
     {.name = "time", .value = "TIME", .help = "end after 90s, 5m, 8h (default: at Ctrl-C)"},
     {.name = "runs", .value = "N", .help = "end after at least this many executions"},
     {.name = "jobs", .value = "N", .help = "cores to use (default: one for each engine)"},
@@ -85,7 +87,7 @@ const struct command fuzz_command = {
     .name = "fuzz",
     .operands = "TARGET",
     .summary = "Run or resume a campaign",
-    .details = "TARGET is pipeline, pixel, hcal or ecal. The same command resumes the campaign.",
+    .details = TARGET_HELP "The same command resumes the campaign.",
     .example = "quench fuzz pipeline -o night --time 8h --jobs 4",
     .options = options,
     .max_operands = 1,

@@ -13,21 +13,23 @@ static void print_summary(const struct replay *replay)
         printf("%zu finding%s", COUNTED(findings));
     else
         printf("Nothing found");
-    printf(" in %" PRIu64 " event%s, with %" PRIu64 " kernel launch%s checked",
-           COUNTED(replay->events), replay->launches, replay->launches == 1 ? "" : "es");
+    printf(" in %" PRIu64 " %s%s, with %" PRIu64 " kernel launch%s checked", replay->events,
+           replay->takes_bytes ? "input" : "event", replay->events == 1 ? "" : "s",
+           replay->launches, replay->launches == 1 ? "" : "es");
     if (unreadable)
         printf("; %zu file%s could not be read", COUNTED(unreadable));
     printf(".\n");
-    if (!findings && !replay->launches)
+    if (!findings && !replay->launches && !replay->takes_bytes)
         printf("These events gave the target's kernels nothing to do.\n");
 }
 
-static int replay_files(const struct arguments *arguments, const struct target *target)
+static int replay_files(const struct arguments *arguments, const struct target *target,
+                        size_t first)
 {
     struct replay replay = {.text = report_wants_text(arguments) ? stdout : NULL};
     struct error error;
-    bool done =
-        replay_run(&replay, target, arguments->operands + 1, arguments->operand_count - 1, &error);
+    bool done = replay_run(&replay, target, arguments->operands + first,
+                           arguments->operand_count - first, &error);
     interrupt_deliver();
     if (done && replay.text && replay.events)
         print_summary(&replay);
@@ -42,10 +44,11 @@ static int run(const struct arguments *arguments)
 {
     struct target target;
     struct error error;
+    size_t first = arguments->program ? 0 : 1;
     interrupt_catch();
     bool good = target_from_arguments(arguments, &target, &error) &&
-                (arguments->operand_count > 1 || fail(&error, "replay: name a file to replay"));
-    int status = good ? replay_files(arguments, &target) : error_report(&error);
+                (arguments->operand_count > first || fail(&error, "replay: name a file to replay"));
+    int status = good ? replay_files(arguments, &target, first) : error_report(&error);
     target_free(&target);
     return status;
 }
@@ -55,8 +58,8 @@ static const struct command_option options[] = {TARGET_OPTIONS, JSON_OPTION, {0}
 const struct command replay_command = {
     .name = "replay",
     .operands = "TARGET FILE...",
-    .summary = "Run cases, FRD or ROOT files through a target",
-    .details = "TARGET is pipeline, pixel, hcal or ecal. A FILE may be a folder of them.",
+    .summary = "Run cases, FRD or ROOT files, or other inputs, through a target",
+    .details = TARGET_HELP "A FILE may be a folder of them.",
     .example = "quench replay hcal --defects all corpus",
     .options = options,
     .max_operands = ANY_NUMBER,

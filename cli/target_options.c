@@ -1,5 +1,18 @@
 #include "cli/target_options.h"
 
+static bool choose(const struct arguments *arguments, struct target *target, struct error *error)
+{
+    const char *defects = option_text(arguments, "defects");
+    const char *conditions = option_text(arguments, "conditions");
+    if (arguments->program && (defects || conditions))
+        return fail(error, "a plain program takes neither --defects nor --conditions");
+    if (arguments->program)
+        return target_choose_program(target, arguments->program, error);
+    if (!arguments->operand_count)
+        return fail(error, "%s: name a target, or a program after --", arguments->command->name);
+    return target_choose(target, arguments->operands[0], defects, conditions, error);
+}
+
 bool target_from_arguments(const struct arguments *arguments, struct target *target,
                            struct error *error)
 {
@@ -8,11 +21,6 @@ bool target_from_arguments(const struct arguments *arguments, struct target *tar
         return fail_unsupported(error, "--gpu is not supported yet: only the virtual GPU is");
     if (option_given(arguments, "frd"))
         return fail_unsupported(error, "--frd is not supported yet");
-    if (arguments->program)
-        return fail_unsupported(error, "-- PROGRAM @@ is not supported yet: name a bundled target");
-    if (!arguments->operand_count)
-        return fail(error, "%s: name a target", arguments->command->name);
-    return target_choose(target, arguments->operands[0], option_text(arguments, "defects"),
-                         option_text(arguments, "conditions"), error) &&
+    return choose(arguments, target, error) &&
            option_duration(arguments, "timeout", &target->input_seconds, error);
 }

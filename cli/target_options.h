@@ -13,6 +13,10 @@
     {.name = "frd", .help = "not supported yet"}
 // clang-format on
 
-// The first operand names the target. Free it whatever the result.
+#define TARGET_HELP                                                                                \
+    "TARGET is pipeline, pixel, hcal or ecal, or the path of your own. Leave it out for a plain\n" \
+    "program that reads a file, and end the command with -- PROGRAM @@.\n"
+
+// The target is the program after --, or else the first operand. Free it whatever the result.
 bool target_from_arguments(const struct arguments *arguments, struct target *target,
                            struct error *error);

@@ -15,7 +15,8 @@ set(layers
     "targets: include core kernels kernels/detector corpus injectors/payload injectors/faults"
     "triage: core corpus"
     "campaign: core corpus injectors/payload triage"
-    "cli: core corpus triage campaign")
+    "cli: core corpus triage campaign"
+    "examples: include")
 
 if(NOT DEFINED ROOT)
     cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH ROOT)

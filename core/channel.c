@@ -100,6 +100,8 @@ static bool send_report(struct channel *channel, json_t *json, struct error *err
     state->event[sizeof state->event - 1] = 0;
     json_object_set_new(json, "event", json_text(*state->event ? state->event : NULL));
     json_object_set_new(json, "event_index", json_integer((json_int_t)state->event_index));
+    if (!state->detectors)
+        json_object_set_new(json, "environment", environment_to_json(&state->environment));
     bool done = file_write(input, state->input, MIN(state->size, FUZZ_INPUT_LIMIT), error) &&
                 json_write(json, path, error);
     json_decref(json);
@@ -121,7 +123,7 @@ bool channel_send_refusal(struct channel *channel, const char *what, struct erro
 
 bool channel_send_death(struct channel *channel, struct error *error)
 {
-    if (atomic_exchange(&channel->state->started, 0) == 0)
+    if (atomic_exchange(&channel->state->started, 0) == 0 || channel->state->faulted)
         return true;
     char *path = text_format("%s/output", channel->folder);
     char *output = file_read_tail(path, OUTPUT_LIMIT);
@@ -139,6 +141,10 @@ static bool report_from_json(const json_t *json, struct report *report, struct e
     report->text = text_copy(refused ? refused : output);
     report->overrun = (enum overrun)json_get_count(json, "overrun");
     report->event_index = json_get_count(json, "event_index");
+    const json_t *environment = json_object_get(json, "environment");
+    report->input.is_case = !environment;
+    if (environment && !environment_from_json(environment, &report->input.environment, error))
+        return false;
     if (report->kind == REPORT_FINDING)
         return finding_from_json(json, &report->finding, error);
     report->finding.event = text_copy(json_get_text(json, "event"));
@@ -152,10 +158,10 @@ static bool receive_report(const char *path, report_taker *take, void *context, 
     json_t *json = json_read(path, error);
     bool done =
         json && (report_from_json(json, &report, error) || fail_within(error, "%s", path)) &&
-        file_read(input, FUZZ_INPUT_LIMIT, &report.input, error) && take(context, &report, error) &&
-        file_remove(path, error) && file_remove(input, error);
+        file_read(input, FUZZ_INPUT_LIMIT, &report.input.bytes, error) &&
+        take(context, &report, error) && file_remove(path, error) && file_remove(input, error);
     finding_free(&report.finding);
-    buffer_free(&report.input);
+    buffer_free(&report.input.bytes);
     free(report.text);
     json_decref(json);
     free(input);

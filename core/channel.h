@@ -2,7 +2,7 @@
 //
 //     state       struct channel_state, mapped by both sides
 //     output      what the target wrote to standard error during its latest input
-//     input.case  what a serving replay binary is to run next
+//     input       what a serving replay binary, or a plain program, is to run next
 //     known/ID    an empty file for each signature that needs no crash any more
 //     reports/    N.json and N.case: what the target saw, and on which input
 //
@@ -11,15 +11,22 @@
 #pragma once
 
 #include "core/finding.h"
+#include "core/input.h"
 
 #include <semaphore.h>
 #include <stdatomic.h>
 
 #define CHANNEL_VARIABLE "QUENCH_CHANNEL"
+#define TARGET_VARIABLE "QUENCH_TARGET"
 #define DEFECTS_VARIABLE "QUENCH_DEFECTS"
 #define CONDITIONS_VARIABLE "QUENCH_CONDITIONS"
 
-#define CHANNEL_VERSION 1
+#define CHANNEL_VERSION 2
+#define CHANNEL_INPUT "input"
+#define TARGET_ENDING ".so"
+
+// Opens a line of the output that gives the cause of a death, where no sanitizer does.
+#define LAST_WORDS "quench: the process ends: "
 
 // The largest input that an engine is given or makes. AFL++ takes no more.
 #define FUZZ_INPUT_LIMIT ((size_t)1 << 20)
@@ -29,7 +36,8 @@ enum overrun { OVERRUN_NONE, OVERRUN_TIME, OVERRUN_MEMORY };
 
 struct channel_state {
     uint32_t version;
-    uint32_t detectors;              // those that the target reads, for a mutator outside it
+    uint32_t detectors;              // those that the target reads; 0 if it takes bytes, not cases
+    uint32_t seed;                   // from which the environments of those bytes follow
     _Atomic uint64_t inputs;         // begun so far; like the next two, over all processes
     _Atomic uint64_t events;         // begun
     _Atomic uint64_t launches;       // in finished inputs
@@ -39,11 +47,15 @@ struct channel_state {
 
     // A serving replay binary posts the first whenever it is idle, and then waits for the second.
     sem_t ready, request;
+    _Atomic bool served; // a plain program has started, so any further process is an input's
 
     // The input in flight.
     _Atomic double started; // by monotonic_seconds; 0 between inputs
     _Atomic int process;
     _Atomic int overrun;
+    _Atomic bool faulted;       // an error or a refusal was reported, so a death is only its echo
+    _Atomic bool child_crashed; // a process that `process` started
+    struct environment environment;
     uint64_t event_index;
     char event[48]; // "run:lumi:event"
     uint64_t size;
@@ -63,7 +75,7 @@ struct report {
     char *text;             // what was refused; or the output of the process that died
     enum overrun overrun;
     uint64_t event_index;
-    struct buffer input;
+    struct input input;
 };
 
 // The command creates a channel, and the target opens it. Close it whatever the result.
@@ -74,7 +86,7 @@ void channel_close(struct channel *channel);
 bool channel_knows(const struct channel *channel, const char *signature);
 bool channel_add_known(struct channel *channel, const char *signature, struct error *error);
 
-// Each reports on the input in flight. The last does nothing if there is none.
+// Each reports on the input in flight. The last does nothing if there is none, or it has faulted.
 bool channel_send_finding(struct channel *channel, const struct finding *finding,
                           struct error *error);
 bool channel_send_refusal(struct channel *channel, const char *what, struct error *error);

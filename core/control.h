@@ -21,7 +21,8 @@ struct control_listener {
 };
 
 struct control {
-    // Compiles and loads every registered kernel, so that no input pays for it.
+    // Compiles and loads every registered kernel, so that no input pays for it. One that is refused
+    // fails only when it is launched.
     bool (*prepare)(struct error *error);
 
     // From now on findings and refusals go to `listener` alone, not to the journal or a terminal.

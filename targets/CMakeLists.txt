@@ -1,44 +1,64 @@
 find_file(AFL_RUNTIME afl-compiler-rt.o PATHS /usr/local/lib /usr/lib PATH_SUFFIXES afl REQUIRED)
 find_file(AFL_DRIVER libAFLDriver.a PATHS /usr/local/lib /usr/lib PATH_SUFFIXES afl REQUIRED)
+set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/quench)
 
-# The engines look for their entry points in objects, not in archives.
-foreach(part harness libfuzzer afl replay)
-    add_library(targets_${part} OBJECT ${part}.c)
-    target_link_libraries(targets_${part} PUBLIC corpus_checked ${CMAKE_DL_LIBS})
-    quench_strict(targets_${part})
-    quench_sanitize(targets_${part})
+add_library(harness OBJECT flight.c harness.c library.c)
+target_link_libraries(harness PUBLIC corpus_checked ${CMAKE_DL_LIBS})
+quench_strict(harness)
+quench_sanitize(harness)
+
+# The three programs that load a target. They hold the sanitizers' runtime for it, C++'s too.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/engines.list)
+foreach(engine libfuzzer afl replay)
+    set(program quench-${engine})
+    add_executable(${program} ${engine}.c)
+    target_link_libraries(${program} PRIVATE vgpu harness)
+    target_link_options(${program} PRIVATE LINKER:--no-as-needed LINKER:--dynamic-list=${exports})
+    set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder}
+        BUILD_RPATH_USE_ORIGIN ON LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})
+    quench_strict(${program})
+    quench_sanitize(${program})
 endforeach()
+target_link_libraries(quench-libfuzzer PRIVATE payload_checked)
+target_link_options(quench-libfuzzer PRIVATE -fsanitize=fuzzer)
+target_sources(quench-afl PRIVATE afl_map.c)
+target_link_libraries(quench-afl PRIVATE ${AFL_DRIVER} ${AFL_RUNTIME})
 
-# quench_target(NAME FOLDER OBJECT_LIBRARY): the programs NAME-libfuzzer, NAME-afl and NAME-replay
-# in FOLDER, and target_NAME for all three. The library implements targets/target.h.
-function(quench_target name folder library)
-    add_custom_target(target_${name})
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/program.map)
+add_library(quench-program MODULE program.c afl_map.c flight.c last_words.c)
+target_link_libraries(quench-program PRIVATE core ${AFL_RUNTIME} ${CMAKE_DL_LIBS})
+target_link_options(quench-program PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+set_target_properties(quench-program PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${folder}
+    LINK_DEPENDS ${exports})
+quench_strict(quench-program)
+
+# All that it takes to run a target.
+add_custom_target(engines)
+add_dependencies(engines quench-libfuzzer quench-afl quench-replay quench-program payload_afl
+    vgpu_libraries)
+
+# quench_own_target(NAME FOLDER SOURCE...): target_NAME, which makes NAME.so in FOLDER, and beside it
+# the links NAME-libfuzzer, NAME-afl and NAME-replay, which run it without the command.
+function(quench_own_target name folder)
+    quench_add_target(target_${name} ${ARGN})
+    set_target_properties(target_${name} PROPERTIES OUTPUT_NAME ${name}
+        LIBRARY_OUTPUT_DIRECTORY ${folder})
+    add_dependencies(target_${name} engines)
     foreach(engine libfuzzer afl replay)
-        set(program ${name}-${engine})
-        add_executable(${program})
-        target_link_libraries(${program} PRIVATE vgpu ${library} targets_harness targets_${engine})
-        set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder}
-            BUILD_RPATH_USE_ORIGIN ON)
-        add_dependencies(target_${name} ${program})
+        file(RELATIVE_PATH program ${folder} ${PROJECT_BINARY_DIR}/lib/quench/quench-${engine})
+        add_custom_command(TARGET target_${name} POST_BUILD VERBATIM
+            COMMAND ${CMAKE_COMMAND} -E create_symlink ${program} ${folder}/${name}-${engine})
     endforeach()
-    target_link_libraries(${name}-libfuzzer PRIVATE payload_libfuzzer)
-    target_link_options(${name}-libfuzzer PRIVATE $<HOST_LINK:-fsanitize=fuzzer>)
-    target_link_libraries(${name}-afl PRIVATE ${AFL_DRIVER} ${AFL_RUNTIME})
-    # The stand-in looks AFL++'s map and hooks up by name.
-    set_target_properties(${name}-afl PROPERTIES ENABLE_EXPORTS ON)
-    add_dependencies(${name}-afl payload_afl)
 endfunction()
 
 function(bundled_target name detectors)
-    add_library(reconstruction_${name} OBJECT reconstruction.c)
-    target_compile_definitions(reconstruction_${name} PRIVATE TARGET_DETECTORS=${detectors})
-    target_link_libraries(reconstruction_${name} PUBLIC kernels core_checked)
-    quench_strict(reconstruction_${name})
-    quench_sanitize(reconstruction_${name})
-    quench_target(${name} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/quench/targets reconstruction_${name})
+    quench_own_target(${name} ${folder}/targets reconstruction.c)
+    target_compile_definitions(target_${name} PRIVATE "TARGET_DETECTORS=(${detectors})")
+    target_link_libraries(target_${name} PRIVATE kernels)
+    quench_strict(target_${name})
 endfunction()
 
-bundled_target(pipeline FOR_ALL)
-bundled_target(pixel FOR_PIXEL)
-bundled_target(hcal FOR_HCAL)
-bundled_target(ecal FOR_ECAL)
+bundled_target(pipeline QUENCH_PIXEL|QUENCH_HCAL|QUENCH_ECAL)
+bundled_target(pixel QUENCH_PIXEL)
+bundled_target(hcal QUENCH_HCAL)
+bundled_target(ecal QUENCH_ECAL)

@@ -1,19 +1,52 @@
-// The harness under libFuzzer.
+// The harness under libFuzzer. Cases go to our mutator; bytes to the target's own, or libFuzzer's.
 #include "injectors/payload/mutator.h"
-#include "targets/engine.h"
 #include "targets/harness.h"
-#include "targets/target.h"
 
-unsigned payload_detectors(void)
-{
-    return target_detectors;
-}
+#include <string.h>
+
+size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t capacity);
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned seed);
+size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_t *donor,
+                                 size_t donor_size, uint8_t *result, size_t capacity,
+                                 unsigned seed);
+
+static const struct library *library;
 
 int LLVMFuzzerInitialize(int *argument_count, char ***arguments)
 {
     (void)argument_count, (void)arguments;
-    harness_start();
+    library = harness_start();
     return 0;
+}
+
+// 0 makes libFuzzer mutate instead, and its own mutations include a crossover.
+size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_t *donor,
+                                 size_t donor_size, uint8_t *result, size_t capacity, unsigned seed)
+{
+    static struct buffer output;
+    if (library->bytes)
+        return library->cross
+                   ? library->cross(bytes, size, donor, donor_size, result, capacity, seed)
+                   : 0;
+    mutator_run(&(struct mutator_request){.bytes = bytes,
+                                          .size = size,
+                                          .donor = donor,
+                                          .donor_size = donor_size,
+                                          .max_size = capacity,
+                                          .seed = seed,
+                                          .detectors = library->detectors,
+                                          .mutate_bytes = LLVMFuzzerMutate},
+                &output);
+    memcpy(result, output.bytes, output.size);
+    return output.size;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned seed)
+{
+    if (library->event)
+        return LLVMFuzzerCustomCrossOver(bytes, size, NULL, 0, bytes, capacity, seed);
+    return library->mutate ? library->mutate(bytes, size, capacity, seed)
+                           : LLVMFuzzerMutate(bytes, size, capacity);
 }
 
 #if __clang_major__ >= 15

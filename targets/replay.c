@@ -1,41 +1,40 @@
-// The harness with no engine. Alone, it runs the cases named on its command line. Under the quench
-// command it serves: it runs the channel's input.case whenever it is asked to.
+// The harness with no engine. Alone, it runs the files named on its command line. Under the quench
+// command it serves: it runs the channel's input whenever it is asked to.
 #include "core/memory.h"
 #include "core/text.h"
 #include "targets/harness.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-static _Noreturn void serve(struct channel *channel)
+static _Noreturn void serve(void)
 {
-    // Standard output is the command's report; what kernels print goes beside it.
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    char *path = text_format("%s/input.case", channel->folder);
-    for (;;) {
-        fflush(stdout);
-        sem_post(&channel->state->ready);
-        TEMP_FAILURE_RETRY(sem_wait(&channel->state->request));
-        harness_replay(path);
-    }
+    while (!harness_is_spent())
+        harness_replay(flight_wait_for_request());
+    fflush(stdout);
+    _Exit(EXIT_FINDINGS);
 }
 
 int main(int argument_count, char **arguments)
 {
     if (!getenv(CHANNEL_VARIABLE) && (argument_count < 2 || *arguments[1] == '-')) {
         text_print(stderr,
-                   "Usage: [" DEFECTS_VARIABLE "=LIST] [" CONDITIONS_VARIABLE "=DIR] %s CASE...\n",
+                   "Usage: [" TARGET_VARIABLE "=PATH] [" DEFECTS_VARIABLE
+                   "=LIST] [" CONDITIONS_VARIABLE "=DIR] %s FILE...\n",
                    arguments[0]);
         return EXIT_BAD_INPUT;
     }
     harness_start();
-    if (harness_channel())
-        serve(harness_channel());
+    if (flight.channel)
+        serve();
 
-    enum harness_outcome worst = OUTCOME_CLEAN;
+    enum outcome worst = OUTCOME_CLEAN;
     for (int i = 1; i < argument_count; i++) {
-        enum harness_outcome outcome = harness_replay(arguments[i]);
+        if (harness_is_spent()) {
+            text_print(stderr, "%s: not run: the target has no quench_target_reset\n",
+                       arguments[i]);
+            continue;
+        }
+        enum outcome outcome = harness_replay(arguments[i]);
         if (outcome == OUTCOME_CLEAN)
             text_print(stderr, "%s: nothing found\n", arguments[i]);
         worst = MAX(worst, outcome);

@@ -15,7 +15,8 @@
 
 // What marks the line of a cause. The message is what follows.
 static const char *const markers[] = {
-    ASSERTION_START, ": runtime error: ", "ERROR: AddressSanitizer: ", "ERROR: libFuzzer: "};
+    ASSERTION_START,
+    ": runtime error: ", "ERROR: AddressSanitizer: ", "ERROR: libFuzzer: ", LAST_WORDS};
 
 // The first row whose words are in the message decides.
 static const struct {

@@ -10,6 +10,7 @@
     "handle_sigill=1:handle_sigtrap=1:disable_coredump=1:malloc_context_size=4:"                 \
     "max_allocation_size_mb=4096"
 
-// Makes a finding of the first report in `output`: a failed assertion, or one by ASan, UBSan or
-// libFuzzer. If there is none, the finding says only that the process ended, and this is false.
+// Makes a finding of the first report in `output`: a failed assertion, or one by ASan, UBSan,
+// libFuzzer or our harness. If there is none, the finding says only that the process ended, and
+// this is false.
 bool host_crash_read(const char *output, enum overrun overrun, struct finding *finding);

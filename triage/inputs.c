@@ -55,13 +55,28 @@ static bool walk_file(struct input_walk *walk, const char *path, bool named, str
     return going;
 }
 
+static bool walk_bytes(struct input_walk *walk, const char *path, struct error *error)
+{
+    if (text_ends_with(path, ENVIRONMENT_ENDING))
+        return true;
+    struct input input;
+    struct error cause;
+    bool read = input_read(path, &input, &cause);
+    if (!read)
+        report_bad_file(walk, path, &cause);
+    bool going = !read || walk->visit_bytes(walk->context, path, &input, error);
+    buffer_free(&input.bytes);
+    return going;
+}
+
 bool inputs_walk(struct input_walk *walk, const char *path, struct error *error)
 {
     struct path_list files = {0};
     bool named = !file_is_folder(path), going = true;
     file_list_tree(path, &files);
     for (size_t i = 0; going && i < files.count; i++)
-        going = walk_file(walk, files.paths[i], named, error);
+        going = walk->visit_bytes ? walk_bytes(walk, files.paths[i], error)
+                                  : walk_file(walk, files.paths[i], named, error);
     path_list_free(&files);
     return going;
 }

@@ -1,6 +1,7 @@
-// Files and folders of cases, FRD and ROOT files, as the inputs of a target.
+// Files and folders as the inputs of a target: cases, FRD and ROOT files, or any bytes.
 #pragma once
 
+#include "core/input.h"
 #include "corpus/case.h"
 
 #include <jansson.h>
@@ -9,6 +10,10 @@ struct input_walk {
     // Gets each case whole, and each event of another file as a case of its own. It may change
     // the case. False ends the walk.
     bool (*visit)(void *context, const char *path, struct fuzz_case *input, struct error *error);
+
+    // If this is set it gets every file instead, as plain bytes with its environment.
+    bool (*visit_bytes)(void *context, const char *path, const struct input *input,
+                        struct error *error);
     void *context;
 
     json_t *unreadable;      // if set, an array that gets the `input` and `message` of bad files

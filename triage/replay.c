@@ -24,30 +24,38 @@ static void add_finding(struct replay *replay, struct finding *finding, const ch
     buffer_free(&text);
 }
 
-// An error ends a case, so the events after it run again as a case of their own.
-static bool replay_case(void *context, const char *path, struct fuzz_case *input,
-                        struct error *error)
+static bool replay_input(void *context, const char *path, const struct input *input,
+                         struct error *error)
 {
     struct session *session = context;
-    struct replay *replay = session->replay;
-    struct fuzz_case rest = *input;
-    struct buffer bytes = {0};
+    struct verdict verdict;
+    bool done =
+        runner_run(&session->runner, input, &verdict, error) || fail_within(error, "%s", path);
+    for (size_t i = 0; i < verdict.finding_count; i++)
+        add_finding(session->replay, &verdict.findings[i], path);
+    session->replay->events += verdict.events;
+    session->replay->launches += verdict.launches;
+    verdict_free(&verdict);
+    return done;
+}
+
+// An error ends a case, so the events after it run again as a case of their own.
+static bool replay_case(void *context, const char *path, struct fuzz_case *whole,
+                        struct error *error)
+{
+    const struct replay *replay = ((struct session *)context)->replay;
+    struct fuzz_case rest = *whole;
+    struct input input = {.is_case = true};
     bool done = true;
     while (done && rest.event_count) {
-        struct verdict verdict;
-        case_encode(&rest, &bytes);
-        done =
-            runner_run(&session->runner, &bytes, &verdict, error) || fail_within(error, "%s", path);
-        for (size_t i = 0; i < verdict.finding_count; i++)
-            add_finding(replay, &verdict.findings[i], path);
-        replay->events += verdict.events;
-        replay->launches += verdict.launches;
-        size_t count = MIN(verdict.events, rest.event_count);
+        uint64_t before = replay->events;
+        case_encode(&rest, &input.bytes);
+        done = replay_input(context, path, &input, error);
+        size_t count = MIN(replay->events - before, rest.event_count);
         rest.events += count;
         rest.event_count -= count;
-        verdict_free(&verdict);
     }
-    buffer_free(&bytes);
+    buffer_free(&input.bytes);
     return done;
 }
 
@@ -60,10 +68,17 @@ bool replay_run(struct replay *replay, const struct target *target, const char *
     struct input_walk walk = {
         .visit = replay_case, .context = &session, .unreadable = replay->unreadable};
     bool done = runner_open(&session.runner, target, error);
+    replay->takes_bytes = !session.runner.detectors;
+    walk.visit_bytes = replay->takes_bytes ? replay_input : NULL;
     for (size_t i = 0; done && i < path_count; i++)
         done = inputs_walk(&walk, paths[i], error);
     runner_close(&session.runner);
     replay->status = MAX(replay->status, walk.status);
-    return done && (replay->events || replay->status ||
-                    fail(error, "%s: there is no event to replay", paths[0]));
+    if (!done || replay->status)
+        return done;
+    if (!replay->events)
+        return fail(error, "%s: there is no %s to replay", paths[0],
+                    replay->takes_bytes ? "file" : "event");
+    // Only of a bundled target do we know that its kernels would reach the virtual GPU.
+    return replay->launches || target_is_bundled(target) || target_fail_unchecked(target, error);
 }

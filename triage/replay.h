@@ -9,6 +9,7 @@ struct replay {
 
     json_t *findings;   // array of finding_to_json
     json_t *unreadable; // array, as in triage/inputs.h
+    bool takes_bytes;   // so that each file counts as one event
     uint64_t events;
     uint64_t launches;
     enum exit_status status; // the worst that the findings and the bad files call for

@@ -67,30 +67,40 @@ static bool wait_for_program(struct runner *runner, const char *notice, struct e
     return !interrupt_pending() || fail_unsupported(error, "interrupted");
 }
 
+static bool wait_for_start(struct runner *runner, struct error *error)
+{
+    struct verdict early = {0};
+    bool done =
+        wait_for_program(runner, "compiling the kernels, which are kept for next time", error) &&
+        channel_receive(&runner->channel, take_report, &early, error) &&
+        (target_check(&runner->channel, error) ||
+         (early.finding_count && fail_within(error, "%s", early.findings[0].signature))) &&
+        (runner->process.running ||
+         fail_unsupported(error, "%s ended before its first input, with status %d%s",
+                          runner->target->name, runner->process.status,
+                          runner->target->program.count ? "; is it linked dynamically?" : ""));
+    verdict_free(&early);
+    runner->detectors = runner->channel.state->detectors;
+    return done;
+}
+
 static bool start_program(struct runner *runner, struct error *error)
 {
-    char *program = target_program(runner->target, "replay", error);
-    char *folder = text_format("%s/channel", runner->folder);
+    struct path_list words = {0}, environment = {0};
+    char *folder = path_join(runner->folder, "channel");
     channel_close(&runner->channel);
-    bool done = program && channel_create(&runner->channel, folder, error);
-    struct path_list environment = {0};
-    target_environment(runner->target, folder, &environment);
-    free(folder);
-    struct process_settings settings = {.arguments = (const char *[]){program, NULL},
+    bool done = channel_create(&runner->channel, folder, error) &&
+                target_command(runner->target, "replay", folder, &words, error) &&
+                target_environment(runner->target, folder, &environment, error);
+    struct process_settings settings = {.arguments = path_list_words(&words),
                                         .environment = path_list_words(&environment),
                                         .input = "/dev/null",
                                         .own_group = true};
-    struct verdict early = {0};
-    done = done && process_start(&settings, &runner->process, error) &&
-           wait_for_program(runner, "compiling the kernels, which are kept for next time", error) &&
-           channel_receive(&runner->channel, take_report, &early, error) &&
-           (target_check(&runner->channel, error) ||
-            (early.finding_count && fail_within(error, "%s", early.findings[0].signature))) &&
-           (runner->process.running || fail_unsupported(error, "%s ended at once, with status %d",
-                                                        program, runner->process.status));
-    verdict_free(&early);
+    done =
+        done && process_start(&settings, &runner->process, error) && wait_for_start(runner, error);
     path_list_free(&environment);
-    free(program);
+    path_list_free(&words);
+    free(folder);
     return done;
 }
 
@@ -111,7 +121,7 @@ void runner_close(struct runner *runner)
     *runner = (struct runner){0};
 }
 
-bool runner_run(struct runner *runner, const struct buffer *encoded_case, struct verdict *verdict,
+bool runner_run(struct runner *runner, const struct input *input, struct verdict *verdict,
                 struct error *error)
 {
     *verdict = (struct verdict){0};
@@ -119,8 +129,8 @@ bool runner_run(struct runner *runner, const struct buffer *encoded_case, struct
         return false;
     struct channel *channel = &runner->channel;
     uint64_t events = channel->state->events, launches = channel->state->launches;
-    char *path = text_format("%s/input.case", channel->folder);
-    bool done = file_write(path, encoded_case->bytes, encoded_case->size, error);
+    char *path = path_join(channel->folder, CHANNEL_INPUT);
+    bool done = input_write(path, input, error);
     free(path);
     if (!done)
         return false;

@@ -1,4 +1,4 @@
-// Runs cases one at a time in a target's replay program, which is started again when it dies.
+// Runs inputs one at a time in a target's process, which is started again when it dies.
 #pragma once
 
 #include "core/process.h"
@@ -9,6 +9,7 @@ struct runner {
     char *folder; // temporary; it holds the channel
     struct channel channel;
     struct process process;
+    unsigned detectors; // those that the target reads; 0 if it takes bytes, not cases
 };
 
 struct verdict {
@@ -22,9 +23,9 @@ struct verdict {
 bool runner_open(struct runner *runner, const struct target *target, struct error *error);
 void runner_close(struct runner *runner);
 
-// False if the case could not be checked: the virtual GPU refused it, the target would not start,
+// False if the input could not be checked: the virtual GPU refused it, the target would not start,
 // or the user interrupted. Free the verdict whatever the result.
-bool runner_run(struct runner *runner, const struct buffer *encoded_case, struct verdict *verdict,
+bool runner_run(struct runner *runner, const struct input *input, struct verdict *verdict,
                 struct error *error);
 void verdict_free(struct verdict *verdict);
 

@@ -19,9 +19,11 @@
 #define SYMBOLS_LIMIT ((size_t)256 << 10)
 #define SYMBOLIZER_SECONDS 60
 
-// A fault inside these is their caller's.
-static const char *const system_modules[] = {"libc.so", "libm.so", "libstdc++.so", "libgcc_s.so",
-                                             "libpthread.so"};
+// A fault inside these is their caller's. Our own programs hold the harness and the sanitizers.
+static const char *const system_modules[] = {"libc.so",     "libm.so",       "libstdc++.so",
+                                             "libgcc_s.so", "libpthread.so", "libasan.so",
+                                             "libubsan.so", "libcudart.so",  "quench-libfuzzer",
+                                             "quench-afl",  "quench-replay", "quench-program.so"};
 
 static const char *const symbolizers[] = {"llvm-symbolizer",
                                           "llvm-symbolizer-" STRING(__clang_major__)};
@@ -109,13 +111,21 @@ static bool take_frame(const char *function, const char *place, struct finding *
 static void read_symbols(char *symbols, enum stack_frame wanted, struct finding *finding)
 {
     bool found = false;
+    const char *placeless = NULL;
     while (symbols) {
         const char *function = strsep(&symbols, "\n");
         if (found && (wanted == FRAME_INNERMOST || !*function))
             return;
-        if (*function && symbols)
-            found |= take_frame(function, strsep(&symbols, "\n"), finding);
+        if (!*function || !symbols)
+            continue;
+        const char *place = strsep(&symbols, "\n");
+        found |= take_frame(function, place, finding);
+        if (!placeless && !strchr("_?", *function) && !strchr(place, '/'))
+            placeless = function;
     }
+    // Code that was built without -g still has names.
+    if (!found && placeless)
+        finding->kernel = signature_function_name(placeless);
 }
 
 void stack_locate(const char *report, enum stack_frame wanted, struct finding *finding)

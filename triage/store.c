@@ -18,6 +18,8 @@
 #define LOCK_FILE ".lock"
 #define WORKER_FILE "worker.json"
 #define BUCKET_FILE "bucket.json"
+#define CASE_ENDING ".case"
+#define BYTES_ENDING ".input"
 
 // A file that is not there yet gives true and NULL.
 static bool read_document(const char *folder, const char *name, json_t **json, struct error *error)
@@ -56,9 +58,7 @@ static bool read_settings(struct store *store, struct error *error)
         return file_exists(store->folder)
                    ? fail(error, "%s: not a campaign: it has no " CAMPAIGN_FILE, store->folder)
                    : fail_errno(error, "%s: cannot open", store->folder);
-    store->target = (struct target){.name = text_copy(json_get_text(json, "target")),
-                                    .defects = text_copy(json_get_text(json, "defects")),
-                                    .conditions = text_copy(json_get_text(json, "conditions"))};
+    store->target = target_from_json(json);
     uint64_t version = json_get_count(json, "version");
     json_decref(json);
     if (version > STORE_VERSION)
@@ -129,6 +129,16 @@ static bool check_same(const struct store *store, const char *what, const char *
                 store->folder, what, stored, given);
 }
 
+static bool check_same_program(const struct store *store, const struct target *target,
+                               struct error *error)
+{
+    char *stored = target_program_text(&store->target), *given = target_program_text(target);
+    bool same = check_same(store, "program", stored, given, error);
+    free(stored);
+    free(given);
+    return same;
+}
+
 bool store_claim(struct store *store, const char *folder, const struct target *target,
                  struct error *error)
 {
@@ -140,6 +150,7 @@ bool store_claim(struct store *store, const char *folder, const struct target *t
         return false;
     return read_settings(store, error) &&
            check_same(store, "target", store->target.name, target->name, error) &&
+           check_same_program(store, target, error) &&
            check_same(store, "defects", store->target.defects, target->defects, error) &&
            check_same(store, "conditions", store->target.conditions, target->conditions, error);
 }
@@ -214,11 +225,12 @@ bool store_read_progress(const struct store *store, struct progress *total, stru
     return done;
 }
 
-struct case_name store_case_name(const struct buffer *input)
+struct case_name store_case_name(const struct input *input)
 {
     struct case_name name;
-    snprintf(name.text, sizeof name.text, "%016" PRIx64 ".case",
-             XXH3_64bits(input->bytes, input->size));
+    snprintf(name.text, sizeof name.text, "%016" PRIx64 "%s",
+             XXH3_64bits(input->bytes.bytes, input->bytes.size),
+             input->is_case ? CASE_ENDING : BYTES_ENDING);
     return name;
 }
 
@@ -235,7 +247,9 @@ static bool list_reproducers(const char *folder, struct path_list *reproducers, 
     struct path_list files = {0};
     bool done = file_list(folder, &files, error);
     for (size_t i = 0; i < files.count; i++)
-        if (text_ends_with(files.paths[i], ".case") && file_size(files.paths[i]))
+        if ((text_ends_with(files.paths[i], CASE_ENDING) ||
+             text_ends_with(files.paths[i], BYTES_ENDING)) &&
+            file_exists(files.paths[i]))
             path_list_add(reproducers, "%s", files.paths[i]);
     if (reproducers->count)
         qsort(reproducers->paths, reproducers->count, sizeof *reproducers->paths, compare_sizes);
@@ -300,26 +314,25 @@ static json_t *first_sighting(const char *engine, double seconds)
 }
 
 // Keeps the input if it is among the smallest, and says whether it has become the very smallest.
-static bool keep_reproducer(const char *folder, const char *path, const struct buffer *input,
+static bool keep_reproducer(const char *folder, const char *path, const struct input *input,
                             bool *smallest, struct error *error)
 {
     struct path_list kept = {0};
     bool done = list_reproducers(folder, &kept, error);
     if (done && (kept.count < STORE_REPRODUCERS ||
-                 input->size < file_size(kept.paths[STORE_REPRODUCERS - 1]))) {
+                 input->bytes.size < file_size(kept.paths[STORE_REPRODUCERS - 1]))) {
         path_list_free(&kept);
-        done = file_write(path, input->bytes, input->size, error) &&
-               list_reproducers(folder, &kept, error);
+        done = input_write(path, input, error) && list_reproducers(folder, &kept, error);
     }
     *smallest = kept.count && strcmp(kept.paths[0], path) == 0;
     for (size_t i = STORE_REPRODUCERS; done && i < kept.count; i++)
-        done = file_remove(kept.paths[i], error);
+        done = input_remove(kept.paths[i], error);
     path_list_free(&kept);
     return done;
 }
 
 bool store_add_crash(const char *worker_folder, const struct finding *finding,
-                     const struct buffer *input, const char *engine, double seconds,
+                     const struct input *input, const char *engine, double seconds,
                      struct error *error)
 {
     char *folder =

@@ -32,7 +32,7 @@ bool store_recognise(const char *folder);
 bool store_open(struct store *store, const char *folder, struct error *error);
 
 // Opens a campaign to run, and makes it if the folder is missing or empty. Refuses one that is
-// running, or was made for another target, other defects or other conditions.
+// running, or was made for another target or program, other defects or other conditions.
 bool store_claim(struct store *store, const char *folder, const struct target *target,
                  struct error *error);
 
@@ -55,14 +55,14 @@ bool progress_write(const char *worker_folder, const struct progress *progress,
                     struct error *error);
 json_t *progress_to_json(const struct progress *progress);
 
-// The name of a stored case, which follows from its content.
+// The name of a stored input, which follows from its content.
 struct case_name {
-    char text[24];
+    char text[32];
 };
-struct case_name store_case_name(const struct buffer *input);
+struct case_name store_case_name(const struct input *input);
 
 // Counts a crash in the worker's bucket for it, and keeps the input if it is among the smallest.
 // An input that is kept already is not counted again. `seconds` is the campaign's clock.
 bool store_add_crash(const char *worker_folder, const struct finding *finding,
-                     const struct buffer *input, const char *engine, double seconds,
+                     const struct input *input, const char *engine, double seconds,
                      struct error *error);

@@ -6,6 +6,7 @@
 #include "core/process.h"
 #include "core/text.h"
 #include "triage/host_crash.h"
+#include "triage/program.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -14,7 +15,7 @@
 #include <unistd.h>
 
 #define BUNDLED_FOLDER "lib/quench/targets"
-#define REPLAY_ENDING "-replay"
+#define PRELOAD "LD_PRELOAD="
 
 #define MEMORY_LIMIT (UINT64_C(4) << 30)
 
@@ -29,9 +30,9 @@ static bool fail_unknown_name(const char *name, struct error *error)
     bool listed = folder && file_list(folder, &programs, error);
     for (size_t i = 0; i < programs.count; i++) {
         const char *program = path_name(programs.paths[i]);
-        if (text_ends_with(program, REPLAY_ENDING))
+        if (text_ends_with(program, TARGET_ENDING))
             buffer_print(&names, "%s%.*s", names.size ? ", " : "",
-                         (int)(strlen(program) - strlen(REPLAY_ENDING)), program);
+                         (int)(strlen(program) - strlen(TARGET_ENDING)), program);
     }
     if (listed)
         fail(error, "unknown target \"%s\"; there are: %s", name, buffer_text(&names));
@@ -41,43 +42,84 @@ static bool fail_unknown_name(const char *name, struct error *error)
     return false;
 }
 
-char *target_program(const struct target *target, const char *engine, struct error *error)
+bool target_is_bundled(const struct target *target)
 {
-    bool bundled = !strchr(target->name, '/');
-    char *name = text_format("%s%s-%s", bundled ? BUNDLED_FOLDER "/" : "", target->name, engine);
-    char *path = bundled ? installed_path(name, error) : realpath(name, NULL);
-    if (!path && !bundled)
-        fail_unsupported(error, "%s: %s", name, strerror(errno));
-    free(name);
+    return !target->program.count && !strchr(target->name, '/');
+}
+
+static char *bundled_path(const char *name, struct error *error)
+{
+    char *part = text_format(BUNDLED_FOLDER "/%s" TARGET_ENDING, name);
+    char *path = installed_path(part, error);
+    free(part);
+    return path;
+}
+
+// A bundled name comes first. The path of a library may leave its ending out.
+static char *find_name(const char *name, struct error *error)
+{
+    char *path = strchr(name, '/') ? NULL : bundled_path(name, error);
+    if (path) {
+        free(path);
+        return text_copy(name);
+    }
+    char *longer = text_format("%s" TARGET_ENDING, name);
+    path = realpath(longer, NULL);
+    path = path || file_is_folder(name) ? path : realpath(name, NULL);
+    free(longer);
+    if (!path && strchr(name, '/'))
+        fail(error, "%s: there is no such target", name);
+    else if (!path)
+        fail_unknown_name(name, error);
     return path;
 }
 
 bool target_choose(struct target *target, const char *name, const char *defects,
                    const char *conditions, struct error *error)
 {
-    *target = (struct target){.name = text_copy(name),
+    *target = (struct target){.name = find_name(name, error),
                               .defects = defects && *defects ? text_copy(defects) : NULL,
                               .input_seconds = DEFAULT_INPUT_SECONDS};
-    char *program = target_program(target, "replay", error);
-    bool bundled = !strchr(name, '/');
-    if (!program && bundled)
-        return fail_unknown_name(name, error);
-    if (!program && file_exists(name))
-        return fail_unsupported(error, "%s: a target of your own is not supported yet", name);
-    if (!program)
-        return fail(error, "%s: there is no such target", name);
-    if (!bundled && text_ends_with(program, REPLAY_ENDING)) {
-        free(target->name);
-        target->name = text_format("%.*s", (int)(strlen(program) - strlen(REPLAY_ENDING)), program);
+    return target->name && (!conditions || (target->conditions = realpath(conditions, NULL)) ||
+                            fail_errno(error, "%s: cannot open the conditions", conditions));
+}
+
+// Only the folder is resolved: a program may go by the name of the link that it was started
+// through.
+static char *absolute_program(const char *program, struct error *error)
+{
+    const char *name = path_name(program);
+    if (name == program)
+        return text_copy(program);
+    char *folder = text_format("%.*s", (int)(name - program), program);
+    char *real = access(program, X_OK) == 0 ? realpath(folder, NULL) : NULL;
+    if (!real)
+        fail_errno(error, "%s: cannot run", program);
+    char *path = real ? path_join(real, name) : NULL;
+    free(real);
+    free(folder);
+    return path;
+}
+
+bool target_choose_program(struct target *target, const char *const *words, struct error *error)
+{
+    *target = (struct target){.name = absolute_program(words[0], error),
+                              .input_seconds = DEFAULT_INPUT_SECONDS};
+    if (!target->name)
+        return false;
+    bool marked = false;
+    path_list_add(&target->program, "%s", target->name);
+    while (*++words) {
+        marked |= strstr(*words, INPUT_MARK) != NULL;
+        path_list_add(&target->program, "%s", *words);
     }
-    free(program);
-    return !conditions || (target->conditions = realpath(conditions, NULL)) ||
-           fail_errno(error, "%s: cannot open the conditions", conditions);
+    return marked || fail(error, "write " INPUT_MARK " where the program takes its input file");
 }
 
 void target_free(struct target *target)
 {
     free(target->name);
+    path_list_free(&target->program);
     free(target->defects);
     free(target->conditions);
     *target = (struct target){0};
@@ -85,30 +127,82 @@ void target_free(struct target *target)
 
 json_t *target_to_json(const struct target *target)
 {
-    return json_pack("{so so so}", "target", json_text(target->name), "defects",
-                     json_text(target->defects), "conditions", json_text(target->conditions));
+    json_t *program = target->program.count ? json_array() : json_null();
+    for (size_t i = 0; i < target->program.count; i++)
+        json_array_append_new(program, json_text(target->program.paths[i]));
+    return json_pack("{so so so so}", "target", json_text(target->name), "program", program,
+                     "defects", json_text(target->defects), "conditions",
+                     json_text(target->conditions));
 }
 
-// Many who work with CUDA have the toolkit's runtime on this path, which outranks a RUNPATH.
-static void prefer_virtual_gpu(struct path_list *changes)
+struct target target_from_json(const json_t *json)
 {
-    struct error ignored;
-    const char *folders = getenv("LD_LIBRARY_PATH");
-    char *own = folders && *folders ? installed_path("lib/quench", &ignored) : NULL;
-    if (own)
-        path_list_add(changes, "LD_LIBRARY_PATH=%s:%s", own, folders);
-    free(own);
+    struct target target = {.name = text_copy(json_get_text(json, "target")),
+                            .defects = text_copy(json_get_text(json, "defects")),
+                            .conditions = text_copy(json_get_text(json, "conditions"))};
+    const json_t *program = json_object_get(json, "program");
+    for (size_t i = 0; json_is_string(json_array_get(program, i)); i++)
+        path_list_add(&target.program, "%s", json_string_value(json_array_get(program, i)));
+    return target;
 }
 
-void target_environment(const struct target *target, const char *channel_folder,
-                        struct path_list *changes)
+static void add_program_word(const char *word, const char *channel_folder, struct path_list *words)
 {
+    struct buffer text = {0};
+    for (const char *mark; (mark = strstr(word, INPUT_MARK)); word = mark + strlen(INPUT_MARK))
+        buffer_print(&text, "%.*s%s/" CHANNEL_INPUT, (int)(mark - word), word, channel_folder);
+    path_list_add(words, "%s%s", buffer_text(&text), word);
+    buffer_free(&text);
+}
+
+bool target_command(const struct target *target, const char *engine, const char *channel_folder,
+                    struct path_list *words, struct error *error)
+{
+    if (target->program.count) {
+        path_list_add(words, "%s", target->name);
+        for (size_t i = 1; i < target->program.count; i++)
+            add_program_word(target->program.paths[i], channel_folder, words);
+        return true;
+    }
+    char *part = text_format("lib/quench/quench-%s", engine);
+    char *path = installed_path(part, error);
+    if (path)
+        *APPEND(words->paths, words->count) = path;
+    free(part);
+    return path;
+}
+
+// It lies beside the virtual GPU, whose folder the list already names in a form that it can hold.
+static void preload_fork_server(struct path_list *changes)
+{
+    for (char **change = changes->paths; change < changes->paths + changes->count; change++) {
+        if (!text_starts_with(*change, PRELOAD))
+            continue;
+        const char *list = *change + strlen(PRELOAD);
+        const char *slash = memrchr(list, '/', strcspn(list, ":"));
+        char *longer =
+            text_format(PRELOAD "%.*s/quench-program.so:%s", (int)(slash - list), list, list);
+        free(*change);
+        *change = longer;
+    }
+}
+
+bool target_environment(const struct target *target, const char *channel_folder,
+                        struct path_list *changes, struct error *error)
+{
+    char *bundled = NULL;
+    if (!program_environment(channel_folder, changes, error) ||
+        (target_is_bundled(target) && !(bundled = bundled_path(target->name, error))))
+        return false;
+    if (target->program.count)
+        preload_fork_server(changes);
     const char *const settings[][2] = {
         {CHANNEL_VARIABLE, channel_folder},
+        {TARGET_VARIABLE, bundled ? bundled : target->name},
         {DEFECTS_VARIABLE, target->defects},
         {CONDITIONS_VARIABLE, target->conditions},
         {JOURNAL_VARIABLE, NULL},
-        {"ASAN_OPTIONS", HOST_CRASH_OPTIONS},
+        {"ASAN_OPTIONS", HOST_CRASH_OPTIONS ":verify_asan_link_order=0"},
         {"UBSAN_OPTIONS", HOST_CRASH_OPTIONS},
         {"LSAN_OPTIONS", NULL},
         // The C library's report of a failed assertion is read in English.
@@ -117,7 +211,8 @@ void target_environment(const struct target *target, const char *channel_folder,
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         path_list_add(changes, "%s%s%s", settings[i][0], settings[i][1] ? "=" : "",
                       settings[i][1] ? settings[i][1] : "");
-    prefer_virtual_gpu(changes);
+    free(bundled);
+    return true;
 }
 
 static uint64_t resident_bytes(int process)
@@ -158,6 +253,15 @@ bool target_check(const struct channel *channel, struct error *error)
     return false;
 }
 
+bool target_fail_unchecked(const struct target *target, struct error *error)
+{
+    return fail_unsupported(
+        error, "no kernel was launched, so nothing was checked%s",
+        target_is_bundled(target)
+            ? ""
+            : ". Give an input that reaches one, and build with -cudart shared");
+}
+
 static void append_word(struct buffer *command, const char *word)
 {
     static const char plain[] =
@@ -169,12 +273,26 @@ static void append_word(struct buffer *command, const char *word)
     buffer_print(command, "%s", quote);
 }
 
+static void append_program(struct buffer *command, const struct target *target)
+{
+    for (size_t i = 0; i < target->program.count; i++)
+        append_word(command, target->program.paths[i]);
+}
+
+char *target_program_text(const struct target *target)
+{
+    struct buffer text = {0};
+    append_program(&text, target);
+    return target->program.count ? buffer_take_text(&text) : NULL;
+}
+
 char *target_replay_command(const struct target *target, const char *input)
 {
     struct buffer command = {0};
     append_word(&command, program_invocation_name);
     append_word(&command, "replay");
-    append_word(&command, target->name);
+    if (!target->program.count)
+        append_word(&command, target->name);
     if (target->defects) {
         append_word(&command, "--defects");
         append_word(&command, target->defects);
@@ -185,6 +303,9 @@ char *target_replay_command(const struct target *target, const char *input)
     }
     char *path = text_format("%s%s", *input == '-' ? "./" : "", input);
     append_word(&command, path);
+    if (target->program.count)
+        append_word(&command, "--");
+    append_program(&command, target);
     free(path);
     return buffer_take_text(&command);
 }

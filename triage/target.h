@@ -1,4 +1,4 @@
-// A fuzz target as the command sees it: three programs, and the settings under which they run.
+// A fuzz target as the command sees it: a library or a plain program, and its settings.
 #pragma once
 
 #include "core/channel.h"
@@ -8,34 +8,49 @@
 // beyond any honest input on a busy machine.
 #define DEFAULT_INPUT_SECONDS 120
 
+// In the arguments of a plain program, this stands for the path of its input.
+#define INPUT_MARK "@@"
+
 // Owns its strings.
 struct target {
-    char *name;       // a bundled name, or the absolute path of the programs less their endings
-    char *defects;    // or NULL
-    char *conditions; // an absolute path, or NULL
+    char *name;               // a bundled name, the absolute path of a library, or a plain program
+    struct path_list program; // such a program and its arguments, with INPUT_MARK; else empty
+    char *defects;            // or NULL
+    char *conditions;         // an absolute path, or NULL
     double input_seconds;
 };
 
 // Checks that the target and the folder of conditions exist. Free the target whatever the result.
 bool target_choose(struct target *target, const char *name, const char *defects,
                    const char *conditions, struct error *error);
+bool target_choose_program(struct target *target, const char *const *words, struct error *error);
 void target_free(struct target *target);
 
-// The members `target`, `defects` and `conditions`.
+bool target_is_bundled(const struct target *target);
+
+// The members `target`, `program`, `defects` and `conditions`. Without the first, `name` is NULL.
 json_t *target_to_json(const struct target *target);
+struct target target_from_json(const json_t *json);
 
-// The path, to free(), of its program for "libfuzzer", "afl" or "replay"; NULL if there is none.
-char *target_program(const struct target *target, const char *engine, struct error *error);
+// Appends the words that start it under "libfuzzer", "afl" or "replay". It touches no file.
+bool target_command(const struct target *target, const char *engine, const char *channel_folder,
+                    struct path_list *words, struct error *error);
 
-// Appends the changes to the environment (core/process.h) that its programs need.
-void target_environment(const struct target *target, const char *channel_folder,
-                        struct path_list *changes);
+// Appends the changes to the environment (core/process.h) that those words need.
+bool target_environment(const struct target *target, const char *channel_folder,
+                        struct path_list *changes, struct error *error);
 
 // Ends the process of an input that has run past the limit of time or memory. Call it often.
 void target_watch(const struct target *target, struct channel *channel);
 
 // False, with the target's own reason, if it has said that it cannot go on.
 bool target_check(const struct channel *channel, struct error *error);
+
+// Fails as unsupported, for a run in which no kernel was launched.
+bool target_fail_unchecked(const struct target *target, struct error *error);
+
+// A plain program and its arguments as a shell takes them, to free(); NULL for any other target.
+char *target_program_text(const struct target *target);
 
 // The shell command, to free(), that replays `input` as this target runs it.
 char *target_replay_command(const struct target *target, const char *input);

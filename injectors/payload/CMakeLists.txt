@@ -1,10 +1,5 @@
 quench_component(payload SOURCES *.c USES corpus)
 
-# The objects to link into a libFuzzer target, which defines payload_detectors().
-add_library(payload_libfuzzer OBJECT engines/libfuzzer.c)
-target_link_libraries(payload_libfuzzer PUBLIC payload_checked)
-quench_strict(payload_libfuzzer)
-
 # afl-fuzz has no sanitizer runtime, and none of our other names may meet one of its own.
 add_library(payload_afl MODULE engines/afl.c)
 target_link_libraries(payload_afl PRIVATE payload)

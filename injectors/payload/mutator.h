@@ -20,6 +20,3 @@ struct mutator_request {
 // Replaces the content of `output`. Equal requests give equal bytes, if `mutate_bytes` does. The
 // output is empty only if not even a case without FEDs fits in `max_size`.
 void mutator_run(const struct mutator_request *request, struct buffer *output);
-
-// A target that links payload_libfuzzer defines this: the enum detector_set that it reads.
-unsigned payload_detectors(void);

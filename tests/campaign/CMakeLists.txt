@@ -1,1 +1,2 @@
 quench_tests(campaign target_fixtures)
+add_dependencies(campaign_bytes mishaps mishaps_plain)

@@ -193,8 +193,8 @@ static void bad_requests_leave_no_campaign(void **state)
                     "--gpu");
     assert_contains(assert_status(QUENCH("fuzz", "hcal", "-o", folder, "--frd"), 3).errors,
                     "--frd");
-    assert_contains(assert_status(QUENCH("fuzz", "-o", folder, "--", "job", "@@"), 3).errors,
-                    "PROGRAM @@");
+    assert_contains(assert_status(QUENCH("fuzz", "-o", folder, "--", "./job", "@@"), 2).errors,
+                    "./job");
     assert_contains(assert_status(FUZZ("typo", folder, "--runs", "1"), 2).errors, "unknown defect");
     assert_contains(assert_status(FUZZ("none", folder, "--corpus", folder), 2).errors, folder);
     assert_false(file_exists(folder));

@@ -1,8 +1,11 @@
-add_library(faulty OBJECT faulty/host.c faulty/device.cu)
-target_link_libraries(faulty PUBLIC core_checked)
-quench_sanitize(faulty)
-quench_host_options(faulty -fsanitize-coverage=inline-8bit-counters -fsanitize-coverage=pc-table)
-quench_target(faulty ${PROJECT_BINARY_DIR}/tests/targets faulty)
+quench_own_target(faulty ${CMAKE_CURRENT_BINARY_DIR} faulty/host.c faulty/device.cu)
+
+quench_add_target(mishaps mishaps.cu)
+set_target_properties(mishaps PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(mishaps_plain mishaps.cu)
+target_compile_definitions(mishaps_plain PRIVATE PLAIN)
+target_compile_options(mishaps_plain PRIVATE -Xcompiler=-g0)
+set_target_properties(mishaps_plain PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 
 # For every test that runs a target: linking it also builds the command and the targets.
 add_library(target_fixtures STATIC fixtures.c)

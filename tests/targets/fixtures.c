@@ -20,6 +20,23 @@ static json_t *keep(json_t *json)
     return json;
 }
 
+static const char *make_room_for(const char *name)
+{
+    struct error error;
+    const char *path = scratch_path(name);
+    assert_done(file_make_folder(kept_format("%.*s", (int)(path_name(path) - path), path), &error),
+                &error);
+    return path;
+}
+
+const char *text_file(const char *name, const char *text)
+{
+    struct error error;
+    const char *path = make_room_for(name);
+    assert_done(file_write(path, text, strlen(text), &error), &error);
+    return path;
+}
+
 const char *faulty_case(const char *name, const char *events)
 {
     struct fuzz_case input = {0};
@@ -35,11 +52,8 @@ const char *faulty_case(const char *name, const char *events)
         fed_end(block);
     }
     struct error error;
-    const char *path = scratch_path(name);
-    assert_done(
-        file_make_folder(kept_format("%.*s", (int)(path_name(path) - path), path), &error) &&
-            case_write(path, &input, &error),
-        &error);
+    const char *path = make_room_for(name);
+    assert_done(case_write(path, &input, &error), &error);
     case_free(&input);
     return path;
 }

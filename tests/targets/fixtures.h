@@ -8,12 +8,17 @@
 #define FAULTY (BUILD_FOLDER "/tests/targets/faulty")
 #define BUNDLED(name) (BUILD_FOLDER "/lib/quench/targets/" name)
 
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 #define DEVICE_ASSERT_SIGNATURE "assert:count_marks:fault!=DEVICE_ASSERT"
 
 // Writes a case for the faulty target in the scratch folder, and gives its path. It has an event
 // for each letter. The target expects '.' and '#', which are filled with zeros and with ones; its
 // fault strikes on 'x', which is too long, and on '-', which has no FED.
 const char *faulty_case(const char *name, const char *events);
+
+// Writes a file in the scratch folder, and gives its path.
+const char *text_file(const char *name, const char *text);
 
 const char *kept_format(const char *format, ...) PRINTF_LIKE(1);
 

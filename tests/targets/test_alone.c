@@ -6,7 +6,6 @@
 #include <string.h>
 
 #define ABORTED (128 + SIGABRT)
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const char *program(const char *stem, const char *engine)
 {

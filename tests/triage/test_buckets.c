@@ -21,14 +21,14 @@ static const char *make_campaign(const char *name)
 static void add_crash(const char *campaign, const char *engine, const char *assertion, size_t size)
 {
     struct finding finding = {.kernel = "cluster", .assertion = (char *)assertion};
-    struct buffer input = {0};
+    struct input input = {.is_case = true};
     struct error error;
     signature_assign(&finding);
-    buffer_resize(&input, size);
+    buffer_resize(&input.bytes, size);
     assert_done(store_add_crash(kept_format("%s/workers/%s-0", campaign, engine), &finding, &input,
                                 engine, (double)size, &error),
                 &error);
-    buffer_free(&input);
+    buffer_free(&input.bytes);
     free(finding.signature);
 }
 
@@ -105,9 +105,21 @@ static void what_is_no_campaign_is_never_clean(void **state)
     assert_contains(assert_status(QUENCH("triage", campaign), 2).errors, "campaign.json:1:");
 }
 
+static void a_campaign_from_before_plain_programs_resumes(void **state)
+{
+    text_file(
+        "old/campaign.json",
+        "{\"version\": 1, \"target\": \"hcal\", \"defects\": \"it's on\", \"conditions\": null}");
+    const char *campaign = make_campaign("old");
+    add_crash(campaign, "afl", "n < 4", 10);
+    const json_t *json = printed_json(QUENCH("triage", campaign, "--json", "-"), 1);
+    assert_contains(json_get_text(only_item(json, "buckets"), "replay"), " replay hcal --defects ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_campaign_from_before_plain_programs_resumes),
         cmocka_unit_test(a_bucket_counts_all_and_keeps_the_smallest),
         cmocka_unit_test(equal_signatures_merge_across_workers_and_campaigns),
         cmocka_unit_test(what_is_no_campaign_is_never_clean),

@@ -131,8 +131,8 @@ static void what_cannot_be_done_is_refused_by_name(void **state)
         {QUENCH("replay", "hcal", "--gpu", input), 3, "--gpu"},
         {QUENCH("replay", FAULTY, "--defects", "refused-call", faulty_case("x.case", "x")), 3,
          "cudaDestroyTextureObject"},
-        {QUENCH("replay", "/bin/true", input), 3, "not supported"},
-        {QUENCH("replay", input, "--", "program", "@@"), 3, "PROGRAM @@"},
+        {QUENCH("replay", "/bin/true", input), 3, "shared library"},
+        {QUENCH("replay", input, "--", "/bin/true"), 2, "@@"},
     };
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {
         assert_contains(assert_status(refusals[i].outcome, refusals[i].status).errors,

@@ -1,15 +1,12 @@
 #include "core/memory.h"
-#include "injectors/payload/mutation.h"
-#include "targets/target.h"
 #include "tests/targets/faulty/faulty.h"
 
 #include <assert.h>
 #include <limits.h>
+#include <quench/target.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-const unsigned target_detectors = FOR_ALL;
 
 // The compiler knows nothing of these, and so keeps the faults.
 static volatile size_t one = 1;
@@ -84,26 +81,26 @@ static const struct fault {
 
 static const struct fault *chosen;
 
-bool target_open(const char *defects, const char *conditions_folder, struct error *error)
+const char *quench_target_open(struct quench_setup *setup)
 {
-    (void)conditions_folder;
     for (size_t i = 0; i < COUNT_OF(faults); i++)
-        if (strcmp(defects ? defects : "none", faults[i].name) == 0)
+        if (strcmp(setup->defects ? setup->defects : "none", faults[i].name) == 0)
             chosen = &faults[i];
-    return chosen || fail(error, "unknown defect");
+    return chosen ? NULL : "unknown defect";
 }
 
-void target_reset(void)
+void quench_target_reset(void)
 {
 }
 
-bool target_run(const struct quench_event *event, struct error *error)
+const char *quench_target_event(const struct quench_event *event)
 {
     static const uint8_t nothing[FAULTY_SIZE];
     bool expected = event->fed_count == 1 && event->feds[0].size == FAULTY_SIZE;
     const struct fault *fault = expected ? &faults[0] : chosen;
     if (fault->on_host)
         fault->on_host();
-    return faulty_launch(expected ? event->feds[0].bytes : nothing, fault->on_device) ||
-           fail(error, "a CUDA call failed");
+    return faulty_launch(expected ? event->feds[0].bytes : nothing, fault->on_device)
+               ? NULL
+               : "a CUDA call failed";
 }

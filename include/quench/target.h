@@ -1,0 +1,42 @@
+// What a fuzz target defines. A target is a shared library that has either quench_target_event or
+// libFuzzer's LLVMFuzzerTestOneInput. The other functions are optional, for both kinds.
+#ifndef QUENCH_TARGET_H
+#define QUENCH_TARGET_H
+
+#include <quench/event.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+enum quench_detector { QUENCH_PIXEL = 1, QUENCH_HCAL = 2, QUENCH_ECAL = 4 };
+
+// Later versions add members at the end only.
+struct quench_setup {
+    const char *defects;    // the value of --defects, or NULL
+    const char *conditions; // the folder of --conditions, or NULL
+
+    // The detectors whose FEDs are mutated. It starts as all; set it to those that the code reads.
+    unsigned detectors;
+};
+
+// Runs once, before any input. Returns NULL, or the reason why the target cannot start.
+const char *quench_target_open(struct quench_setup *setup);
+
+// Reconstructs one event, whose bytes last until its queued work has run. Returns NULL, or a
+// message that becomes a finding. Faults on the device are found whatever it returns.
+const char *quench_target_event(const struct quench_event *event);
+
+// Runs after each input, also one that ended in a device fault, and forgets it. Without this
+// function, each such fault costs a new process. Code that keeps nothing can leave it empty.
+void quench_target_reset(void);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
