@@ -2,8 +2,17 @@
 #include "targets/afl_map.h"
 #include "targets/harness.h"
 
+#include <stdlib.h>
+
 extern int __afl_sharedmem_fuzzing;
 extern uint8_t *__afl_fuzz_ptr;
+
+// Offered inputs in shared memory, as by afl-showmap, the driver takes a file's name for a count.
+__attribute__((constructor)) static void prefer_named_files(int argument_count, char **arguments)
+{
+    if (argument_count > 1 && *arguments[1] != '-')
+        unsetenv("__AFL_SHM_FUZZ_ID");
+}
 
 int LLVMFuzzerInitialize(int *argument_count, char ***arguments)
 {
