@@ -17,6 +17,9 @@ enum outcome harness_replay(const char *path);
 // Whether the last input has left this process unfit for another.
 bool harness_is_spent(void);
 
+// For a target's custom mutator. Each engine defines it.
+size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t capacity);
+
 // The two calls through which libFuzzer, and AFL++'s driver, come here.
 int LLVMFuzzerInitialize(int *argument_count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);

@@ -6,6 +6,13 @@
 
 #include <stdlib.h>
 
+// Nothing is mutated here, but a target that names this must still load.
+size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t capacity)
+{
+    (void)bytes, (void)capacity;
+    return size;
+}
+
 static _Noreturn void serve(void)
 {
     while (!harness_is_spent())

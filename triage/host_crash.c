@@ -11,18 +11,20 @@
 
 #define ASSERTION_START ": Assertion `"
 #define ASSERTION_END "' failed."
+#define UNCAUGHT "terminate called after "
 #define SOURCE_LIMIT ((size_t)16 << 20)
 
 // What marks the line of a cause. The message is what follows.
 static const char *const markers[] = {
-    ASSERTION_START,
-    ": runtime error: ", "ERROR: AddressSanitizer: ", "ERROR: libFuzzer: ", LAST_WORDS};
+    ASSERTION_START, ": runtime error: ", "ERROR: AddressSanitizer: ", "ERROR: libFuzzer: ",
+    UNCAUGHT,        LAST_WORDS};
 
 // The first row whose words are in the message decides.
 static const struct {
     const char *words;
     enum finding_kind kind;
 } kinds[] = {
+    {"throwing an instance", KIND_EXCEPTION},
     {"stack-overflow", KIND_SEGFAULT},
     {"buffer-overflow", KIND_OUT_OF_BOUNDS},
     {"buffer-underflow", KIND_OUT_OF_BOUNDS},

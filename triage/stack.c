@@ -96,7 +96,8 @@ static bool take_frame(const char *function, const char *place, struct finding *
 {
     const char *column = strrchr(place, ':');
     const char *line = column ? memrchr(place, ':', (size_t)(column - place)) : NULL;
-    if (!line || *place != '/' || strstr(place, "/usr/include/") || strstr(place, "/compiler-rt/"))
+    if (!line || *place != '/' || strstr(place, "/usr/include/") ||
+        strstr(place, "/include/c++/") || strstr(place, "/compiler-rt/"))
         return false;
     free(finding->kernel);
     free(finding->file);
@@ -104,6 +105,12 @@ static bool take_frame(const char *function, const char *place, struct finding *
     finding->line = (uint32_t)strtoul(line + 1, NULL, 10);
     finding->file = finding->line ? text_format("%.*s", (int)(line - place), place) : NULL;
     return true;
+}
+
+// The sanitizers' names are reserved ones, and an unknown one reads "??".
+static bool is_users_name(const char *function)
+{
+    return !strchr("_?", *function) && !memmem(function, strcspn(function, "<("), "std::", 5);
 }
 
 // For each address the symbolizer gives its frames, inlined ones first, and then an empty line.
@@ -120,7 +127,7 @@ static void read_symbols(char *symbols, enum stack_frame wanted, struct finding 
             continue;
         const char *place = strsep(&symbols, "\n");
         found |= take_frame(function, place, finding);
-        if (!placeless && !strchr("_?", *function) && !strchr(place, '/'))
+        if (!placeless && !strchr(place, '/') && is_users_name(function))
             placeless = function;
     }
     // Code that was built without -g still has names.

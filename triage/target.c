@@ -203,7 +203,7 @@ bool target_environment(const struct target *target, const char *channel_folder,
         {CONDITIONS_VARIABLE, target->conditions},
         {JOURNAL_VARIABLE, NULL},
         {"ASAN_OPTIONS", HOST_CRASH_OPTIONS ":verify_asan_link_order=0"},
-        {"UBSAN_OPTIONS", HOST_CRASH_OPTIONS},
+        {"UBSAN_OPTIONS", HOST_CRASH_OPTIONS ":print_stacktrace=1"},
         {"LSAN_OPTIONS", NULL},
         // The C library's report of a failed assertion is read in English.
         {"LC_ALL", "C"},

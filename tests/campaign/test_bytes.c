@@ -29,9 +29,9 @@ static struct outcome run(const char *mishap, const char *const *first, const ch
 
 static struct outcome replay(const char *mishap, const char *const *target, const char *path)
 {
-    return target == library
-               ? run(mishap, LIST("replay", "--json", "-", "--timeout", "3", LIBRARY), LIST(path))
-               : run(mishap, LIST("replay", "--json", "-", "--timeout", "3", path), target);
+    const char *limit = strcmp(mishap, "hang") == 0 ? "--timeout=1" : "--timeout=2m";
+    return target == library ? run(mishap, LIST("replay", "--json=-", limit, LIBRARY), LIST(path))
+                             : run(mishap, LIST("replay", "--json=-", limit, path), target);
 }
 
 static struct outcome fuzz(const char *mishap, const char *const *target, const char *engine,
@@ -79,7 +79,10 @@ static void a_host_crash_names_its_function(void **state)
         assert_member(finding, "kind", "segfault");
         assert_member(finding, "kernel", "follow_wild_pointer");
     }
-    const json_t *json = printed_json(replay("hang", program, text_file("x", "x")), 1);
+    const json_t *json = printed_json(replay("exception", library, text_file("x", "x")), 1);
+    assert_member(only_item(json, "findings"), "kind", "exception");
+    assert_member(only_item(json, "findings"), "kernel", "strike");
+    json = printed_json(replay("hang", program, text_file("x", "x")), 1);
     assert_member(only_item(json, "findings"), "kind", "hang");
 }
 
@@ -115,6 +118,15 @@ static void a_fault_on_the_empty_input_stops_nothing(void **state)
     assert_member(bucket, "engine", "replay");
     assert_int_equal(file_size(json_get_text(bucket, "reproducer")), 0);
     assert_status(RUN("sh", "-c", json_get_text(bucket, "replay")), 1);
+}
+
+static void a_target_may_mutate_and_reject_inputs(void **state)
+{
+    const json_t *json = printed_json(fuzz("overrun-mutator", library, "libfuzzer", "50"), 1);
+    const char *path = json_get_text(only_item(json, "buckets"), "reproducer");
+    assert_string_equal(RUN("cat", path).output, "!");
+    json = printed_json(fuzz("reject", library, "libfuzzer", "200"), 0);
+    assert_int_equal(json_get_count(json_object_get(json, "status"), "corpus"), 1);
 }
 
 static void a_reproducer_keeps_its_environment(void **state)
@@ -177,6 +189,7 @@ int main(void)
         cmocka_unit_test(only_a_program_may_exit),
         cmocka_unit_test(a_known_fault_is_counted_and_fills_nothing),
         cmocka_unit_test(a_fault_on_the_empty_input_stops_nothing),
+        cmocka_unit_test(a_target_may_mutate_and_reject_inputs),
         cmocka_unit_test(a_reproducer_keeps_its_environment),
         cmocka_unit_test(a_bad_environment_is_named),
         cmocka_unit_test(a_refused_kernel_fails_only_when_launched),

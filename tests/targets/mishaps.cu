@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <vector>
 
 __global__ void mark(uint8_t *marks, unsigned index)
 {
@@ -47,6 +48,8 @@ static void strike(const char *mishap)
         sample<<<1, 1>>>(0, marks);
     if (strcmp(mishap, "wild-pointer") == 0)
         follow_wild_pointer();
+    if (strcmp(mishap, "exception") == 0)
+        std::vector<int>().at(strlen(mishap)) = 1;
     while (strcmp(mishap, "hang") == 0)
         pause();
 }
@@ -60,7 +63,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     mark<<<1, 1>>>(marks, 0);
     if (size ? *bytes != '.' : strcmp(mishap, "overrun-empty") == 0)
         strike(mishap);
-    return 0;
+    return strcmp(mishap, "reject") == 0 ? -1 : 0;
 }
 
 void quench_target_reset(void)
@@ -74,5 +77,15 @@ int main(int, char **arguments)
     uint8_t bytes[8];
     FILE *file = fopen(strchr(arguments[1], '/'), "rb");
     return LLVMFuzzerTestOneInput(bytes, fread(bytes, 1, sizeof bytes, file));
+}
+#else
+extern "C" size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t capacity);
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned)
+{
+    if (strcmp(getenv("MISHAP"), "overrun-mutator") != 0)
+        return LLVMFuzzerMutate(bytes, size, capacity);
+    *bytes = '!';
+    return 1;
 }
 #endif
