@@ -57,10 +57,12 @@ static int reject_input(void)
 // Older libFuzzers cannot be told to reject an input, but keep none that covered nothing.
 extern char libfuzzer_coverage[] __asm__("_ZN6fuzzer3TPCE");
 void libfuzzer_clear(void *coverage) __asm__("_ZN6fuzzer7TracePC19ClearInlineCountersEv");
+void libfuzzer_forget_stack(void *coverage) __asm__("_ZN6fuzzer7TracePC18RecordInitialStackEv");
 
 static int reject_input(void)
 {
     libfuzzer_clear(libfuzzer_coverage);
+    libfuzzer_forget_stack(libfuzzer_coverage);
     return 0;
 }
 #endif
