@@ -69,5 +69,9 @@ static int reject_input(void)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    return harness_fuzz(bytes, size) ? 0 : reject_input();
+    // libFuzzer gives up if it has kept none of its seeds, so the first is kept in any case.
+    static bool has_seed;
+    bool kept = harness_fuzz(bytes, size) || !has_seed;
+    has_seed |= size > 0;
+    return kept ? 0 : reject_input();
 }

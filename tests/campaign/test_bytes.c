@@ -125,8 +125,10 @@ static void a_target_may_mutate_and_reject_inputs(void **state)
     const json_t *json = printed_json(fuzz("overrun-mutator", library, "libfuzzer", "50"), 1);
     const char *path = json_get_text(only_item(json, "buckets"), "reproducer");
     assert_string_equal(RUN("cat", path).output, "!");
-    json = printed_json(fuzz("reject", library, "libfuzzer", "200"), 0);
-    assert_int_equal(json_get_count(json_object_get(json, "status"), "corpus"), 1);
+    for (size_t i = 0; ways[i].target == library; i++) {
+        json = printed_json(fuzz("reject", library, ways[i].engine, "200"), 0);
+        assert_int_equal(json_get_count(json_object_get(json, "status"), "corpus"), 1);
+    }
 }
 
 static void a_reproducer_keeps_its_environment(void **state)
