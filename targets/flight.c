@@ -161,11 +161,11 @@ struct environment flight_batch_environment(void)
     uint64_t batch = flight.state->seed + flight.state->inputs / BATCH_SIZE, turn = batch / 2;
     if (!flight.channel || batch % 2)
         return (struct environment){0};
-    return (struct environment){
-        .schedule_seed = 1 + (uint64_t)random_below(&(struct random){batch}, 1 << 30),
-        .scheduler_version = SCHEDULER_VERSION,
-        .fill = (enum fill)(turn % FILL_COUNT),
-        .fusing = (enum fusing)(turn / FILL_COUNT % FUSING_COUNT)};
+    return (struct environment){.schedule_seed =
+                                    1 + (uint64_t)random_below(&(struct random){batch}, 1 << 30),
+                                .scheduler_version = SCHEDULER_VERSION,
+                                .fill = (enum fill)(turn % FILL_COUNT),
+                                .fusing = (enum fusing)(turn / FILL_COUNT % FUSING_COUNT)};
 }
 
 static void keep_for_reports(const uint8_t *bytes, size_t size)

@@ -67,8 +67,9 @@ static void a_plain_program_is_fuzzed(void **state)
 
 static void another_project_takes_our_events(void **state)
 {
-    assert_status(RUN(CMAKE, "-S", "examples", "-B", "out", "-GNinja", "-DQuench_DIR=" BUILD_FOLDER,
-                      "-DCMAKE_CUDA_COMPILER=" NVCC, "-DCMAKE_CUDA_HOST_COMPILER=clang++"),
+    assert_status(RUN(CMAKE, "-S", "examples", "-B", "out", "-GNinja",
+                      ("-DQuench_DIR=" BUILD_FOLDER), ("-DCMAKE_CUDA_COMPILER=" NVCC),
+                      "-DCMAKE_CUDA_HOST_COMPILER=clang++"),
                   0);
     assert_status(RUN(CMAKE, "--build", "out", "--target", "link_occupancy"), 0);
     assert_status(QUENCH("gen", "quiet", "--count", "2", "-o", "events"), 0);
