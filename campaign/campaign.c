@@ -129,9 +129,9 @@ static bool supervise(struct campaign *campaign, struct error *error)
         }
         usleep(TEND_MICROSECONDS);
     }
-    if (count_executions(campaign) == earlier)
-        display_line("quench: the engines had not run any input yet");
-    return true;
+    return count_executions(campaign) > earlier || interrupt_pending() ||
+           json_array_size(campaign->ledger.signatures) ||
+           fail_unsupported(error, "the time ran out before the engines had run any input");
 }
 
 // A fork server and its child die just after their engine, and by then they are our children.

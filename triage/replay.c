@@ -8,6 +8,7 @@
 struct session {
     struct replay *replay;
     struct runner runner;
+    bool saw_data;
 };
 
 static void add_finding(struct replay *replay, struct finding *finding, const char *path)
@@ -43,7 +44,10 @@ static bool replay_input(void *context, const char *path, const struct input *in
 static bool replay_case(void *context, const char *path, struct fuzz_case *whole,
                         struct error *error)
 {
-    const struct replay *replay = ((struct session *)context)->replay;
+    struct session *session = context;
+    const struct replay *replay = session->replay;
+    for (size_t i = 0; i < whole->event_count; i++)
+        session->saw_data |= event_size(&whole->events[i]) > 0;
     struct fuzz_case rest = *whole;
     struct input input = {.is_case = true};
     bool done = true;
@@ -79,6 +83,10 @@ bool replay_run(struct replay *replay, const struct target *target, const char *
     if (!replay->events)
         return fail(error, "%s: there is no %s to replay", paths[0],
                     replay->takes_bytes ? "file" : "event");
-    // Only of a bundled target do we know that its kernels would reach the virtual GPU.
-    return replay->launches || target_is_bundled(target) || target_fail_unchecked(target, error);
+    if (replay->launches || !target_is_bundled(target))
+        return replay->launches || target_fail_unchecked(target, error);
+    // An event with no data is rightly handled with no launch.
+    return !session.saw_data ||
+           fail_unsupported(error, "no kernel was checked: these events hold no FED that %s reads",
+                            target->name);
 }

@@ -1,4 +1,5 @@
 // The bundled targets, from raw data to a campaign.
+#include "corpus/case.h"
 #include "tests/targets/fixtures.h"
 
 static void seed_replay_and_fuzz(const char *sample, const char *target, size_t event_count)
@@ -45,6 +46,21 @@ static void a_saturated_barrel_overflows_only_with_its_defect(void **state)
     assert_member(only_item(json, "findings"), "device", "virtual");
 }
 
+static void data_that_reached_no_kernel_is_not_clean(void **state)
+{
+    struct event event = {0};
+    struct fuzz_case input = {.events = &event, .event_count = 1};
+    struct error error;
+    const char *path = scratch_path("other.case");
+    assert_done(case_write(path, &input, &error), &error);
+    assert_status(QUENCH("replay", "ecal", path), 0);
+    buffer_resize(&event_add_fed(&event, 1200)->block, 64);
+    assert_done(case_write(path, &input, &error), &error);
+    assert_contains(assert_status(QUENCH("replay", "ecal", path), 3).errors,
+                    "no FED that ecal reads");
+    event_free(&event);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -52,6 +68,7 @@ int main(void)
         cmocka_unit_test(the_hf_events_go_through),
         cmocka_unit_test(with_no_corpus_it_simulates_one),
         cmocka_unit_test(a_saturated_barrel_overflows_only_with_its_defect),
+        cmocka_unit_test(data_that_reached_no_kernel_is_not_clean),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

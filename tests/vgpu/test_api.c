@@ -126,6 +126,16 @@ static void bad_calls_are_findings_that_do_not_stick(void **state)
     assert_string_equal(heard.finding.kernel, "append_digit");
     assert_int_equal(cudaMemcpy(number, two, 8, cudaMemcpyHostToDevice), cudaErrorInvalidValue);
     assert_int_equal(heard.finding.kind, KIND_OUT_OF_BOUNDS);
+    cudaStream_t gone;
+    assert_success(cudaStreamCreate(&gone));
+    assert_success(cudaStreamDestroy(gone));
+    assert_int_equal(LAUNCH_ON(gone, append_digit, 1, 1, 0, &number, two),
+                     cudaErrorInvalidResourceHandle);
+    assert_int_equal(cudaMemcpyToSymbol(factor_symbol(), two, 4, 64, cudaMemcpyHostToDevice),
+                     cudaErrorInvalidValue);
+    assert_int_equal(cudaMemset(two, 0, 4), cudaErrorInvalidValue);
+    assert_int_equal(cudaFree((char *)number + 1), cudaErrorInvalidValue);
+    assert_int_equal(heard.findings, 6);
     assert_success(cudaFree(number));
     assert_int_equal(cudaFree(number), cudaErrorInvalidValue);
     assert_int_equal(heard.finding.kind, KIND_USE_AFTER_FREE);

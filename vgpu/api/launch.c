@@ -138,10 +138,14 @@ static cudaError_t launch(const cudaLaunchConfig_t *configuration, const void *h
     struct work work;
     TRY(work_of_kernel(&work, &shape, cooperative));
     cudaStream_t stream;
-    TRY(stream_open(configuration->stream, &stream));
-    if (stream->device != current_device)
-        return cudaErrorInvalidResourceHandle;
-    return stream_submit(stream, work);
+    cudaError_t status = stream_open(configuration->stream, &stream);
+    if (status == cudaSuccess)
+        status = stream->device == current_device ? stream_submit(stream, work)
+                                                  : cudaErrorInvalidResourceHandle;
+    if (status == cudaErrorInvalidResourceHandle)
+        report_host_fault(KIND_LAUNCH_FAILURE, work.kernel.loaded->bare_name,
+                          "its stream has been destroyed, or is another device's");
+    return status;
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *configuration, const void *function,

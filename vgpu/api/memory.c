@@ -72,13 +72,20 @@ cudaError_t cudaMallocManaged(void **pointer, size_t size, unsigned flags)
     return API_CALL(known ? allocate(pointer, size, MEMORY_MANAGED, flags) : cudaErrorInvalidValue);
 }
 
+static cudaError_t report_foreign(const char *call, const void *pointer)
+{
+    report_host_fault(KIND_ILLEGAL_ADDRESS, call,
+                      "%p is not the start of an allocation that this call can free", pointer);
+    return cudaErrorInvalidValue;
+}
+
 cudaError_t work_of_free(struct work *work, const char *call, void *pointer)
 {
     struct allocation *allocation = memory_find((uintptr_t)pointer);
 
     if (!allocation || allocation->start != (uintptr_t)pointer || allocation->name ||
         allocation->on_heap)
-        return cudaErrorInvalidValue;
+        return report_foreign(call, pointer);
     *work = (struct work){cudaGraphNodeTypeMemFree, allocation->device, .allocation = allocation};
     if (allocation->claimed)
         return cudaSuccess;
@@ -98,7 +105,7 @@ static cudaError_t release(const char *call, void *pointer, unsigned kinds)
         return cudaErrorNotPermitted;
     TRY(work_of_free(&work, call, pointer));
     if (!(kinds >> work.allocation->kind & 1))
-        return cudaErrorInvalidValue;
+        return report_foreign(call, pointer);
     work.allocation->claimed = false;
     if (work.allocation->live)
         memory_release(work.allocation);

@@ -56,7 +56,11 @@ cudaError_t transfer_aim_at_symbol(struct transfer *transfer, const void *symbol
         box->kind == (to_symbol ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice))
         return cudaErrorInvalidMemcpyDirection;
     (to_symbol ? &box->dstPtr : &box->srcPtr)->ptr = (void *)(address + offset);
-    return offset > size ? cudaErrorInvalidValue : cudaSuccess;
+    if (offset <= size)
+        return cudaSuccess;
+    report_host_fault(KIND_OUT_OF_BOUNDS, transfer->call,
+                      "the offset %zu lies beyond the symbol's %zu bytes", offset, size);
+    return cudaErrorInvalidValue;
 }
 
 bool transfer_is_empty(const struct transfer *transfer)
@@ -116,7 +120,7 @@ static cudaError_t check_side(const struct transfer *transfer, struct cudaPitche
     const struct allocation *allocation = memory_find(side.start);
     if (!allocation && !memory_is_global(side.start))
         return on_device || !memory.ptr || side.span > UINT64_MAX - side.start
-                   ? cudaErrorInvalidValue
+                   ? explain_miss(transfer, side, false)
                    : cudaSuccess;
     // A graph's allocation may well be live by the time that this runs.
     return holds(allocation, side) && (allocation->live || allocation->holders)

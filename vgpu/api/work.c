@@ -1,5 +1,6 @@
 #include "vgpu/api/work.h"
 
+#include "core/backlog.h"
 #include "vgpu/api/handles.h"
 #include "vgpu/api/scheduler.h"
 #include "vgpu/checks/report.h"
@@ -20,6 +21,7 @@ void work_commit(struct work *work, struct mark end)
 {
     if (work->type == cudaGraphNodeTypeKernel) {
         work->kernel.grid = create_grid(work);
+        backlog_add(1);
     } else if (work->type == cudaGraphNodeTypeEventRecord) {
         work->event->recorded = end;
         work->event->capture = 0;
@@ -62,12 +64,14 @@ bool work_perform(struct work *work)
 // Memory is freed here, so that it also goes when the work is dropped.
 void work_dispose(struct work *work)
 {
-    if (work->type == cudaGraphNodeTypeKernel)
+    if (work->type == cudaGraphNodeTypeKernel) {
         grid_destroy(work->kernel.grid);
-    else if (work->type == cudaGraphNodeTypeMemcpy)
+        backlog_add(-1);
+    } else if (work->type == cudaGraphNodeTypeMemcpy) {
         transfer_unstage(&work->transfer);
-    else if (work->type == cudaGraphNodeTypeMemAlloc || work->type == cudaGraphNodeTypeMemFree)
+    } else if (work->type == cudaGraphNodeTypeMemAlloc || work->type == cudaGraphNodeTypeMemFree) {
         work->allocation->holders--;
+    }
     if (work->type == cudaGraphNodeTypeMemFree && work->allocation->live)
         memory_release(work->allocation);
 }
