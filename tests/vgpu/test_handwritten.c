@@ -16,6 +16,7 @@ static const struct row {
      "@!p sub.u32 result, v.x, v.y;",
      65},
     {"", "mov.u32 result, lane + 4;", 9},
+    {".global .u32 x = 1;", ".global .u32 x[] = {2, 3}; ld.global.u32 result, [x+4];", 3},
     {"", "setp.lt.u32 p, lane, 7; @p vote.ballot.b32 result, p;", 0x7f},
     {"", "shfl.down.b32 result, lane, 2, 31;", 7},
 };

@@ -274,6 +274,11 @@ static void read_variables(struct body *body, enum ptx_space space)
     struct declaration declaration = read_declaration(reader, space);
     for (; reader_before(reader, ";"); reader_accept(reader, ",")) {
         struct ptx_variable *variable = read_variable(reader, &declaration);
+        if (space == SPACE_GLOBAL || space == SPACE_CONST) {
+            define(body, variable->name,
+                   look_up(body, 0, inner_variable_name(reader, variable->name)));
+            continue;
+        }
         if (space == SPACE_LOCAL)
             place_variable(reader, variable, variable->alignment, &function->local_size);
         else if (space == SPACE_PARAM)
@@ -335,7 +340,7 @@ static void read_directive(struct body *body)
         read_place(body);
     } else if (strcmp(name, "reg") == 0) {
         read_registers(body);
-    } else if (space == SPACE_LOCAL || space == SPACE_PARAM || space == SPACE_SHARED) {
+    } else if (space != SPACE_GENERIC) {
         read_variables(body, space);
     } else if (strcmp(name, "pragma") == 0) {
         const char *text = reader_take(reader, TOKEN_STRING);

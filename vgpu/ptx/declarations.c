@@ -52,6 +52,35 @@ static void read_tuning(struct reader *reader, struct ptx_function *function)
     }
 }
 
+static void read_inner_variables(struct reader *reader)
+{
+    struct declaration declaration =
+        read_declaration(reader, ptx_space_named(reader_take(reader, TOKEN_DIRECTIVE)));
+    do {
+        struct ptx_variable *variable = read_variable(reader, &declaration);
+        variable->name = inner_variable_name(reader, variable->name);
+        variable->unit = reader->unit;
+        variable->strength = PTX_STRONG;
+        link_variable(reader, variable, false);
+    } while (reader_accept(reader, ","));
+}
+
+// A body is read later, but the module needs all its global variables and constants now.
+static void skip_body(struct reader *reader)
+{
+    reader_expect(reader, "{");
+    enum token_kind previous = TOKEN_MARK;
+    for (size_t depth = 1; depth; depth--)
+        while (reader_before(reader, "}")) {
+            if (previous != TOKEN_WORD && previous != TOKEN_DIRECTIVE &&
+                (reader_sees(reader, ".global") || reader_sees(reader, ".const")))
+                read_inner_variables(reader);
+            depth += reader_sees(reader, "{");
+            previous = reader->token.kind;
+            reader_advance(reader);
+        }
+}
+
 // function = (".entry" | ".func" parameters?) name parameters? tuning (";" | body)
 static void read_function(struct reader *reader, bool is_kernel, struct linkage linkage)
 {
@@ -67,7 +96,7 @@ static void read_function(struct reader *reader, bool is_kernel, struct linkage 
         function.body = reader->token.start;
         function.body_line = reader->line;
         function.strength = MAX(linkage.strength, PTX_WEAK);
-        reader_skip_braces(reader);
+        skip_body(reader);
     }
     link_function(reader, function, linkage.shared);
 }

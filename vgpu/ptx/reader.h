@@ -78,6 +78,9 @@ struct declaration {
 struct declaration read_declaration(struct reader *reader, enum ptx_space space);
 struct ptx_variable *read_variable(struct reader *reader, const struct declaration *declaration);
 
+// The module's name for a global variable or a constant that a function has just declared.
+const char *inner_variable_name(struct reader *reader, const char *name);
+
 // Gives the variable the next offset in an area of `*size` bytes, which grows.
 void place_variable(struct reader *reader, struct ptx_variable *variable, uint32_t alignment,
                     uint32_t *size);

@@ -3,6 +3,7 @@
 
 #include "core/buffer.h"
 #include "core/memory.h"
+#include "core/text.h"
 
 #include <string.h>
 
@@ -108,8 +109,8 @@ struct ptx_variable *read_variable(struct reader *reader, const struct declarati
     *variable = (struct ptx_variable){.name = reader_take(reader, TOKEN_WORD),
                                       .space = declaration->space,
                                       .size = element,
-.type = declaration->type,
-.lanes = declaration->lanes,
+                                      .type = declaration->type,
+                                      .lanes = declaration->lanes,
                                       .alignment = MAX(declaration->alignment, element),
                                       .managed = declaration->managed,
                                       .index = PTX_NONE};
@@ -123,6 +124,11 @@ struct ptx_variable *read_variable(struct reader *reader, const struct declarati
     if (reader_accept(reader, "="))
         read_initializer(reader, variable, declaration->type);
     return variable;
+}
+
+const char *inner_variable_name(struct reader *reader, const char *name)
+{
+    return module_own(reader->module, text_format("%s of PTX line %u", name, reader->line));
 }
 
 void place_variable(struct reader *reader, struct ptx_variable *variable, uint32_t alignment,
