@@ -20,8 +20,16 @@ set(QUENCH_ONLY_IN_13
     cudaMemDiscardAndPrefetchBatchAsync_ptsz cudaMemDiscardBatchAsync cudaMemDiscardBatchAsync_ptsz
     cudaMemGetDefaultMemPool cudaMemGetMemPool cudaMemPrefetchBatchAsync
     cudaMemPrefetchBatchAsync_ptsz cudaMemSetMemPool)
-set(QUENCH_LATE_REVISIONS
-    cuCtxCreate_v12050 cuCtxGetDevice_v13000 cuCtxSynchronize_v13000 cuEventElapsedTime_v12080)
+set(QUENCH_REVISIONS_MISSING_IN_12
+    cuCtxGetDevice_v13000 cuCtxSynchronize_v13000 cuDeviceGetHostAtomicCapabilities_v13000
+    cuDeviceGetP2PAtomicCapabilities_v13000 cuGreenCtxGetId_v12090 cuLibraryEnumerateKernels_v12040
+    cuLibraryGetKernelCount_v12040 cuMemDiscardAndPrefetchBatchAsync_v13000
+    cuMemDiscardAndPrefetchBatchAsync_v13000_ptsz cuMemDiscardBatchAsync_v13000
+    cuMemDiscardBatchAsync_v13000_ptsz cuMemGetDefaultMemPool_v13000 cuMemGetMemPool_v13000
+    cuMemPrefetchBatchAsync_v13000 cuMemPrefetchBatchAsync_v13000_ptsz cuMemSetMemPool_v13000
+    cuMemcpy3DBatchAsync_v13000 cuMemcpy3DBatchAsync_v13000_ptsz cuMemcpyBatchAsync_v13000
+    cuMemcpyBatchAsync_v13000_ptsz cuModuleEnumerateFunctions_v12040
+    cuModuleGetFunctionCount_v12040)
 
 # Sets runtime_12 and runtime_13.
 function(quench_runtime_names)
@@ -39,10 +47,10 @@ endfunction()
 # of a function. The Nth is exported as name_vN.
 function(quench_driver_names file)
     file(GLOB headers ${QUENCH_CUDA_HEADERS}/cuda*Typedefs.h)
-    set(revisions ${QUENCH_LATE_REVISIONS})
+    set(revisions ${QUENCH_REVISIONS_MISSING_IN_12})
     foreach(header IN LISTS headers)
         file(READ ${header} text)
-        string(REGEX MATCHALL "\\*PFN_cu[A-Za-z0-9_]+" types "${text}")
+        string(REGEX MATCHALL "\\*PFN_cu[A-Za-z0-9]+_v[0-9]+(_pt..)?" types "${text}")
         list(APPEND revisions ${types})
     endforeach()
     list(TRANSFORM revisions REPLACE "\\*PFN_" "")

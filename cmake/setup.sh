@@ -84,7 +84,8 @@ install_packages() {
 }
 
 is_recent_nvcc() {
-    [[ $("$1" --version 2>/dev/null) =~ release\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 12))
+    [[ $("$1" --version 2>/dev/null) =~ release\ ([0-9]+)\.([0-9]+) ]] &&
+        ((BASH_REMATCH[1] * 100 + BASH_REMATCH[2] >= 1208))
 }
 
 # NVIDIA's wheels hold a toolkit that lacks two links.
@@ -114,14 +115,14 @@ install_nvcc() {
 # provide_nvcc FOLDER: sets NVCC to the user's own, or else to one in FOLDER.
 provide_nvcc() {
     if [[ -n ${CUDACXX-} ]]; then
-        is_recent_nvcc "$CUDACXX" || stop 3 "CUDACXX is $CUDACXX, which is not nvcc 12 or later"
+        is_recent_nvcc "$CUDACXX" || stop 3 "CUDACXX is $CUDACXX, which is not nvcc 12.8 or later"
         NVCC=$CUDACXX
     elif is_recent_nvcc nvcc; then
         NVCC=$(command -v nvcc)
     elif [[ -L $1/installed && -x $1/installed ]]; then
         NVCC=$(readlink "$1/installed")
     else
-        say "there is no nvcc 12 or later on PATH, and CUDACXX names none"
+        say "there is no nvcc 12.8 or later on PATH, and CUDACXX names none"
         rm -rf "$1" # what an interrupted attempt left
         install_nvcc "$1"
         ln -s "$NVCC" "$1/installed"

@@ -146,9 +146,8 @@ static void pointers_describe_themselves(void **state)
     CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_CONTEXT,
                                    CU_POINTER_ATTRIBUTE_HOST_POINTER,
                                    CU_POINTER_ATTRIBUTE_IS_MANAGED};
-    unsigned type;
+    unsigned type, is_managed = ~0U;
     void *context, *host;
-    bool is_managed;
     void *results[] = {&type, &context, &host, &is_managed};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         assert_ok(cuPointerGetAttributes(4, names, results, rows[i].start + 4));

@@ -11,10 +11,15 @@ function(device_test name subject)
     target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${ARGN}>")
 endfunction()
 
-# The tests of the runtime's calls share their kernels.
+# The tests of the runtime's calls share their kernels, and are written for CUDA 13.
 add_library(api_kernels OBJECT api.cu)
+add_library(vgpu_as_13 INTERFACE)
+if(CUDAToolkit_VERSION_MAJOR EQUAL 12)
+    target_link_options(vgpu_as_13 INTERFACE $<TARGET_FILE:vgpu_13_checked>) # before the other
+    target_compile_options(vgpu_as_13 INTERFACE --include=vgpu/cuda12/declare_13.h)
+endif()
 foreach(subject api api_codes api_devices api_graphs api_host_threads api_memory)
-    quench_test(device_${subject} test_${subject}.c vgpu_rig api_kernels)
+    quench_test(device_${subject} test_${subject}.c vgpu_as_13 vgpu_rig api_kernels)
     set_property(TEST device_${subject} APPEND PROPERTY ENVIRONMENT QUENCH_DEVICES=2)
 endforeach()
 

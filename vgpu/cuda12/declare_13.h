@@ -2,6 +2,7 @@
 // in place of those that differ, so that the code is written for one version.
 #pragma once
 
+#define cudaChooseDevice retired_choose_device
 #define cudaDeviceProp retired_properties
 #define cudaGraphAddDependencies retired_add_dependencies
 #define cudaGraphAddNode retired_add_node
@@ -17,6 +18,7 @@
 
 #include <cuda_runtime_api.h>
 
+#undef cudaChooseDevice
 #undef cudaDeviceProp
 #undef cudaGetDeviceProperties
 #undef cudaGraphAddDependencies
@@ -41,6 +43,7 @@ struct cudaDeviceProp {
     DEVICE_PROPERTIES(PROPERTY_FIELD, PROPERTY_ABSENT, PROPERTY_FIELD)
 };
 
+cudaError_t cudaChooseDevice(int *index, const struct cudaDeviceProp *wanted);
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int index);
 
 __typeof__(cudaGraphAddDependencies_v2) cudaGraphAddDependencies;

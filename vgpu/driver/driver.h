@@ -9,6 +9,11 @@
 #define __CUDA_API_VERSION_INTERNAL
 #include <cuda.h>
 
+#if CUDA_VERSION < 13000
+CUresult cuCtxGetDevice_v2(CUdevice *index, CUcontext handle);
+CUresult cuCtxSynchronize_v2(CUcontext handle);
+#endif
+
 #define INVALID_CONTEXT cudaErrorDeviceUninitialized
 
 enum need { NEED_NOTHING, NEED_INIT, NEED_CONTEXT };

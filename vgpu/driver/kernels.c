@@ -10,7 +10,9 @@
 // The kernel, ready to run. Its record lasts for good.
 static cudaError_t find(const void *handle, struct kernel **kernel)
 {
-    return API_CALL(function_load(handle, kernel));
+    cudaError_t status = api_enter() ?: function_load(handle, kernel);
+    api_leave(status);
+    return status;
 }
 
 // Points `arguments` into the one buffer that `extra` describes.

@@ -127,7 +127,8 @@ CUresult cuMemGetAddressRange_v2(CUdeviceptr *start, size_t *size, CUdeviceptr a
     return DRIVER_CALL(find_range(start, size, address));
 }
 
-// What CUDA does not know has zero for every attribute; with `strict`, it is an error.
+// What CUDA does not know has zero for every attribute; with `strict`, it is an error. What the
+// manual calls a boolean is as wide as an int in NVIDIA's samples.
 static cudaError_t get_attribute(void *result, CUpointer_attribute attribute, CUdeviceptr address,
                                  bool strict)
 {
@@ -150,12 +151,12 @@ static cudaError_t get_attribute(void *result, CUpointer_attribute attribute, CU
         ANSWER(DEVICE_POINTER, void *, all.devicePointer)
         ANSWER(HOST_POINTER, void *, all.hostPointer)
         ANSWER(BUFFER_ID, uint64_t, allocation.number)
-        ANSWER(IS_MANAGED, bool, all.type == cudaMemoryTypeManaged)
+        ANSWER(IS_MANAGED, unsigned, all.type == cudaMemoryTypeManaged)
         ANSWER(DEVICE_ORDINAL, int, all.device)
-        ANSWER(IS_LEGACY_CUDA_IPC_CAPABLE, bool, false)
+        ANSWER(IS_LEGACY_CUDA_IPC_CAPABLE, unsigned, false)
         ANSWER(RANGE_START_ADDR, uint64_t, allocation.start)
         ANSWER(RANGE_SIZE, size_t, allocation.size)
-        ANSWER(MAPPED, bool, true)
+        ANSWER(MAPPED, unsigned, true)
 #undef ANSWER
     default:
         return API_QUERY(driver_report(cudaErrorNotSupported,

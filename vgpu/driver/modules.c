@@ -224,7 +224,7 @@ static cudaError_t find_variable(CUdeviceptr *address, size_t *size, struct modu
     if (!place)
         return cudaErrorSymbolNotFound;
     const struct loaded *loaded = *link_to(module);
-    if (loaded->owned)
+    if (loaded && loaded->owned)
         memory_confine(memory_find(place), loaded->device);
     (void)API_RESULT(address, place);
     (void)API_RESULT(size, variable->size);
