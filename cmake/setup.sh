@@ -9,6 +9,7 @@ BUILD_NEEDS=(
     "g++                has_program g++"
     "libclang-rt-dev    has_clang_runtime"
     "libcmocka-dev      has_library cmocka"
+    "libelf-dev         has_library libelf"
     "libjansson-dev     has_library jansson"
     "liblz4-dev         has_library liblz4"
     "liblzma-dev        has_library liblzma"

@@ -14,6 +14,10 @@
 
 #define MAX_DEVICES 16
 
+// And an extended regular expression: only kernels whose name or declaration it matches are
+// checked.
+#define KERNELS_VARIABLE "QUENCH_KERNELS"
+
 // Each is called with the finding or the text lent for the call, and makes no CUDA call.
 struct control_listener {
     void (*found)(const struct finding *finding);

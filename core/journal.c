@@ -55,6 +55,27 @@ static void add_distinct(json_t *list, json_t *item)
     json_array_append(list, item);
 }
 
+// Two builds of one kernel count together, and have only what both have.
+static void add_launches(struct journal *journal, const char *name, const json_t *record)
+{
+    static const char *const qualities[] = {"checked", "assertions", "line_information"};
+    uint64_t count = json_get_count(record, "count");
+    json_object_set_new(
+        journal->launches, name,
+        json_integer((json_int_t)(json_get_count(journal->launches, name) + count)));
+
+    const char *declaration = json_get_text(record, "declaration");
+    declaration = declaration ? declaration : name;
+    const json_t *before = json_object_get(journal->kernels, declaration);
+    json_t *kernel = json_pack("{sssssI}", "kernel", name, "declaration", declaration, "launches",
+                               (json_int_t)(json_get_count(before, "launches") + count));
+    for (size_t i = 0; i < COUNT_OF(qualities); i++)
+        json_object_set_new(kernel, qualities[i],
+                            json_boolean(json_is_true(json_object_get(record, qualities[i])) &&
+                                         !json_is_false(json_object_get(before, qualities[i]))));
+    json_object_set_new(journal->kernels, declaration, kernel);
+}
+
 static bool add_record(struct journal *journal, json_t *json, struct error *error)
 {
     const char *record = json_get_text(json, "record");
@@ -68,8 +89,12 @@ static bool add_record(struct journal *journal, json_t *json, struct error *erro
         if (json_get_count(json, "version") > JOURNAL_VERSION)
             return fail_unsupported(error, "written by a later version of Quench");
     } else if (strcmp(record, "launches") == 0 && kernel) {
-        uint64_t count = json_get_count(journal->launches, kernel) + json_get_count(json, "count");
-        json_object_set_new(journal->launches, kernel, json_integer((json_int_t)count));
+        add_launches(journal, kernel, json);
+    } else if (strcmp(record, "files") == 0) {
+        const json_t *paths = json_object_get(json, "paths");
+        for (size_t i = 0; i < json_array_size(paths); i++)
+            json_object_set_new(journal->files, json_string_value(json_array_get(paths, i)),
+                                json_true());
     } else if (strcmp(record, "headroom") == 0 && json_get_count(json, "size")) {
         add_headroom(journal->headroom, json);
     } else if (strcmp(record, "unsupported") == 0 && json_get_text(json, "what")) {
@@ -80,8 +105,11 @@ static bool add_record(struct journal *journal, json_t *json, struct error *erro
 
 bool journal_read(const char *path, struct journal *journal, struct error *error)
 {
-    *journal = (struct journal){
-        .launches = json_object(), .headroom = json_array(), .unsupported = json_array()};
+    *journal = (struct journal){.launches = json_object(),
+                                .kernels = json_object(),
+                                .files = json_object(),
+                                .headroom = json_array(),
+                                .unsupported = json_array()};
     struct buffer content = {0};
     bool good = !file_exists(path) || file_read(path, JOURNAL_LIMIT, &content, error);
     const char *line = buffer_text(&content), *limit = line + content.size, *end;
@@ -101,6 +129,8 @@ void journal_free(struct journal *journal)
         finding_free(&journal->findings[i]);
     free(journal->findings);
     json_decref(journal->launches);
+    json_decref(journal->kernels);
+    json_decref(journal->files);
     json_decref(journal->headroom);
     json_decref(journal->unsupported);
     *journal = (struct journal){0};

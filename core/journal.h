@@ -3,7 +3,9 @@
 //
 //     loaded       the virtual GPU is in the process; "version" is JOURNAL_VERSION
 //     finding      the fields of finding_to_json
-//     launches     "kernel" was launched "count" more times
+//     files        "paths" of the executable and the libraries in the process
+//     launches     "kernel" was launched "count" more times; also its "declaration", and whether it
+//                  was "checked" and has "assertions" and "line_information"
 //     headroom     "kernel" at "file" and "line" reached byte "reached" of a buffer of "size"
 //     unsupported  "what" was refused
 #pragma once
@@ -22,6 +24,8 @@ struct journal {
     struct finding *findings;
     size_t finding_count;
     json_t *launches;    // object: kernel name to count
+    json_t *kernels;     // object: declaration to the fields above, with "launches" for the count
+    json_t *files;       // object whose keys are the paths
     json_t *headroom;    // array of those records, fullest first
     json_t *unsupported; // array of distinct strings
 };

@@ -205,6 +205,54 @@ bool process_run(const struct process_settings *settings, double seconds, struct
     return true;
 }
 
+// Only a child can be waited for, and its id is not reused until it has been.
+static size_t list_children(pid_t **children)
+{
+    size_t count = 0;
+    *children = NULL;
+    struct path_list entries = {0};
+    file_list("/proc", &entries, &(struct error){0});
+    for (size_t i = 0; i < entries.count; i++) {
+        uint64_t id;
+        if (text_to_number(path_name(entries.paths[i]), &id) &&
+            waitid(P_PID, (id_t)id, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0)
+            *APPEND(*children, count) = (pid_t)id;
+    }
+    path_list_free(&entries);
+    return count;
+}
+
+// A shell leaves us such children for a redirection like 2> >(tee log).
+static pid_t *inherited;
+static size_t inherited_count;
+
+void process_adopt_orphans(void)
+{
+    free(inherited);
+    inherited_count = list_children(&inherited);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+static bool is_inherited(pid_t id)
+{
+    for (size_t i = 0; i < inherited_count; i++)
+        if (inherited[i] == id)
+            return true;
+    return false;
+}
+
+void process_kill_adopted(void)
+{
+    for (bool found = true; found;) {
+        found = false;
+        pid_t *children;
+        for (size_t i = list_children(&children); i-- > 0;)
+            if (!is_inherited(children[i]) && kill(children[i], SIGKILL) == 0)
+                found |= waitpid(children[i], NULL, __WALL) > 0;
+        free(children);
+    }
+}
+
 double monotonic_seconds(void)
 {
     struct timespec now;

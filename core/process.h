@@ -60,6 +60,11 @@ void process_stop(struct process *process, int signal, double seconds);
 bool process_run(const struct process_settings *settings, double seconds, struct process *process,
                  struct error *error);
 
+// From the first call on, a descendant whose parent ends becomes our child. The second kills every
+// child gained since then, and so in turn every descendant.
+void process_adopt_orphans(void);
+void process_kill_adopted(void);
+
 // Seconds on a clock that never steps back.
 double monotonic_seconds(void);
 

@@ -132,12 +132,29 @@ static void find_name(const char *text, struct word *scope, struct word *name)
     }
 }
 
+// Under -dc, the name of a static kernel is "__nv_static_N_", N characters, "_" and its own.
+static const char *skip_file_prefix(const char *name)
+{
+    static const char prefix[] = "__nv_static_";
+    if (!text_starts_with(name, prefix))
+        return name;
+    char *rest;
+    size_t length = strtoul(name + strlen(prefix), &rest, 10);
+    return length < strlen(rest) && strlen(rest) - length > 2 ? rest + length + 2 : name;
+}
+
+char *signature_demangle(const char *name)
+{
+    name = skip_file_prefix(name);
+    char *demangled = text_starts_with(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+    return demangled ? demangled : text_copy(name);
+}
+
 char *signature_function_name(const char *function)
 {
-    char *demangled =
-        text_starts_with(function, "_Z") ? __cxa_demangle(function, NULL, NULL, NULL) : NULL;
+    char *demangled = signature_demangle(function);
     struct word scope = {0}, name = {0};
-    find_name(demangled ? demangled : function, &scope, &name);
+    find_name(demangled, &scope, &name);
 
     // A name does not say whether its scope is a class or a namespace; a capital suggests a class.
     char *bare;

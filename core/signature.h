@@ -18,6 +18,9 @@ struct signature_id {
 };
 struct signature_id signature_id(const char *signature);
 
+// The declaration that a symbol stands for, or else the symbol; to free().
+char *signature_demangle(const char *name);
+
 // The bare name in a mangled name, a demangled one or a __PRETTY_FUNCTION__, to free(): no return
 // type, namespace, template argument or parameter. A method keeps its class, and operator()
 // becomes its functor.

@@ -1,1 +1,1 @@
-quench_component(triage SOURCES *.c USES corpus)
+quench_component(triage SOURCES *.c USES corpus LIBRARIES PkgConfig::elf)

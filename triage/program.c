@@ -2,10 +2,12 @@
 
 #include "core/control.h"
 #include "core/file.h"
+#include "core/json.h"
 #include "core/memory.h"
 #include "core/process.h"
 #include "core/signature.h"
 #include "core/text.h"
+#include "triage/obstacles.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -58,18 +60,50 @@ bool program_environment(const char *scratch, struct path_list *changes, struct 
     return true;
 }
 
-// After a fault or a refusal on the device, a crash is only the echo.
-static void note_crash(struct journal *journal, int signal)
+// They come first, since other refusals follow from them.
+static void note_obstacles(struct journal *journal)
 {
-    bool crashed = signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
-                   signal == SIGABRT;
-    if (!crashed || journal->finding_count || json_array_size(journal->unsupported))
+    size_t count = 0;
+    for (void *file = json_object_iter(journal->files); file;
+         file = json_object_iter_next(journal->files, file)) {
+        char *obstacle = obstacle_in(json_object_iter_key(file));
+        if (obstacle)
+            json_array_insert_new(journal->unsupported, count++, json_text(obstacle));
+        free(obstacle);
+    }
+}
+
+// After a fault or a refusal on the device, a crash or a wait without end is only the echo.
+static void note_bad_end(struct program_run *run, int signal)
+{
+    struct journal *journal = &run->journal;
+    bool bad_access = signal == SIGSEGV || signal == SIGBUS;
+    bool crashed = bad_access || signal == SIGILL || signal == SIGFPE || signal == SIGABRT;
+    if (!(crashed || run->timed_out) || journal->finding_count ||
+        json_array_size(journal->unsupported))
         return;
     struct finding *finding = APPEND(journal->findings, journal->finding_count);
-    finding->kind = signal == SIGSEGV || signal == SIGBUS ? KIND_SEGFAULT : KIND_OTHER;
-    finding->message = text_format("the program was ended by SIG%s", sigabbrev_np(signal));
+    finding->kind = run->timed_out ? KIND_HANG : bad_access ? KIND_SEGFAULT : KIND_OTHER;
+    finding->message = run->timed_out
+                           ? text_copy("the program did not end within its --timeout")
+                           : text_format("the program was ended by SIG%s", sigabbrev_np(signal));
     finding->device = text_copy("host");
     signature_assign(finding);
+}
+
+// The program stays in our process group, where it can read the terminal. So its children are found
+// by adopting them.
+static void await(struct process *process, double seconds, struct program_run *run)
+{
+    // Ctrl-C is for the program. What was found until then is still reported.
+    sighandler_t before = signal(SIGINT, SIG_IGN);
+    run->timed_out = !process_wait(process, seconds > 0 ? seconds : NO_TIME_LIMIT);
+    if (run->timed_out) {
+        process_stop(process, SIGKILL, 0);
+        process_kill_adopted();
+    }
+    signal(SIGINT, before);
+    run->status = process->status;
 }
 
 static bool run_in(const char *folder, const struct program_settings *settings,
@@ -83,19 +117,20 @@ static bool run_in(const char *folder, const struct program_settings *settings,
         path_list_add(&changes, DEVICES_VARIABLE "=%" PRIu64, settings->devices);
     if (settings->step_budget)
         path_list_add(&changes, STEP_BUDGET_VARIABLE "=%" PRIu64, settings->step_budget);
+    path_list_add(&changes, KERNELS_VARIABLE "=%s", settings->kernels ? settings->kernels : "");
+    signal(SIGCHLD, SIG_DFL); // If our own parent ignores it, the status would be lost.
+    if (settings->seconds > 0)
+        process_adopt_orphans();
     struct process process;
     bool done = program_environment(folder, &changes, error) &&
                 process_start(&(struct process_settings){settings->arguments,
                                                          .environment = path_list_words(&changes)},
                               &process, error);
     if (done) {
-        // Ctrl-C is for the program. What was found until then is still reported.
-        sighandler_t before = signal(SIGINT, SIG_IGN);
-        process_wait(&process, NO_TIME_LIMIT);
-        signal(SIGINT, before);
-        run->status = process.status;
+        await(&process, settings->seconds, run);
         done = journal_read(journal, &run->journal, error);
-        note_crash(&run->journal, process.signal);
+        note_obstacles(&run->journal);
+        note_bad_end(run, process.signal);
     }
     path_list_free(&changes);
     free(journal);

@@ -9,11 +9,14 @@ struct program_settings {
     uint64_t schedule_seed;
     uint64_t step_budget; // 0 for the default
     uint64_t devices;     // likewise
+    const char *kernels;  // the pattern for those to check; NULL for all
+    double seconds;       // after which it is killed, with its children; 0 for no limit
 };
 
 struct program_run {
-    struct journal journal; // with a finding for a crash of the host that nothing else explains
+    struct journal journal; // with a finding for a crash or a timeout that nothing else explains
     int status;             // as a shell gives it
+    bool timed_out;
 };
 
 // Adds the changes to the environment under which a program and its children load the virtual GPU

@@ -9,6 +9,8 @@ static void function_names_are_bare(void **state)
     static const char *const rows[][2] = {
         {"fit", "fit"},
         {"_Z3fitPfi", "fit"},
+        {"__nv_static_19__7136e3f2_4_a_cu_pc__Z3fitPfi", "fit"},
+        {"__nv_static_99__Z3fit", "__nv_static_99__Z3fit"},
         {"_ZN6vertex3fitILi3EEEvPf", "fit"},
         {"_ZN12_GLOBAL__N_13fitEv", "fit"},
         {"void vertex::fit(Store<float> *, int) [with int N = 3]", "fit"},

@@ -62,6 +62,9 @@ target_compile_options(fuzz_reading PRIVATE -O0 -fsanitize=fuzzer-no-link)
 target_link_libraries(fuzz_reading PRIVATE translator_checked -fsanitize=fuzzer)
 quench_sanitize(fuzz_reading)
 add_dependencies(device_reading fuzz_reading)
+quench_test(device_linking test_linking.c translator_checked)
+
+add_subdirectory(programs)
 
 # Programs that have never heard of Quench, linked to NVIDIA's runtime.
 foreach(runtime Shared Static)

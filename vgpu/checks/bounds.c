@@ -7,7 +7,9 @@
 #include "vgpu/device/memory.h"
 
 #include <inttypes.h>
+#include <setjmp.h>
 #include <stdio.h>
+#include <string.h>
 
 struct attempt {
     struct thread *thread;
@@ -64,11 +66,17 @@ static void widen(const struct attempt *attempt, struct region *region, uint64_t
     region->reach = MIN(size, end + MIN(end, size / HEADROOM_STEPS));
 }
 
+static jmp_buf *pardon; // during an access by a kernel that is not checked
+
 static _Noreturn void report(const struct attempt *attempt, enum finding_kind kind,
                              const char *space, const char *where)
 {
     static const char *const verbs[] = {
         [ACCESS_READ] = "read", [ACCESS_WRITE] = "write", [ACCESS_ATOMIC] = "atomic update"};
+    jmp_buf *way_out = pardon;
+    pardon = NULL;
+    if (way_out && (kind == KIND_OUT_OF_BOUNDS || kind == KIND_USE_AFTER_FREE))
+        _longjmp(*way_out, 1);
     report_fault(attempt->thread, attempt->site, kind,
                  "%s of %u byte%s at %s address %#" PRIx64 ", %s", verbs[attempt->kind.access],
                  attempt->kind.size, attempt->kind.size == 1 ? "" : "s", space, attempt->address,
@@ -225,11 +233,24 @@ static void *locate(struct attempt attempt, bool measured)
     return space == SPACE_LOCAL ? locate_local(&attempt) : locate_parameter(&attempt);
 }
 
+// A chip lets most stray accesses pass. Here they read zeros and write to nothing.
+static void *locate_unchecked(struct attempt attempt)
+{
+    static _Alignas(64) uint8_t nowhere[UINT8_MAX];
+    static jmp_buf way_out;
+    if (_setjmp(way_out))
+        return memset(nowhere, 0, sizeof nowhere);
+    pardon = &way_out;
+    void *host = locate(attempt, true);
+    pardon = NULL;
+    return host;
+}
+
 void *bounds_locate(struct thread *thread, uint32_t site, uint64_t address)
 {
-    return locate(
-        (struct attempt){thread, site, address, resident_of(thread)->kernel->image->sites[site]},
-        true);
+    const struct kernel *kernel = resident_of(thread)->kernel;
+    struct attempt attempt = {thread, site, address, kernel->image->sites[site]};
+    return kernel->checked ? locate(attempt, true) : locate_unchecked(attempt);
 }
 
 const void *bounds_read(struct thread *thread, uint32_t site, uint64_t address, uint32_t size)

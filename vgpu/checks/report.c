@@ -5,6 +5,7 @@
 #include "core/signature.h"
 #include "core/text.h"
 #include "vgpu/checks/bounds.h"
+#include "vgpu/checks/libraries.h"
 #include "vgpu/device/block.h"
 #include "vgpu/device/grid.h"
 
@@ -134,6 +135,7 @@ void report_host_fault(enum finding_kind kind, const char *culprit, const char *
 
 void report_refusal(const char *what)
 {
+    libraries_report(); // The cause may be a plugin that is gone by the end.
     if (report_listener)
         report_listener->refused(what);
     else if (is_news(what) &&
@@ -166,9 +168,14 @@ void report_launches(struct kernel *kernel, bool final)
 {
     if (report_listener || !kernel->launches)
         return;
-    journal_append("launches", json_pack("{sosI}", "kernel", json_text(kernel->bare_name), "count",
-                                         (json_int_t)(kernel->launches - kernel->launches_told)));
+    const struct origin *origin = kernel->image->origin;
+    journal_append("launches",
+                   json_pack("{so sI so sb sb sb}", "kernel", json_text(kernel->bare_name), "count",
+                             (json_int_t)(kernel->launches - kernel->launches_told), "declaration",
+                             json_text(kernel->declaration), "checked", kernel->checked,
+                             "assertions", origin->has_assertions, "line_information",
+                             origin->has_lines));
     kernel->launches_told = kernel->launches;
-    if (final)
+    if (final && kernel->checked)
         report_headroom(kernel);
 }

@@ -1,5 +1,6 @@
 #include "vgpu/device/program.h"
 
+#include "core/control.h"
 #include "core/memory.h"
 #include "core/signature.h"
 #include "core/text.h"
@@ -7,6 +8,7 @@
 #include "vgpu/device/device.h"
 #include "vgpu/device/services.h"
 
+#include <regex.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,6 +67,27 @@ static bool refuse_kernel(struct kernel *kernel, const struct error *cause)
     return fail_within(kernel->refusal, "kernel %s", kernel->bare_name);
 }
 
+// A pattern that makes no sense leaves nothing out.
+static bool is_chosen(const struct kernel *kernel)
+{
+    const char *pattern = getenv(KERNELS_VARIABLE);
+    regex_t compiled;
+    if (!pattern || !*pattern || regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
+        return true;
+    bool chosen = regexec(&compiled, kernel->bare_name, 0, NULL, 0) == 0 ||
+                  regexec(&compiled, kernel->declaration, 0, NULL, 0) == 0;
+    regfree(&compiled);
+    return chosen;
+}
+
+static void identify(struct kernel *kernel)
+{
+    kernel->bare_name = signature_function_name(kernel->name);
+    kernel->declaration = signature_demangle(kernel->name);
+    kernel->checked = is_chosen(kernel);
+    kernel->identity = XXH3_64bits(kernel->name, strlen(kernel->name));
+}
+
 // False if the kernel needs no compilation, or can have none.
 static bool plan(struct kernel *kernel, struct compilation *compilation)
 {
@@ -73,8 +96,7 @@ static bool plan(struct kernel *kernel, struct compilation *compilation)
     if (kernel->image || kernel->refusal)
         return false;
     if (!kernel->bare_name)
-        kernel->bare_name = signature_function_name(kernel->name);
-    kernel->identity = XXH3_64bits(kernel->name, strlen(kernel->name));
+        identify(kernel);
     if (!module_load(module))
         return refuse_kernel(kernel, module->refusal);
     kernel->function = ptx_find_function(&module->ptx, kernel->name);

@@ -14,8 +14,9 @@ struct kernel {
     struct module *module;
     const void *host_function; // NULL once its library is unloaded
     char *name;
-    char *bare_name;
-    uint64_t identity; // a hash of the name
+    char *bare_name, *declaration; // like the next two, once it has been asked for
+    bool checked;                  // unless KERNELS_VARIABLE leaves it out
+    uint64_t identity;             // a hash of the name
 
     struct error *refusal;
     struct ptx_function *function;
