@@ -1,5 +1,6 @@
 #include "triage/program.h"
 
+#include "core/backlog.h"
 #include "core/control.h"
 #include "core/file.h"
 #include "core/json.h"
@@ -73,6 +74,16 @@ static void note_obstacles(struct journal *journal)
     }
 }
 
+// Queued work runs at exit, but not at _exit or a fatal signal. A chip would have run it.
+static void note_backlog(struct journal *journal, int64_t launches)
+{
+    if (launches > 0)
+        json_array_append_new(journal->unsupported,
+                              json_sprintf("the program ended abruptly, and left %" PRId64
+                                           " queued launch%s unchecked",
+                                           launches, launches == 1 ? "" : "es"));
+}
+
 // After a fault or a refusal on the device, a crash or a wait without end is only the echo.
 static void note_bad_end(struct program_run *run, int signal)
 {
@@ -131,6 +142,7 @@ static bool run_in(const char *folder, const struct program_settings *settings,
         done = journal_read(journal, &run->journal, error);
         note_obstacles(&run->journal);
         note_bad_end(run, process.signal);
+        note_backlog(&run->journal, backlog_read(journal));
     }
     path_list_free(&changes);
     free(journal);

@@ -98,10 +98,18 @@ static void what_passes_the_virtual_gpu_by_is_never_clean(void **state)
     assert_reported("launches", "\"store\":1");
 }
 
+static void work_that_never_ran_is_not_clean(void **state)
+{
+    assert_status(QUENCH("run", "--", TINY, "seven", "_exit"), 0);
+    assert_contains(assert_status(QUENCH("run", "--", TINY, "seven", "stray", "_exit"), 3).errors,
+                    "1 queued launch unchecked");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_clean_result_says_how_each_kernel_was_built),
+        cmocka_unit_test(work_that_never_ran_is_not_clean),
         cmocka_unit_test(kernels_that_are_left_out_run_unchecked),
         cmocka_unit_test(a_timeout_ends_the_program_and_its_children),
         cmocka_unit_test(a_program_without_ptx_is_told_the_flag),

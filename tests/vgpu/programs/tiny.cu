@@ -54,6 +54,8 @@ static bool obey(const char *word)
         return stores(store<8>, 8);
     if (!strcmp(word, "stray"))
         stray<<<1, 1>>>(4);
+    else if (!strcmp(word, "_exit"))
+        _exit(0);
     else if (!strcmp(word, "assert"))
         store<8><<<1, 1>>>(-1);
     else if (!strcmp(word, "ignore-children"))
