@@ -120,11 +120,14 @@ cudaError_t cudaDeviceGetPCIBusId(char *text, int size, int index)
 static cudaError_t find_on_bus(int *index, const char *text)
 {
     unsigned long fields[4] = {0};
-    size_t count = 0;
-    char *end = NULL;
-    for (const char *next = text; next && count < 3 && (!end || *end == ':'); next = end + 1)
-        fields[count++] = strtoul(next, &end, 16);
-    if (count >= 2 && *end == '.')
+    size_t count = 1;
+    char *end;
+    if (!text)
+        return cudaErrorInvalidValue;
+    fields[0] = strtoul(text, &end, 16);
+    while (count < 3 && *end == ':')
+        fields[count++] = strtoul(end + 1, &end, 16);
+    if (*end == '.')
         fields[3] = strtoul(end + 1, &end, 16);
     if (count < 2 || *end)
         return cudaErrorInvalidValue;
