@@ -39,6 +39,8 @@ int main(int, char **words)
     printf("total %d\n", total);
     if (!strcmp(mode, "dereference"))
         return *values;
+    if (!strcmp(mode, "devices"))
+        return cudaGetDeviceCount(&total) == cudaSuccess ? 10 + total : 9;
     if (!strcmp(mode, "texture"))
         cudaDestroyTextureObject(0);
     return !strcmp(mode, "seven") ? 7 : 0;

@@ -57,6 +57,16 @@ static void copies_and_fills_of_boxes_agree_with_a_model(void **state)
     assert_clean();
 }
 
+static void a_copy_within_the_host_is_over_when_the_call_returns(void **state)
+{
+    begin(0);
+    int *pinned;
+    assert_success(cudaMallocHost((void **)&pinned, 8));
+    pinned[0] = 5;
+    assert_success(cudaMemcpyAsync(pinned + 1, pinned, 4, cudaMemcpyDefault, NULL));
+    assert_int_equal(pinned[1], 5);
+}
+
 static uint64_t account(cudaMemPool_t pool, enum cudaMemPoolAttr attribute)
 {
     uint64_t value;
@@ -156,6 +166,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_and_fills_of_boxes_agree_with_a_model),
+        cmocka_unit_test(a_copy_within_the_host_is_over_when_the_call_returns),
         cmocka_unit_test(a_pool_keeps_accounts_and_waits_for_room),
         cmocka_unit_test(work_that_comes_after_a_free_in_its_stream_is_a_finding),
         cmocka_unit_test(kernels_reach_host_memory_while_it_is_registered),

@@ -22,6 +22,15 @@ static json_t *report_of(const char *mode, int status)
     return report;
 }
 
+static void the_number_of_devices_can_be_chosen(void **state)
+{
+    assert_status(QUENCH("run", "--", PLAIN, "devices"), 11);
+    assert_status(QUENCH("run", "--devices", "3", "--", PLAIN, "devices"), 13);
+    assert_contains(
+        assert_status(QUENCH("run", "--devices", "17", "--", PLAIN, "devices"), 2).errors,
+        "--devices");
+}
+
 static void a_clean_program_keeps_its_output_and_status(void **state)
 {
     struct outcome outcome = assert_status(QUENCH("run", "--", PLAIN, "seven"), 7);
@@ -115,6 +124,7 @@ static void the_cache_is_private_and_spares_the_compiler(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_number_of_devices_can_be_chosen),
         cmocka_unit_test(a_clean_program_keeps_its_output_and_status),
         cmocka_unit_test(work_that_nobody_waits_for_is_checked),
         cmocka_unit_test(an_assertion_is_printed_as_a_driver_prints_it),

@@ -224,6 +224,7 @@ void capture_leave(cudaStream_t stream)
     if (stream->capture && stream->capture->origin == stream)
         close_capture(stream->capture, false);
     stream->capture = NULL;
+    stream->frontier.count = 0;
 }
 
 static cudaError_t end(cudaStream_t stream, cudaGraph_t *graph)

@@ -15,8 +15,15 @@ static bool host_can_watch(const void *pointer)
     return allocation && allocation->kind != MEMORY_DEVICE;
 }
 
-// Pageable memory is read at once, and a copy into it is over when the call returns. A plain fill
-// is asynchronous too, unless the host could watch it.
+static bool is_on_host(const void *pointer)
+{
+    const struct allocation *allocation = memory_find((uintptr_t)pointer);
+    return !allocation || allocation->kind == MEMORY_PINNED ||
+           allocation->kind == MEMORY_REGISTERED;
+}
+
+// Pageable memory is read at once. A copy into it, or within the host, is over when the call
+// returns. A plain fill is asynchronous too, unless the host could watch it.
 cudaError_t transfer_submit(struct transfer transfer, struct order order)
 {
     const void *to = transfer.box.dstPtr.ptr, *from = transfer.box.srcPtr.ptr;
@@ -31,7 +38,7 @@ cudaError_t transfer_submit(struct transfer transfer, struct order order)
     if (stream->capture)
         return stream_submit(stream, work);
     bool waits = fills ? order.plain && host_can_watch(to)
-                       : order.plain || is_pageable(to) ||
+                       : order.plain || is_pageable(to) || (is_on_host(to) && is_on_host(from)) ||
                              (is_pageable(from) && !transfer_stage(&work.transfer));
     struct mark end = stream_queue(stream, work);
     return waits ? scheduler_run_to(end) : cudaSuccess;

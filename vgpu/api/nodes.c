@@ -59,7 +59,7 @@ static cudaError_t put(struct target target, struct work work)
 
 static cudaError_t put_kernel(struct target target, const struct cudaKernelNodeParams *shape)
 {
-    const struct work *old = target.node ? &target.node->work : NULL;
+    const struct work *old = target.kind == NEW_NODE ? NULL : &target.node->work;
     struct work work;
     if (!shape)
         return cudaErrorInvalidValue;
