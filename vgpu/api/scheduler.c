@@ -90,6 +90,7 @@ cudaStream_t stream_find(cudaStream_t handle)
 struct mark stream_queue(cudaStream_t stream, struct work work)
 {
     work.ticket = ++ticket_count;
+    work.begun = false;
     work.next = NULL;
     work_commit(&work, stream_end(stream));
     struct work *queued = memory_copy(&work, sizeof work);
@@ -158,19 +159,35 @@ void scheduler_finish(cudaStream_t stream)
     free_if_done(stream);
 }
 
-bool scheduler_step(void)
+// NULL if none is ready. Programs count on a chip doing work about in the order it was queued, so
+// without a seed the oldest comes first, and streams take turns only beside a kernel that lasts.
+static cudaStream_t choose_stream(void)
 {
     uint32_t ready = 0;
-    for (cudaStream_t stream = &streams; stream; stream = stream->next)
-        ready += is_ready(stream);
-    if (!ready)
-        return false;
+    cudaStream_t oldest = NULL;
+    for (cudaStream_t stream = &streams; stream; stream = stream->next) {
+        if (!is_ready(stream))
+            continue;
+        ready++;
+        oldest = oldest && oldest->first->ticket < stream->first->ticket ? oldest : stream;
+    }
+    if (!ready || (!device.environment.schedule_seed && !oldest->first->begun))
+        return oldest;
     uint64_t choice = (turn++ + device_choose(ready)) % ready;
     cudaStream_t stream = &streams;
     while (!is_ready(stream) || choice--) {
         stream = stream->next;
         assert(stream);
     }
+    return stream;
+}
+
+bool scheduler_step(void)
+{
+    cudaStream_t stream = choose_stream();
+    if (!stream)
+        return false;
+    stream->first->begun = true;
     pump_note_activity();
     device.nanoseconds += NANOSECONDS_PER_WORK;
     if (stream->first->type == cudaGraphNodeTypeHost)

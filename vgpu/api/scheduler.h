@@ -1,5 +1,5 @@
 // Streams. All work is queued, and runs inside the calls that wait for it or ask about it. Without
-// a seed the streams take turns; with one, the next is drawn by lot.
+// a seed the oldest work comes first; with one, the next is drawn by lot.
 #pragma once
 
 #include "vgpu/api/work.h"

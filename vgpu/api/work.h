@@ -36,6 +36,7 @@ struct work {
         cudaGraph_t child;
     };
     struct work *next;
+    bool begun;
     uint64_t ticket;
 };
 

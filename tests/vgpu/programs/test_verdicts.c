@@ -76,6 +76,11 @@ static void a_timeout_ends_the_program_and_its_children(void **state)
     assert_status(QUENCH("run", "--timeout", "soon", "--", TINY, "seven"), 2);
 }
 
+static void without_a_seed_streams_run_in_the_order_of_the_calls(void **state)
+{
+    assert_status(QUENCH("run", "--", TINY, "order"), 0);
+}
+
 static void a_program_without_ptx_is_told_the_flag(void **state)
 {
     assert_status(QUENCH("run", "--json", REPORT, "--", PROGRAM("tiny_sass"), "seven"), 3);
@@ -112,6 +117,7 @@ int main(void)
         cmocka_unit_test(work_that_never_ran_is_not_clean),
         cmocka_unit_test(kernels_that_are_left_out_run_unchecked),
         cmocka_unit_test(a_timeout_ends_the_program_and_its_children),
+        cmocka_unit_test(without_a_seed_streams_run_in_the_order_of_the_calls),
         cmocka_unit_test(a_program_without_ptx_is_told_the_flag),
         cmocka_unit_test(what_passes_the_virtual_gpu_by_is_never_clean),
     };

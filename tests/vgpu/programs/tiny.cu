@@ -39,6 +39,21 @@ extern "C" bool store_seven(void)
     return stores(store<7>, 7);
 }
 
+// Nothing but the order of the calls puts the fill before the kernel.
+static bool keeps_order(void)
+{
+    cudaStream_t stream;
+    void *address;
+    cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    cudaGetSymbolAddress(&address, cells);
+    for (int i = 0; i < 3; i++)
+        cudaMemsetAsync(address, 0, sizeof cells, stream);
+    int values[4];
+    store<7><<<1, 1>>>(2);
+    cudaDeviceSynchronize();
+    return cudaMemcpyFromSymbol(values, cells, sizeof values) == cudaSuccess && values[2] == 7;
+}
+
 static bool visit(const char *path)
 {
     void *plugin = dlopen(path, RTLD_NOW);
@@ -52,6 +67,8 @@ static bool obey(const char *word)
         return store_seven();
     if (!strcmp(word, "eight"))
         return stores(store<8>, 8);
+    if (!strcmp(word, "order"))
+        return keeps_order();
     if (!strcmp(word, "stray"))
         stray<<<1, 1>>>(4);
     else if (!strcmp(word, "_exit"))
