@@ -254,7 +254,7 @@ void memory_release(struct allocation *allocation)
     allocation->advice = NULL;
     if (allocation->kind == MEMORY_REGISTERED) {
         tdelete(allocation, &registered, compare_ranges);
-        free(allocation);
+        free(allocation); // NOLINT(clang-analyzer-unix.Malloc): none of `records` is registered
     } else if (allocation->kind == MEMORY_DEVICE) {
         if (allocation->name)
             drop_instances(allocation);

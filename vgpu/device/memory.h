@@ -19,19 +19,19 @@ struct allocation {
     uint64_t start;
     uint64_t size;
     uint8_t *host;
-    enum memory_kind kind;
-    bool live;
-    const char *name; // of a module's variable, else NULL
-    uint64_t number;  // counts the others, from 1
-    bool on_heap;     // from malloc in a kernel
-    int device;
-    unsigned flags;      // that the program gave
-    bool claimed;        // until the program frees it; in a stream, that comes before its release
+    const char *name;    // of a module's variable, else NULL
+    uint64_t number;     // counts the others, from 1
     struct pool *pool;   // or NULL
-    uint32_t visitors;   // besides those of its pool or device
-    uint32_t holders;    // the nodes of graphs, for which its addresses are kept even when freed
     void *advice;        // owned; the hints on managed memory
     uint8_t **instances; // of a variable, for each of several devices; `host` is the active one's
+    enum memory_kind kind;
+    int device;
+    unsigned flags;    // that the program gave
+    uint32_t visitors; // besides those of its pool or device
+    uint32_t holders;  // the nodes of graphs, for which its addresses are kept even when freed
+    bool live;
+    bool on_heap; // from malloc in a kernel
+    bool claimed; // until the program frees it; in a stream, that comes before its release
 };
 
 // Claims the device's addresses in this process. All else needs it to have succeeded.
