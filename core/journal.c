@@ -60,15 +60,15 @@ static void add_launches(struct journal *journal, const char *name, const json_t
 {
     static const char *const qualities[] = {"checked", "assertions", "line_information"};
     uint64_t count = json_get_count(record, "count");
-    json_object_set_new(
-        journal->launches, name,
-        json_integer((json_int_t)(json_get_count(journal->launches, name) + count)));
+    uint64_t total = json_get_count(journal->launches, name) + count;
+    json_object_set_new(journal->launches, name, json_integer((json_int_t)total));
 
     const char *declaration = json_get_text(record, "declaration");
     declaration = declaration ? declaration : name;
     const json_t *before = json_object_get(journal->kernels, declaration);
+    total = json_get_count(before, "launches") + count;
     json_t *kernel = json_pack("{sssssI}", "kernel", name, "declaration", declaration, "launches",
-                               (json_int_t)(json_get_count(before, "launches") + count));
+                               (json_int_t)total);
     for (size_t i = 0; i < COUNT_OF(qualities); i++)
         json_object_set_new(kernel, qualities[i],
                             json_boolean(json_is_true(json_object_get(record, qualities[i])) &&

@@ -38,9 +38,9 @@ struct process {
     pid_t id;
     bool own_group;
     bool running;   // until a wait sees its end
+    bool timed_out; // process_run killed it
     int status;     // as a shell gives it: the exit status, or 128 plus the signal
     int signal;     // the one that ended it, or 0
-    bool timed_out; // process_run killed it
 };
 
 // Fails if the program cannot be executed or a file cannot be opened.
