@@ -85,6 +85,8 @@ static bool print_kernels(const struct journal *journal, const char *heading, bo
         if (!lacking)
             buffer_print(&line, " (%lld launch%s)", json_integer_value(item),
                          json_integer_value(item) == 1 ? "" : "es");
+        else if ((uint64_t)json_integer_value(item) < json_get_count(journal->launches, name))
+            buffer_print(&line, " (in %lld of its launches)", json_integer_value(item));
         separator = ",";
     }
     bool any = line.size;

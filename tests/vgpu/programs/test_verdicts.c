@@ -32,6 +32,8 @@ static void a_clean_result_says_how_each_kernel_was_built(void **state)
                                "\"launches\":1,\"checked\":true,\"assertions\":true,"
                                "\"line_information\":true}");
 
+    assert_contains(assert_status(QUENCH("run", "--", TINY, "seven", "nine"), 0).errors,
+                    "-DNDEBUG): store (in 1 of its launches)\n");
     const char *errors =
         assert_status(QUENCH("run", "--json", REPORT, "--", PROGRAM("tiny_bare"), "seven"), 0)
             .errors;

@@ -11,7 +11,7 @@ __device__ int cells[4];
 
 template <int step> __global__ void store(int index)
 {
-    assert(index >= 0);
+    assert(step == 9 || index >= 0); // The compiler drops it from one instance.
     cells[index] = step;
 }
 
@@ -69,6 +69,8 @@ static bool obey(const char *word)
         return stores(store<8>, 8);
     if (!strcmp(word, "order"))
         return keeps_order();
+    if (!strcmp(word, "nine"))
+        return stores(store<9>, 9);
     if (!strcmp(word, "stray"))
         stray<<<1, 1>>>(4);
     else if (!strcmp(word, "_exit"))
