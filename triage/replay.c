@@ -83,9 +83,11 @@ bool replay_run(struct replay *replay, const struct target *target, const char *
     if (!replay->events)
         return fail(error, "%s: there is no %s to replay", paths[0],
                     replay->takes_bytes ? "file" : "event");
-    if (replay->launches || !target_is_bundled(target))
-        return replay->launches || target_fail_unchecked(target, error);
-    // An event with no data is rightly handled with no launch.
+    if (replay->launches)
+        return true;
+    if (!target_is_bundled(target))
+        return target_fail_unchecked(target, error);
+    // A bundled target rightly launches nothing for an event with no data.
     return !session.saw_data ||
            fail_unsupported(error, "no kernel was checked: these events hold no FED that %s reads",
                             target->name);
