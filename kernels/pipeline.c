@@ -147,7 +147,7 @@ bool pipeline_run(struct pipeline *pipeline, const struct quench_event *event,
     // same, so that no work outlives the event.
     if (runs(pipeline, PIPELINE_PIXEL) && pixel_finish(&results->pixel) &&
         tracks_find(&results->tracks, &queues[PIPELINE_PIXEL], &results->pixel.hits, defects))
-        vertices_find(&results->vertices, &queues[PIPELINE_PIXEL], &results->tracks);
+        vertices_find(&results->vertices, &queues[PIPELINE_PIXEL], &results->tracks, defects);
     if (runs(pipeline, PIPELINE_HCAL))
         hcal_finish(&results->hcal);
     if (runs(pipeline, PIPELINE_ECAL))

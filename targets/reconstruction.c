@@ -10,7 +10,7 @@ _Static_assert(QUENCH_PIXEL == PIPELINE_BIT(PIPELINE_PIXEL) &&
                    QUENCH_ECAL == PIPELINE_BIT(PIPELINE_ECAL),
                "one set of detectors serves the mutators and the pipeline");
 
-#define X(symbol, name) name,
+#define X(symbol, name, ...) name,
 static const char *const defect_names[DEFECT_COUNT] = {DEFECTS(X)};
 #undef X
 
@@ -31,7 +31,7 @@ static bool parse_defects(const char *list, defect_set *defects)
             if (word_is(list, length, defect_names[defect]) || word_is(list, length, "all"))
                 named |= DEFECT_BIT(defect);
         if (!named) {
-#define X(symbol, name) name ", "
+#define X(symbol, name, ...) name ", "
             snprintf(error.message, sizeof error.message,
                      "unknown defect \"%.*s\"; there are " DEFECTS(X) "and all", (int)length, list);
 #undef X

@@ -17,7 +17,9 @@ void ecal_begin(struct ecal_stage *stage, struct queue *queue,
         .dropped_feds = raw.dropped_feds, .queue = queue, .conditions = device_conditions};
 
     // Cleared here and not by the unpacker, which does not run when ECAL is absent.
-    stage->device_counts = QUEUE_ZEROS(queue, struct ecal_counts, 1);
+    bool cleared = raw.fed_count || !defect_on(defects, DEFECT_ECAL_EMPTY_COUNT);
+    stage->device_counts = cleared ? QUEUE_ZEROS(queue, struct ecal_counts, 1)
+                                   : QUEUE_ARRAY(queue, struct ecal_counts, 1);
     if (raw.fed_count)
         stage->device_digis = ecal_unpack(queue, &raw, defects, stage->device_counts);
     stage->awaited_counts = QUEUE_DOWNLOAD(queue, struct ecal_counts, stage->device_counts, 1);

@@ -56,10 +56,9 @@ struct halves {
     float sums[2], weights[2]; // of z from the vertex
 };
 
+// One thread has emptied the list.
 DEVICE void gather_members(const struct vertex_work *work, uint32_t vertex, struct halves *halves)
 {
-    if (threadIdx.x == 0)
-        halves->count = 0;
     __syncthreads();
     FOR_EACH_IN_BLOCK (index, work->counts->tracks) {
         if (work->vertex_of[index] != vertex)
@@ -107,12 +106,15 @@ DEVICE bool separate_halves(const struct vertex_work *work, float centre, struct
     return false;
 }
 
-KERNEL split_vertices(struct vertex_work work)
+KERNEL split_vertices(struct vertex_work work, defect_set defects)
 {
     __shared__ struct halves halves;
     uint32_t fitted = work.counts->vertices, total = fitted;
     __syncthreads(); // everyone has the count before it changes
     for (uint32_t index = 0; index < fitted; index++) {
+        // The last thread is the likeliest to have had no track to move.
+        if (threadIdx.x == blockDim.x - 1)
+            halves.count = 0;
         struct vertex vertex = work.vertices[index];
         if (vertex.track_count < SPLIT_LEAST_TRACKS ||
             vertex.chi2 < SPLIT_CHI2 * (float)(vertex.track_count - 1))
@@ -127,15 +129,16 @@ KERNEL split_vertices(struct vertex_work work)
         }
         // Or a fast thread would empty the list for the next vertex while slow ones still move
         // tracks by it, and could leave the new vertex with none.
-        __syncthreads();
+        if (!defect_on(defects, DEFECT_VERTEX_BARRIER))
+            __syncthreads();
     }
     if (threadIdx.x == 0)
         work.counts->vertices = total;
 }
 
-void refine_vertices(const struct vertex_work *work, struct queue *queue)
+void refine_vertices(const struct vertex_work *work, struct queue *queue, defect_set defects)
 {
     LAUNCH(queue, fit_vertices, 1, VERTEX_THREADS, *work);
-    LAUNCH(queue, split_vertices, 1, VERTEX_THREADS, *work);
+    LAUNCH(queue, split_vertices, 1, VERTEX_THREADS, *work, defects);
     LAUNCH(queue, fit_vertices, 1, VERTEX_THREADS, *work);
 }

@@ -33,6 +33,6 @@ BEGIN_C_DECLARATIONS
 void cluster_tracks(const struct vertex_work *work, struct queue *queue);
 
 // Fits the vertices, splits those that are really two, and fits again.
-void refine_vertices(const struct vertex_work *work, struct queue *queue);
+void refine_vertices(const struct vertex_work *work, struct queue *queue, defect_set defects);
 
 END_C_DECLARATIONS

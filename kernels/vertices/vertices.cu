@@ -46,7 +46,7 @@ KERNEL sort_vertices(struct vertex_work work, struct vertex *sorted)
 }
 
 bool vertices_find(struct vertex_stage *stage, struct queue *queue,
-                   const struct track_stage *tracks)
+                   const struct track_stage *tracks, defect_set defects)
 {
     memset(stage, 0, sizeof *stage);
     if (tracks->count == 0)
@@ -65,7 +65,7 @@ bool vertices_find(struct vertex_stage *stage, struct queue *queue,
     LAUNCH(queue, load_tracks, 1, VERTEX_THREADS, work, tracks->device_tracks, tracks->count,
            places);
     cluster_tracks(&work, queue);
-    refine_vertices(&work, queue);
+    refine_vertices(&work, queue, defects);
     LAUNCH(queue, sort_vertices, blocks_for(capacity, VERTEX_THREADS), VERTEX_THREADS, work,
            sorted);
 

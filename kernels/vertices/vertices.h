@@ -24,6 +24,6 @@ BEGIN_C_DECLARATIONS
 
 // Runs on the queue that made the tracks, and waits for it. False if the queue has failed.
 bool vertices_find(struct vertex_stage *stage, struct queue *queue,
-                   const struct track_stage *tracks);
+                   const struct track_stage *tracks, defect_set defects);
 
 END_C_DECLARATIONS

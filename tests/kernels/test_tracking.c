@@ -30,7 +30,7 @@ static bool try_to_reconstruct(const struct event *event, defect_set defects, st
     pixel_begin(&pixel, &queue, &conditions, &view, defects);
     bool done = pixel_finish(&pixel) &&
                 tracks_find(&result->tracks, &queue, &pixel.hits, defects) &&
-                vertices_find(&result->vertices, &queue, &result->tracks);
+                vertices_find(&result->vertices, &queue, &result->tracks, 0);
     event_view_free(&view);
     return done;
 }
