@@ -14,6 +14,10 @@
 
 #define MAX_DEVICES 16
 
+// And one of fill_names and of fusing_names.
+#define FILL_VARIABLE "QUENCH_FILL"
+#define FUSING_VARIABLE "QUENCH_FUSING"
+
 // And an extended regular expression: only kernels whose name or declaration it matches are
 // checked.
 #define KERNELS_VARIABLE "QUENCH_KERNELS"

@@ -117,13 +117,20 @@ static void await(struct process *process, double seconds, struct program_run *r
     run->status = process->status;
 }
 
+static void pass_environment(const struct environment *environment, struct path_list *changes)
+{
+    path_list_add(changes, SCHEDULE_VARIABLE "=%" PRIu64, environment->schedule_seed);
+    path_list_add(changes, FILL_VARIABLE "=%s", fill_names[environment->fill]);
+    path_list_add(changes, FUSING_VARIABLE "=%s", fusing_names[environment->fusing]);
+}
+
 static bool run_in(const char *folder, const struct program_settings *settings,
                    struct program_run *run, struct error *error)
 {
     char *journal = text_format("%s/journal", folder);
     struct path_list changes = {0};
     path_list_add(&changes, JOURNAL_VARIABLE "=%s", journal);
-    path_list_add(&changes, SCHEDULE_VARIABLE "=%" PRIu64, settings->schedule_seed);
+    pass_environment(&settings->environment, &changes);
     if (settings->devices)
         path_list_add(&changes, DEVICES_VARIABLE "=%" PRIu64, settings->devices);
     if (settings->step_budget)

@@ -1,12 +1,13 @@
 // Runs any CUDA program on the virtual GPU, and gathers what was seen there.
 #pragma once
 
+#include "core/environment.h"
 #include "core/file.h"
 #include "core/journal.h"
 
 struct program_settings {
     const char *const *arguments; // ends with NULL
-    uint64_t schedule_seed;
+    struct environment environment;
     uint64_t step_budget; // 0 for the default
     uint64_t devices;     // likewise
     const char *kernels;  // the pattern for those to check; NULL for all

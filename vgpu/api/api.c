@@ -11,6 +11,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 _Thread_local cudaError_t last_error;
 _Thread_local unsigned runtime_use;
@@ -99,6 +100,17 @@ static bool read_setting(const char *name, uint64_t *value)
     return text && *text;
 }
 
+// The first is the default.
+static unsigned read_choice(const char *name, const char *const *choices, unsigned count)
+{
+    const char *text = getenv(name);
+    for (unsigned i = 0; i < count; i++)
+        if (!text || !*text || strcmp(text, choices[i]) == 0)
+            return i;
+    usable = fail(&unusable, "%s is \"%s\", which is none of its choices", name, text);
+    return 0;
+}
+
 static void count_devices(void)
 {
     uint64_t count = 1;
@@ -117,6 +129,8 @@ __attribute__((constructor)) static void load(void)
     usable = memory_reserve(&unusable);
     budget_is_fixed = read_setting(STEP_BUDGET_VARIABLE, &device.step_budget);
     read_setting(SCHEDULE_VARIABLE, &device.environment.schedule_seed);
+    device.environment.fill = read_choice(FILL_VARIABLE, fill_names, FILL_COUNT);
+    device.environment.fusing = read_choice(FUSING_VARIABLE, fusing_names, FUSING_COUNT);
     count_devices();
     device.random.state = device.environment.schedule_seed;
     device.preempt = device.environment.schedule_seed != 0;
