@@ -42,7 +42,7 @@ bool memory_reserve(struct error *error)
              RESERVATION | MAP_FIXED_NOREPLACE, -1, 0) == start &&
         mprotect(table, table_size, PROT_READ | PROT_WRITE) == 0)
         return true;
-    return fail_errno(error, "cannot reserve 32 TiB of addresses for the virtual GPU (is there a "
+    return fail_errno(error, "cannot reserve 38 TiB of addresses for the virtual GPU (is there a "
                              "limit on virtual memory?)");
 }
 

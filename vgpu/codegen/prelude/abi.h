@@ -6,14 +6,17 @@
 #include <stdint.h>
 
 // The device's address space. The host has all of it reserved, and can touch only pinned and
-// managed memory, and the table.
+// managed memory, and the last four ranges.
 //
 //     0x2000'0000'0000  global memory: 2^17 slots of 256 MiB, each with an entry in the table
 //     0x4000'0000'0000  window of shared memory      slot:10 | offset:22, a slot to a variable
 //     0x4001'0000'0000  window of local memory       depth:11 | area:1 | offset:20
 //     0x4002'0000'0000  window of kernel parameters
 //     0x4003'0000'0000  addresses of functions
-//     0x4004'0000'0000  the table
+//     0x4100'0000'0000  backing: what device memory, shared memory and frames really lie in
+//     0x4200'0000'0800  which of its bits are unset, a byte for a byte
+//     0x4400'0000'0000  where unset values in it came from, eight bytes for four
+//     0x4600'0000'0000  the table
 #define GLOBAL_START UINT64_C(0x200000000000)
 #define GLOBAL_SLOT_BITS 28
 #define GLOBAL_SLOTS (1U << 17)
@@ -21,7 +24,11 @@
 #define LOCAL_WINDOW UINT64_C(0x400100000000)
 #define PARAMETER_WINDOW UINT64_C(0x400200000000)
 #define FUNCTION_WINDOW UINT64_C(0x400300000000)
-#define TABLE_START UINT64_C(0x400400000000)
+#define BACKING_START UINT64_C(0x410000000000)
+#define BACKING_SIZE (UINT64_C(1) << 40)
+#define UNSET_BITS_START UINT64_C(0x420000000800) // skewed, so as not to share cache sets
+#define UNSET_ORIGINS_START UINT64_C(0x440000000000)
+#define TABLE_START UINT64_C(0x460000000000)
 #define WINDOW_SIZE (UINT64_C(1) << 32)
 
 // A variable or an area starts well inside its slot, so that an underrun is blamed on it too.
