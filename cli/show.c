@@ -1,7 +1,10 @@
 #include "cli/command.h"
+#include "core/input.h"
 #include "core/json.h"
 #include "core/text.h"
 #include "corpus/reader.h"
+
+#include <stdlib.h>
 
 #define FEDS_PER_LINE 7
 
@@ -22,11 +25,14 @@ static json_t *event_to_json(const struct event *event)
                      "event", json_unsigned(event->number), "feds", feds);
 }
 
-static json_t *environment_to_json(const struct environment *environment)
+static json_t *environment_to_report(const struct environment *environment)
 {
-    return json_pack("{sosIssss}", "schedule_seed", json_unsigned(environment->schedule_seed),
-                     "scheduler_version", (json_int_t)environment->scheduler_version, "fill",
-                     fill_names[environment->fill], "fusing", fusing_names[environment->fusing]);
+    return json_pack("{so sI ss ss sI so}", "schedule_seed",
+                     json_unsigned(environment->schedule_seed), "scheduler_version",
+                     (json_int_t)environment->scheduler_version, "fill",
+                     fill_names[environment->fill], "fusing", fusing_names[environment->fusing],
+                     "capacity_shift", (json_int_t)environment->capacity_shift, "faults",
+                     environment_faults_to_json(environment));
 }
 
 static void print_heading(const struct reader *reader)
@@ -37,6 +43,13 @@ static void print_heading(const struct reader *reader)
         printf("environment: schedule %" PRIu64 ", fill %s, fusing %s\n",
                environment->schedule_seed, fill_names[environment->fill],
                fusing_names[environment->fusing]);
+    if (environment->capacity_shift)
+        printf("capacities: 1/%u\n", 1U << environment->capacity_shift);
+    for (uint32_t i = 0; i < environment->fault_count; i++) {
+        char *text = fault_text(&environment->faults[i]);
+        printf("fault: %s\n", text);
+        free(text);
+    }
 }
 
 static void print_event(const struct event *event, bool with_feds)
@@ -73,7 +86,7 @@ static int run(const struct arguments *arguments)
     fflush(stdout);
     int status = reader_close(&reader) ? EXIT_CLEAN : error_report(&damage);
     json_t *document = json_pack("{sssososo}", "format", reader.format_name, "environment",
-                                 environment_to_json(&reader.environment), "events", events,
+                                 environment_to_report(&reader.environment), "events", events,
                                  "error", json_text(reader.failed ? damage.message : NULL));
     return report_json(arguments, document, &error) ? status : error_report(&error);
 }

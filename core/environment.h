@@ -1,14 +1,16 @@
 // Everything but the input that decides how a run goes. {0} is the default.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "core/fault.h"
 
 // Raised whenever a seed would give another order of threads, blocks or streams than before.
 #define SCHEDULER_VERSION 1
 
-// What fresh device memory holds. The numbers are stored in cases.
-enum fill { FILL_ZERO, FILL_JUNK, FILL_NAN, FILL_COUNT };
+#define MAX_FAULTS 16
+#define MAX_CAPACITY_SHIFT 20
+
+// Words for environment_inject, which hold for every input of a target, or for a whole program.
+#define INJECT_VARIABLE "QUENCH_INJECT"
 
 // Which product of a*b + c*d joins the addition. The numbers are stored in cases.
 enum fusing { FUSING_LEFT, FUSING_RIGHT, FUSING_NONE, FUSING_COUNT };
@@ -17,10 +19,31 @@ struct environment {
     uint64_t schedule_seed;     // 0 runs everything in rising order
     uint32_t scheduler_version; // the one that the seed was found with; 0 if any will do
     enum fill fill;
-    enum fusing fusing; // FUSING_LEFT is what ptxas does
+    enum fusing fusing;      // FUSING_LEFT is what ptxas does
+    uint32_t capacity_shift; // each fixed capacity of a target is divided by 2 to this power
+    uint32_t fault_count;
+    struct fault faults[MAX_FAULTS];
 };
 
-extern const char *const fill_names[FILL_COUNT];
 extern const char *const fusing_names[FUSING_COUNT];
 
 bool environment_is_default(const struct environment *environment);
+
+// A fault that is there already is not added again. False if there is no room.
+bool environment_add_fault(struct environment *environment, const struct fault *fault,
+                           struct error *error);
+
+// The same for text that was stored. What cannot be read is EXIT_UNSUPPORTED, since a later version
+// may have written it.
+bool environment_add_stored_fault(struct environment *environment, const char *text,
+                                  struct error *error);
+
+// The others keep their order.
+void environment_remove_fault(struct environment *environment, size_t index);
+
+// Takes words with white space between them. Each is a fault, or one of the two that hold for the
+// whole run: "capacity=1/N", and "fill=NAME" with no more to it.
+bool environment_inject(struct environment *environment, const char *words, struct error *error);
+
+// Appends the word for a capacity_shift.
+void environment_print_capacity(uint32_t shift, struct buffer *text);

@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/json.h"
+#include "core/memory.h"
 #include "core/text.h"
 
 #include <inttypes.h>
@@ -11,13 +12,43 @@
 #define ENVIRONMENT_VERSION 1
 #define INPUT_LIMIT ((size_t)1 << 30)
 
+json_t *environment_faults_to_json(const struct environment *environment)
+{
+    json_t *faults = json_array();
+    for (uint32_t i = 0; i < MIN(environment->fault_count, MAX_FAULTS); i++) {
+        char *text = fault_text(&environment->faults[i]);
+        json_array_append_new(faults, json_text(text));
+        free(text);
+    }
+    return faults;
+}
+
+// What is not in use is left out, so that versions which do not know it can read the rest.
 json_t *environment_to_json(const struct environment *environment)
 {
-    return json_pack("{si sI sI ss ss}", "version", ENVIRONMENT_VERSION, "schedule_seed",
-                     (json_int_t)environment->schedule_seed, "scheduler_version",
-                     (json_int_t)environment->scheduler_version, "fill",
-                     fill_names[environment->fill % FILL_COUNT], "fusing",
-                     fusing_names[environment->fusing % FUSING_COUNT]);
+    json_t *json = json_pack("{si sI sI ss ss}", "version", ENVIRONMENT_VERSION, "schedule_seed",
+                             (json_int_t)environment->schedule_seed, "scheduler_version",
+                             (json_int_t)environment->scheduler_version, "fill",
+                             fill_names[environment->fill % FILL_COUNT], "fusing",
+                             fusing_names[environment->fusing % FUSING_COUNT]);
+    if (environment->capacity_shift)
+        json_object_set_new(json, "capacity_shift", json_integer(environment->capacity_shift));
+    if (environment->fault_count)
+        json_object_set_new(json, "faults", environment_faults_to_json(environment));
+    return json;
+}
+
+static bool faults_from_json(const json_t *faults, struct environment *environment,
+                             struct error *error)
+{
+    if (faults && !json_is_array(faults))
+        return fail(error, "not an environment: faults is not an array");
+    for (size_t i = 0; i < json_array_size(faults); i++) {
+        const char *text = json_string_value(json_array_get(faults, i));
+        if (!environment_add_stored_fault(environment, text ? text : "", error))
+            return false;
+    }
+    return true;
 }
 
 static bool find_name(const char *what, const char *name, const char *const *names, unsigned count,
@@ -34,13 +65,17 @@ bool environment_from_json(const json_t *json, struct environment *environment, 
     if (json_get_count(json, "version") > ENVIRONMENT_VERSION ||
         json_get_count(json, "scheduler_version") > SCHEDULER_VERSION)
         return fail_unsupported(error, "made by a later version of Quench");
-    json_int_t version, seed, scheduler;
+    json_int_t version, seed, scheduler, shift = 0;
+    json_t *faults = NULL;
     const char *fill_name, *fusing_name;
     json_error_t cause;
-    if (json_unpack_ex((json_t *)json, &cause, JSON_STRICT, "{sI sI sI ss ss}", "version", &version,
-                       "schedule_seed", &seed, "scheduler_version", &scheduler, "fill", &fill_name,
-                       "fusing", &fusing_name) != 0)
+    if (json_unpack_ex((json_t *)json, &cause, JSON_STRICT, "{sI sI sI ss ss s?I s?o}", "version",
+                       &version, "schedule_seed", &seed, "scheduler_version", &scheduler, "fill",
+                       &fill_name, "fusing", &fusing_name, "capacity_shift", &shift, "faults",
+                       &faults) != 0)
         return fail(error, "not an environment: %s", cause.text);
+    if (shift < 0 || shift > MAX_CAPACITY_SHIFT)
+        return fail(error, "capacity_shift must be from 0 to %d", MAX_CAPACITY_SHIFT);
     unsigned fill, fusing;
     if (!find_name("fill", fill_name, fill_names, FILL_COUNT, &fill, error) ||
         !find_name("fusing", fusing_name, fusing_names, FUSING_COUNT, &fusing, error))
@@ -48,8 +83,9 @@ bool environment_from_json(const json_t *json, struct environment *environment, 
     *environment = (struct environment){.schedule_seed = (uint64_t)seed,
                                         .scheduler_version = (uint32_t)scheduler,
                                         .fill = fill,
-                                        .fusing = fusing};
-    return true;
+                                        .fusing = fusing,
+                                        .capacity_shift = (uint32_t)shift};
+    return faults_from_json(faults, environment, error);
 }
 
 static bool read_environment(const char *path, struct environment *environment, struct error *error)

@@ -15,6 +15,9 @@ struct input {
     struct environment environment; // unless it is a case
 };
 
+// An array of their texts.
+json_t *environment_faults_to_json(const struct environment *environment);
+
 json_t *environment_to_json(const struct environment *environment);
 
 // What only a later version knows is EXIT_UNSUPPORTED.

@@ -75,8 +75,13 @@ static bool take_environment(const Stored__Environment *stored, struct environme
     *environment = (struct environment){.schedule_seed = stored->schedule_seed,
                                         .scheduler_version = stored->scheduler_version,
                                         .fill = stored->fill,
-                                        .fusing = stored->fusing};
-    return check_known("scheduler_version", stored->scheduler_version, SCHEDULER_VERSION, error) &&
+                                        .fusing = stored->fusing,
+                                        .capacity_shift = stored->capacity_shift};
+    for (size_t i = 0; i < stored->n_faults; i++)
+        if (!environment_add_stored_fault(environment, stored->faults[i], error))
+            return false;
+    return check_known("capacity_shift", stored->capacity_shift, MAX_CAPACITY_SHIFT, error) &&
+           check_known("scheduler_version", stored->scheduler_version, SCHEDULER_VERSION, error) &&
            check_known("fill", stored->fill, FILL_COUNT - 1, error) &&
            check_known("fusing", stored->fusing, FUSING_COUNT - 1, error);
 }
@@ -149,7 +154,9 @@ bool case_decode(const uint8_t *bytes, size_t size, struct fuzz_case *decoded, s
     return fail_within(error, "offset 0");
 }
 
-static Stored__Environment store_environment(const struct environment *environment)
+// `faults` gets the texts, to free().
+static Stored__Environment store_environment(const struct environment *environment,
+                                             char *faults[MAX_FAULTS])
 {
     Stored__Environment stored = STORED__ENVIRONMENT__INIT;
 #define STORE(field) (stored.field = environment->field, stored.has_##field = stored.field != 0)
@@ -157,7 +164,11 @@ static Stored__Environment store_environment(const struct environment *environme
     STORE(scheduler_version);
     STORE(fill);
     STORE(fusing);
+    STORE(capacity_shift);
 #undef STORE
+    stored.faults = faults;
+    for (; stored.n_faults < environment->fault_count; stored.n_faults++)
+        faults[stored.n_faults] = fault_text(&environment->faults[stored.n_faults]);
     return stored;
 }
 
@@ -185,7 +196,8 @@ void case_encode(const struct fuzz_case *input, struct buffer *bytes)
     Stored__Fed *feds = memory_allocate(count_feds(input), sizeof *feds);
     Stored__Fed **fed_pointers = memory_allocate(count_feds(input), sizeof(Stored__Fed *));
     Stored__Event *events = memory_allocate(input->event_count, sizeof *events);
-    Stored__Environment environment = store_environment(&input->environment);
+    char *faults[MAX_FAULTS];
+    Stored__Environment environment = store_environment(&input->environment, faults);
 
     Stored__Case stored = STORED__CASE__INIT;
     stored.magic = MAGIC;
@@ -201,6 +213,8 @@ void case_encode(const struct fuzz_case *input, struct buffer *bytes)
     buffer_resize(bytes, stored__case__get_packed_size(&stored));
     stored__case__pack(&stored, bytes->bytes);
 
+    for (size_t i = 0; i < environment.n_faults; i++)
+        free(faults[i]);
     free(stored.events);
     free(events);
     free(fed_pointers);

@@ -41,6 +41,11 @@ static struct fuzz_case any_case(struct random *random)
     made.environment.scheduler_version = random_below(random, SCHEDULER_VERSION + 1);
     made.environment.fill = random_below(random, FILL_COUNT);
     made.environment.fusing = random_below(random, FUSING_COUNT);
+    made.environment.capacity_shift = random_below(random, MAX_CAPACITY_SHIFT + 1);
+    made.environment.fault_count = random_below(random, MAX_FAULTS + 1);
+    for (uint32_t i = 0; i < made.environment.fault_count; i++)
+        made.environment.faults[i] =
+            (struct fault){.occurrence = i + 1, .seed = random_next(random)};
     made.events[0].number = random_next(random);
     for (int odd = 0; odd < 3; odd++) {
         struct fed *fed = event_add_fed(&made.events[0], odd ? 7 : (uint32_t)random_next(random));
@@ -63,6 +68,10 @@ static void any_case_survives_a_file(void **state)
         assert_int_equal(read.environment.scheduler_version, written.environment.scheduler_version);
         assert_int_equal(read.environment.fill, written.environment.fill);
         assert_int_equal(read.environment.fusing, written.environment.fusing);
+        assert_int_equal(read.environment.capacity_shift, written.environment.capacity_shift);
+        assert_int_equal(read.environment.fault_count, written.environment.fault_count);
+        for (uint32_t k = 0; k < read.environment.fault_count; k++)
+            assert_true(fault_equals(&read.environment.faults[k], &written.environment.faults[k]));
         case_free(&read);
         case_free(&written);
     }
@@ -88,7 +97,9 @@ static void what_a_later_version_wrote_is_refused_by_name(void **state)
     } rows[] = {
         {LITERAL(OPENING "\x02 anything"), "offset 14: a case of version 2"},
         {LITERAL(OPENING "\x01" EVENT "\x28\x01\x78\x01"), "offset 23: field 5 of Case"},
-        {LITERAL(OPENING "\x01\x1a\x02\x32\x00" EVENT "\x78\x01"), "field 6 of Environment"},
+        {LITERAL(OPENING "\x01\x1a\x02\x72\x00" EVENT "\x78\x01"), "field 14 of Environment"},
+        {LITERAL(OPENING "\x01\x1a\x02\x28\x63" EVENT "\x78\x01"), "capacity_shift 99"},
+        {LITERAL(OPENING "\x01\x1a\x06\x32\x04melt" EVENT "\x78\x01"), "\"melt\" is no action"},
         {LITERAL(OPENING "\x01\x1a\x02\x10\x63" EVENT "\x78\x01"), "scheduler_version 99"},
         {LITERAL(OPENING "\x01\x1a\x02\x18\x63" EVENT "\x78\x01"), "fill 99"},
         {LITERAL(OPENING "\x01\x1a\x02\x20\x63" EVENT "\x78\x01"), "fusing 99"},

@@ -87,7 +87,7 @@ static void fresh_memory_holds_the_fill_and_addresses_repeat(void **state)
     static const unsigned fills[] = {
         [FILL_ZERO] = 0, [FILL_JUNK] = 0xA5A5A5A5, [FILL_NAN] = 0xFFFFFFFF};
     void *fresh, *first = NULL;
-    for (int fill = FILL_COUNT - 1, index = 2; fill >= 0; fill--) {
+    for (int fill = FILL_NAN, index = 2; fill >= 0; fill--) {
         rig_begin((struct environment){.fill = fill});
         unsigned *out = rig_managed(12);
         assert_success(cudaMalloc(&fresh, 16));
