@@ -12,20 +12,47 @@ enum defect_basis { DEFECT_ESTABLISHED, DEFECT_MODELLED };
 #define CMSSW_ISSUE(number) "https://github.com/cms-sw/cmssw/issues/" #number
 #define CMSSW_PULL(number) "https://github.com/cms-sw/cmssw/pull/" #number
 
-// X(symbol, name, basis, public thread, what it restores), in the order of the pipeline's steps.
-#define DEFECTS(X)                                                               \
-    X(PIXEL_SPLIT_MODULE, "pixel-split-module", ESTABLISHED, CMSSW_ISSUE(46783), \
-      "Each change of module among the words starts a new module")               \
-    X(FIT_NAN, "fit-nan", MODELLED, CMSSW_ISSUE(44786),                          \
-      "The fast fit divides by zero for hits on a straight line")                \
-    X(VERTEX_BARRIER, "vertex-barrier", ESTABLISHED, CMSSW_ISSUE(44923),         \
-      "The loop that splits vertices lacks the barrier at its end")              \
-    X(PF_FRACTIONS, "pf-fractions", ESTABLISHED, CMSSW_ISSUE(45477),             \
-      "The fractions of clusters get a fixed number of slots for each hit")      \
+// Each row is X(symbol, name, basis, public thread, what it restores).
+#define PIXEL_DEFECTS(X)                                                             \
+    X(PIXEL_BAD_ROC, "pixel-bad-roc", ESTABLISHED, CMSSW_ISSUE(39045),               \
+      "A chip number that the link does not have is looked up all the same")         \
+    X(PIXEL_SPLIT_MODULE, "pixel-split-module", ESTABLISHED, CMSSW_ISSUE(46783),     \
+      "Each change of module among the words starts a new module")                   \
+    X(PIXEL_DUPLICATES, "pixel-duplicates", ESTABLISHED, CMSSW_ISSUE(38922),         \
+      "Repeated pixels enter a list of neighbours that is sized for distinct ones")  \
+    X(PIXEL_TRUNCATION, "pixel-truncation", ESTABLISHED, CMSSW_ISSUE(51049),         \
+      "Pixels cut off from an overfull module keep their position as their cluster") \
+    X(HIT_CLAMP, "hit-clamp", ESTABLISHED, CMSSW_ISSUE(44769),                       \
+      "The number of hits is cut to a fixed maximum, and that of clusters is not")   \
+    X(TRACK_OVERFLOW, "track-overflow", ESTABLISHED, CMSSW_PULL(38883),              \
+      "The number of track candidates is not cut to their fixed storage")            \
+    X(FIT_NAN, "fit-nan", MODELLED, CMSSW_ISSUE(44786),                              \
+      "The fast fit divides by zero for hits on a straight line")                    \
+    X(VERTEX_BARRIER, "vertex-barrier", ESTABLISHED, CMSSW_ISSUE(44923),             \
+      "The loop that splits vertices lacks the barrier at its end")
+
+#define HCAL_DEFECTS(X)                                                              \
+    X(HCAL_SOI_SHIFT, "hcal-soi-shift", MODELLED, CMSSW_ISSUE(44541),                \
+      "A shifted sample of interest moves the pulse fit off the table of its shape") \
+    X(HCAL_NULL_ID, "hcal-null-id", ESTABLISHED, CMSSW_ISSUE(45595),                 \
+      "The null id of a channel flagged as invalid is used as an index")             \
+    X(ZERO_BLOCKS, "zero-blocks", ESTABLISHED, CMSSW_ISSUE(44668),                   \
+      "A grid is sized from the number of hits, also when there are none")           \
+    X(PF_FRACTIONS, "pf-fractions", ESTABLISHED, CMSSW_ISSUE(45477),                 \
+      "The fractions of clusters get a fixed number of slots for each hit")
+
+#define ECAL_DEFECTS(X)                                                          \
     X(ECAL_ZERO_LENGTH, "ecal-zero-length", ESTABLISHED, CMSSW_PULL(37436),      \
       "The walk over towers believes every length, also one of zero")            \
+    X(ECAL_SCAN_PAST_END, "ecal-scan-past-end", ESTABLISHED, CMSSW_ISSUE(39680), \
+      "The scan for the next sound tower stops only exactly at the trailer")     \
     X(ECAL_EMPTY_COUNT, "ecal-empty-count", ESTABLISHED, CMSSW_ISSUE(34197),     \
       "With no ECAL data, the counts of channels are never set")
+
+// Those around the stages, whichever detectors run.
+#define RUNTIME_DEFECTS(X)
+
+#define DEFECTS(X) PIXEL_DEFECTS(X) HCAL_DEFECTS(X) ECAL_DEFECTS(X) RUNTIME_DEFECTS(X)
 
 #define X(symbol, ...) DEFECT_##symbol,
 enum defect { DEFECTS(X) DEFECT_COUNT };

@@ -5,7 +5,7 @@
 
 struct pipeline {
     unsigned detectors;
-    defect_set defects;
+    struct variant variant;
     struct allocator allocator;
     struct queue conditions_queue;
     struct queue queues[PIPELINE_DETECTORS];
@@ -106,7 +106,7 @@ struct pipeline *pipeline_open(const struct pipeline_settings *settings,
         return NULL;
     }
     pipeline->detectors = settings->detectors;
-    pipeline->defects = settings->defects;
+    pipeline->variant.defects = settings->defects;
     queue_open(&pipeline->conditions_queue, &pipeline->allocator);
     for (int detector = 0; detector < PIPELINE_DETECTORS; detector++)
         queue_open(&pipeline->queues[detector], &pipeline->allocator);
@@ -116,6 +116,11 @@ struct pipeline *pipeline_open(const struct pipeline_settings *settings,
         return pipeline;
     pipeline_close(pipeline);
     return NULL;
+}
+
+void pipeline_shrink_capacities(struct pipeline *pipeline, uint32_t shift)
+{
+    pipeline->variant.capacity_shift = shift;
 }
 
 static void forget_event(struct pipeline *pipeline)
@@ -130,24 +135,24 @@ bool pipeline_run(struct pipeline *pipeline, const struct quench_event *event,
 {
     struct pipeline_results *results = &pipeline->results;
     struct queue *queues = pipeline->queues;
-    defect_set defects = pipeline->defects;
+    struct variant variant = pipeline->variant;
     forget_event(pipeline);
 
     if (runs(pipeline, PIPELINE_PIXEL))
         pixel_begin(&results->pixel, &queues[PIPELINE_PIXEL], &pipeline->pixel_conditions, event,
-                    defects);
+                    variant);
     if (runs(pipeline, PIPELINE_HCAL))
         hcal_begin(&results->hcal, &queues[PIPELINE_HCAL], &pipeline->hcal_conditions, event,
-                   defects);
+                   variant);
     if (runs(pipeline, PIPELINE_ECAL))
         ecal_begin(&results->ecal, &queues[PIPELINE_ECAL], pipeline->ecal_conditions, event,
-                   defects);
+                   variant);
 
     // A stage that fails leaves its error on its queue. The other detectors are finished all the
     // same, so that no work outlives the event.
     if (runs(pipeline, PIPELINE_PIXEL) && pixel_finish(&results->pixel) &&
-        tracks_find(&results->tracks, &queues[PIPELINE_PIXEL], &results->pixel.hits, defects))
-        vertices_find(&results->vertices, &queues[PIPELINE_PIXEL], &results->tracks, defects);
+        tracks_find(&results->tracks, &queues[PIPELINE_PIXEL], &results->pixel.hits, variant))
+        vertices_find(&results->vertices, &queues[PIPELINE_PIXEL], &results->tracks, variant);
     if (runs(pipeline, PIPELINE_HCAL))
         hcal_finish(&results->hcal);
     if (runs(pipeline, PIPELINE_ECAL))

@@ -45,6 +45,9 @@ struct pipeline;
 struct pipeline *pipeline_open(const struct pipeline_settings *settings,
                                struct pipeline_error *error);
 
+// From the next event on, each fixed capacity is divided by 2 to this power, down to its floor.
+void pipeline_shrink_capacities(struct pipeline *pipeline, uint32_t shift);
+
 // Reconstructs one event, the detectors side by side, and waits for all of them.
 bool pipeline_run(struct pipeline *pipeline, const struct quench_event *event,
                   struct pipeline_error *error);

@@ -10,18 +10,19 @@ const struct ecal_conditions *ecal_upload_conditions(struct queue *queue,
 
 void ecal_begin(struct ecal_stage *stage, struct queue *queue,
                 const struct ecal_conditions *device_conditions, const struct quench_event *event,
-                defect_set defects)
+                struct variant variant)
 {
-    struct raw_data raw = raw_upload(queue, event, ECAL_FED_OF(1), ECAL_FED_OF(ECAL_DCCS));
+    struct raw_data raw =
+        raw_upload(queue, event, ECAL_FED_OF(1), ECAL_FED_OF(ECAL_DCCS), variant.capacity_shift);
     *stage = (struct ecal_stage){
         .dropped_feds = raw.dropped_feds, .queue = queue, .conditions = device_conditions};
 
     // Cleared here and not by the unpacker, which does not run when ECAL is absent.
-    bool cleared = raw.fed_count || !defect_on(defects, DEFECT_ECAL_EMPTY_COUNT);
+    bool cleared = raw.fed_count || !defect_on(variant.defects, DEFECT_ECAL_EMPTY_COUNT);
     stage->device_counts = cleared ? QUEUE_ZEROS(queue, struct ecal_counts, 1)
                                    : QUEUE_ARRAY(queue, struct ecal_counts, 1);
     if (raw.fed_count)
-        stage->device_digis = ecal_unpack(queue, &raw, defects, stage->device_counts);
+        stage->device_digis = ecal_unpack(queue, &raw, variant.defects, stage->device_counts);
     stage->awaited_counts = QUEUE_DOWNLOAD(queue, struct ecal_counts, stage->device_counts, 1);
 }
 

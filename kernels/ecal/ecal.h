@@ -1,9 +1,9 @@
 // ECAL reconstruction: DCC blocks to digis, digis to amplitudes, amplitudes to hits.
 #pragma once
 
-#include "kernels/defects.h"
 #include "kernels/detector/ecal_conditions.h"
 #include "kernels/runtime/queue.h"
+#include "kernels/variant.h"
 
 #include <quench/event.h>
 
@@ -69,7 +69,7 @@ const struct ecal_conditions *ecal_upload_conditions(struct queue *queue,
 // Queues the unpacking, and does not wait.
 void ecal_begin(struct ecal_stage *stage, struct queue *queue,
                 const struct ecal_conditions *device_conditions, const struct quench_event *event,
-                defect_set defects);
+                struct variant variant);
 
 // Does the rest and waits for it. False if the queue has failed.
 bool ecal_finish(struct ecal_stage *stage);

@@ -10,6 +10,7 @@ struct dcc {
     uint32_t id;
     uint32_t trailer; // the position of the last word
     uint32_t *faults;
+    defect_set defects;
 };
 
 // The towers of one DCC that are worth unpacking, by rising id.
@@ -76,7 +77,8 @@ DEVICE bool is_in_step(const struct dcc *dcc, const uint64_t *tower)
 // the trailer already, so the scan stops at it or anywhere beyond.
 DEVICE uint32_t find_next_tower(const struct dcc *dcc, uint32_t position, uint32_t least)
 {
-    for (; position < dcc->trailer; position++) {
+    bool only_at_trailer = defect_on(dcc->defects, DEFECT_ECAL_SCAN_PAST_END);
+    for (; only_at_trailer ? position != dcc->trailer : position < dcc->trailer; position++) {
         const uint64_t *word = dcc->words + position;
         uint32_t id = ecal_get(word, ECAL_TOWER_ID);
         if (is_tower_header(word) && is_in_step(dcc, word) && id >= least && is_expected(dcc, id))
@@ -206,7 +208,8 @@ KERNEL unpack_dccs(const struct raw_fed *feds, const uint64_t *words, defect_set
     __shared__ struct tower_list towers;
     __shared__ uint32_t passed[ECAL_TOWERS], offsets[ECAL_TOWERS], first_digi;
     struct raw_fed fed = feds[blockIdx.x];
-    struct dcc dcc = {words + fed.offset, ECAL_DCC_OF(fed.id), fed.words - 1, counts->faults};
+    struct dcc dcc = {words + fed.offset, ECAL_DCC_OF(fed.id), fed.words - 1, counts->faults,
+                      defects};
     assert(dcc.id >= 1 && dcc.id <= ECAL_DCCS);
 
     if (threadIdx.x == 0) {

@@ -14,6 +14,7 @@
 
 // The rule that the pf-fractions defect restores.
 #define FIXED_FRACTIONS_PER_HIT 250U
+#define LEAST_FIXED_FRACTIONS_PER_HIT 2U
 
 struct sharing {
     struct hcal_graph graph;
@@ -203,9 +204,12 @@ struct hcal_cluster *hcal_make_clusters(const struct hcal_stage *stage,
     sharing.graph = hcal_graph_of(stage);
     sharing.topology = *topology;
     sharing.counts = stage->device_counts;
-    sharing.fraction_capacity = defect_on(stage->defects, DEFECT_PF_FRACTIONS)
-                                    ? FIXED_FRACTIONS_PER_HIT * stage->counts.hits
-                                    : stage->counts.fractions;
+    sharing.fraction_capacity = stage->counts.fractions;
+    if (defect_on(stage->variant.defects, DEFECT_PF_FRACTIONS))
+        sharing.fraction_capacity =
+            stage->counts.hits * capacity_shrunk(FIXED_FRACTIONS_PER_HIT,
+                                                 LEAST_FIXED_FRACTIONS_PER_HIT,
+                                                 stage->variant.capacity_shift);
     sharing.fractions = QUEUE_ARRAY(queue, float, sharing.fraction_capacity);
     sharing.clusters = QUEUE_ARRAY(queue, struct hcal_cluster, stage->counts.clusters);
     sharing.others = QUEUE_ARRAY(queue, uint32_t, totals.others);

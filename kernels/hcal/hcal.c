@@ -26,10 +26,11 @@ static bool await_counts(struct hcal_stage *stage, const struct hcal_counts *cou
 
 void hcal_begin(struct hcal_stage *stage, struct queue *queue,
                 const struct hcal_device_conditions *conditions, const struct quench_event *event,
-                defect_set defects)
+                struct variant variant)
 {
-    *stage = (struct hcal_stage){.queue = queue, .conditions = *conditions, .defects = defects};
-    struct raw_data raw = raw_upload(queue, event, HCAL_FIRST_FED, HCAL_LAST_FED);
+    *stage = (struct hcal_stage){.queue = queue, .conditions = *conditions, .variant = variant};
+    struct raw_data raw =
+        raw_upload(queue, event, HCAL_FIRST_FED, HCAL_LAST_FED, variant.capacity_shift);
     stage->dropped_feds = raw.dropped_feds;
     stage->device_counts = QUEUE_ZEROS(queue, struct hcal_counts, 1);
     if (raw.fed_count) {
@@ -45,7 +46,7 @@ bool hcal_finish(struct hcal_stage *stage)
     if (!await_counts(stage, stage->early_counts))
         return false;
     // The grids below are sized from the counts, and a launch of no blocks is an error.
-    if (!stage->counts.hits)
+    if (!stage->counts.hits && !defect_on(stage->variant.defects, DEFECT_ZERO_BLOCKS))
         return true;
 
     struct hcal_topology topology = hcal_find_groups(stage);

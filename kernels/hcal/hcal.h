@@ -1,9 +1,9 @@
 // The hadron calorimeter's stage: raw data to particle-flow (PF) hits and clusters.
 #pragma once
 
-#include "kernels/defects.h"
 #include "kernels/detector/hcal_conditions.h"
 #include "kernels/runtime/queue.h"
+#include "kernels/variant.h"
 
 #include <quench/event.h>
 
@@ -58,7 +58,7 @@ struct hcal_stage {
     // Work in progress.
     struct queue *queue;
     struct hcal_device_conditions conditions;
-    defect_set defects;
+    struct variant variant;
     struct hcal_counts *device_counts;
     const struct hcal_counts *early_counts;
     struct hcal_hit *device_hits;
@@ -72,7 +72,7 @@ struct hcal_device_conditions hcal_upload_conditions(struct queue *queue,
 // Queues the work up to the hits, and does not wait.
 void hcal_begin(struct hcal_stage *stage, struct queue *queue,
                 const struct hcal_device_conditions *conditions, const struct quench_event *event,
-                defect_set defects);
+                struct variant variant);
 
 // Clusters the hits and waits. False if the queue has failed.
 bool hcal_finish(struct hcal_stage *stage);

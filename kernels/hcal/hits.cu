@@ -96,8 +96,18 @@ DEVICE struct fitted_pulse fit_channel(const struct samples *samples, const floa
     return fit_pulses(samples, shape, samples->interest - before, before + 1 + after);
 }
 
+// The defect: the pulses stay where the usual sample of interest puts them, and a shift is made up
+// for by moving along their shape, whose table has no margin for that.
+DEVICE const float *shift_shape(struct samples *samples, const float *shape)
+{
+    int shift = (int)samples->interest - (int)HCAL_USUAL_INTEREST;
+    samples->interest = HCAL_USUAL_INTEREST;
+    return shape - shift;
+}
+
 KERNEL hcal_fit_pulses(struct hcal_digis digis, struct hcal_device_conditions conditions,
-                       struct measurement *measurements, struct hcal_counts *counts)
+                       struct measurement *measurements, struct hcal_counts *counts,
+                       defect_set defects)
 {
     FOR_EACH_IN_GRID (digi, counts->channels) {
         uint32_t cell = digis.cells[digi];
@@ -107,7 +117,10 @@ KERNEL hcal_fit_pulses(struct hcal_digis digis, struct hcal_device_conditions co
         if (samples.interest == NO_INTEREST) {
             atomicAdd(&counts->untimed_channels, 1U);
         } else {
-            struct fitted_pulse pulse = fit_channel(&samples, conditions.pulse_shape);
+            const float *shape = conditions.pulse_shape;
+            if (defect_on(defects, DEFECT_HCAL_SOI_SHIFT))
+                shape = shift_shape(&samples, shape);
+            struct fitted_pulse pulse = fit_channel(&samples, shape);
             assert(isfinite(pulse.charge) && pulse.chi_square >= 0);
             measurement.cell = cell;
             measurement.energy = pulse.charge * conditions.cells[cell].gain;
@@ -118,11 +131,13 @@ KERNEL hcal_fit_pulses(struct hcal_digis digis, struct hcal_device_conditions co
 }
 
 KERNEL hcal_select_hits(const struct measurement *measurements, const struct hcal_cell *cells,
-                        struct hcal_hit *hits, uint16_t *hit_of_cell, struct hcal_counts *counts)
+                        struct hcal_hit *hits, uint16_t *hit_of_cell, struct hcal_counts *counts,
+                        defect_set defects)
 {
     FOR_EACH_IN_GRID (digi, counts->channels) {
         struct measurement measurement = measurements[digi];
-        if (measurement.chi_square < 0) // It has no cell to look up.
+        // A flagged channel has no cell to look up.
+        if (measurement.chi_square < 0 && !defect_on(defects, DEFECT_HCAL_NULL_ID))
             continue;
         if (measurement.energy < cells[measurement.cell].gathering_threshold)
             continue;
@@ -143,7 +158,7 @@ void hcal_make_hits(struct hcal_stage *stage, const struct hcal_digis *digis)
 
     uint32_t blocks = blocks_for(digis->capacity, HCAL_THREADS);
     LAUNCH(queue, hcal_fit_pulses, blocks, HCAL_THREADS, *digis, stage->conditions, measurements,
-           stage->device_counts);
+           stage->device_counts, stage->variant.defects);
     LAUNCH(queue, hcal_select_hits, blocks, HCAL_THREADS, measurements, stage->conditions.cells,
-           stage->device_hits, stage->hit_of_cell, stage->device_counts);
+           stage->device_hits, stage->hit_of_cell, stage->device_counts, stage->variant.defects);
 }

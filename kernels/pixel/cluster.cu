@@ -23,7 +23,8 @@ DEVICE uint32_t key_column(uint32_t key)
 }
 
 // Loads as many whole columns of an overfull module as fit.
-DEVICE void load_truncated(struct sensor *sensor, const uint32_t *keys, uint32_t count)
+DEVICE void load_truncated(struct sensor *sensor, const uint32_t *keys, uint32_t count,
+                           uint32_t capacity)
 {
     uint32_t *starts = sensor->parents;
     FOR_EACH_IN_BLOCK (column, PIXEL_COLUMNS + 1)
@@ -33,7 +34,7 @@ DEVICE void load_truncated(struct sensor *sensor, const uint32_t *keys, uint32_t
         atomicAdd(&starts[key_column(keys[i])], 1U);
     block_scan(starts, PIXEL_COLUMNS + 1);
     FOR_EACH_IN_BLOCK (column, PIXEL_COLUMNS) {
-        if (starts[column] <= PIXEL_MODULE_CAPACITY && starts[column + 1] > PIXEL_MODULE_CAPACITY) {
+        if (starts[column] <= capacity && starts[column + 1] > capacity) {
             sensor->end_column = column;
             sensor->count = starts[column];
         }
@@ -44,10 +45,10 @@ DEVICE void load_truncated(struct sensor *sensor, const uint32_t *keys, uint32_t
             sensor->keys[atomicAdd(&starts[key_column(keys[i])], 1U)] = keys[i];
 }
 
-DEVICE void load(struct sensor *sensor, const uint32_t *keys, uint32_t count)
+DEVICE void load(struct sensor *sensor, const uint32_t *keys, uint32_t count, uint32_t capacity)
 {
-    if (count > PIXEL_MODULE_CAPACITY) {
-        load_truncated(sensor, keys, count);
+    if (count > capacity) {
+        load_truncated(sensor, keys, count, capacity);
     } else {
         FOR_EACH_IN_BLOCK (i, count)
             sensor->keys[i] = keys[i];
@@ -84,7 +85,8 @@ DEVICE bool is_repeat(const struct sensor *sensor, uint32_t i)
 
 // Appends the pixels after pixel `i` whose places are from `low` to `high`.
 DEVICE uint32_t list_neighbours(const struct sensor *sensor, uint32_t i, uint32_t low,
-                                uint32_t high, uint32_t *neighbours, uint32_t count)
+                                uint32_t high, defect_set defects, uint32_t *neighbours,
+                                uint32_t count)
 {
     uint32_t other = i + 1;
     for (uint32_t end = sensor->count; other < end;) {
@@ -96,7 +98,7 @@ DEVICE uint32_t list_neighbours(const struct sensor *sensor, uint32_t i, uint32_
     }
     for (; other < sensor->count && key_place(sensor->keys[other]) <= high; other++) {
         // The list has room for distinct pixels only.
-        if (is_repeat(sensor, other))
+        if (is_repeat(sensor, other) && !defect_on(defects, DEFECT_PIXEL_DUPLICATES))
             continue;
         assert(count < MOST_NEIGHBOURS);
         neighbours[count++] = other;
@@ -125,7 +127,7 @@ DEVICE void join(uint32_t *parents, uint32_t a, uint32_t b)
     } while (a != b && atomicCAS(&parents[b], b, a) != b);
 }
 
-DEVICE void connect(struct sensor *sensor)
+DEVICE void connect(struct sensor *sensor, defect_set defects)
 {
     FOR_EACH_IN_BLOCK (i, sensor->count)
         sensor->parents[i] = i;
@@ -135,8 +137,8 @@ DEVICE void connect(struct sensor *sensor)
             continue;
         uint32_t place = key_place(sensor->keys[i]), beside = place + PLACES_PER_COLUMN;
         uint32_t neighbours[MOST_NEIGHBOURS];
-        uint32_t count = list_neighbours(sensor, i, place + 1, place + 1, neighbours, 0);
-        count = list_neighbours(sensor, i, beside - 1, beside + 1, neighbours, count);
+        uint32_t count = list_neighbours(sensor, i, place + 1, place + 1, defects, neighbours, 0);
+        count = list_neighbours(sensor, i, beside - 1, beside + 1, defects, neighbours, count);
         while (count > 0)
             join(sensor->parents, i, neighbours[--count]);
     }
@@ -158,13 +160,15 @@ DEVICE uint32_t number_clusters(struct sensor *sensor)
 
 // Later steps use a digi's cluster as an index, so what was cut off must say that it has none.
 DEVICE void write_digis(const struct sensor *sensor, struct pixel_group group,
-                        const struct pixel_buffers *buffers)
+                        const struct pixel_buffers *buffers, defect_set defects)
 {
     FOR_EACH_IN_BLOCK (i, group.count) {
         struct pixel_digi digi = {{(uint16_t)group.module, 0, 0, 0}, 0, PIXEL_DIGI_TRUNCATED};
         if (i < sensor->count) {
             digi.pixel = key_pixel(group.module, sensor->keys[i]);
             digi.cluster = sensor->parents[i];
+        } else if (defect_on(defects, DEFECT_PIXEL_TRUNCATION)) {
+            digi.cluster = group.first + i;
         }
         if (digi.cluster == PIXEL_DIGI_REPEATED)
             atomicAdd(&buffers->counts->repeated, 1U);
@@ -174,13 +178,13 @@ DEVICE void write_digis(const struct sensor *sensor, struct pixel_group group,
         atomicAdd(&buffers->counts->truncated, group.count - sensor->count);
 }
 
-KERNEL find_clusters(struct pixel_buffers buffers)
+KERNEL find_clusters(struct pixel_buffers buffers, uint32_t capacity, defect_set defects)
 {
     __shared__ struct sensor sensor;
     struct pixel_group group = buffers.groups[blockIdx.x];
-    load(&sensor, buffers.keys + group.first, group.count);
+    load(&sensor, buffers.keys + group.first, group.count, capacity);
     sort(sensor.keys, sensor.count);
-    connect(&sensor);
+    connect(&sensor, defects);
     if (threadIdx.x == 0) {
         uint32_t clusters = number_clusters(&sensor);
         uint32_t clusters_already_in_module =
@@ -189,7 +193,7 @@ KERNEL find_clusters(struct pixel_buffers buffers)
         atomicAdd(&buffers.counts->clusters, clusters);
     }
     __syncthreads();
-    write_digis(&sensor, group, &buffers);
+    write_digis(&sensor, group, &buffers, defects);
 }
 
 KERNEL calibrate_digis(struct pixel_digi *digis, uint32_t count, const struct pixel_gain *gains)
@@ -209,9 +213,12 @@ void pixel_cluster(struct pixel_stage *stage)
     struct queue *queue = stage->queue;
     struct pixel_buffers *device = &stage->device;
     uint32_t digis = stage->counts.digis, modules = stage->counts.modules;
+    uint32_t capacity = capacity_shrunk(PIXEL_MODULE_CAPACITY, PIXEL_LEAST_MODULE_CAPACITY,
+                                        stage->variant.capacity_shift);
     device->digis = QUEUE_ARRAY(queue, struct pixel_digi, digis);
     device->first_cluster = QUEUE_ZEROS(queue, uint32_t, PIXEL_MODULES + 1);
-    LAUNCH(queue, find_clusters, modules, threads_for(digis / modules, MOST_THREADS), *device);
+    LAUNCH(queue, find_clusters, modules, threads_for(digis / modules, MOST_THREADS), *device,
+           capacity, stage->variant.defects);
     queue_scan(queue, device->first_cluster, PIXEL_MODULES);
     LAUNCH(queue, calibrate_digis, blocks_for(digis, PIXEL_THREADS), PIXEL_THREADS, device->digis,
            digis, stage->conditions.gains);

@@ -77,12 +77,12 @@ static void label_by_runs(struct pixel_stage *stage, struct labels *labels)
     labels->runs_before = changes;
 }
 
-void pixel_group_by_module(struct pixel_stage *stage, defect_set defects)
+void pixel_group_by_module(struct pixel_stage *stage)
 {
     struct queue *queue = stage->queue;
     struct pixel_buffers *device = &stage->device;
     struct labels labels = {PIXEL_MODULES, NULL, NULL, NULL, NULL};
-    if (defect_on(defects, DEFECT_PIXEL_SPLIT_MODULE))
+    if (defect_on(stage->variant.defects, DEFECT_PIXEL_SPLIT_MODULE))
         label_by_runs(stage, &labels);
 
     uint32_t count = stage->word_count, blocks = blocks_for(count, PIXEL_THREADS);

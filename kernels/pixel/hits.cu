@@ -16,6 +16,10 @@
 // The part of a pixel's width within which a track leaves all its charge there.
 #define UNSHARED_PART 0.75F
 
+// The maximum that the hit-clamp defect restores.
+#define FIXED_HITS (48U * 1024)
+#define LEAST_FIXED_HITS 128U
+
 // A cluster seen along one local axis: its first and last row or column, and the charge in each.
 struct extent {
     uint32_t first, last;
@@ -181,6 +185,8 @@ void pixel_make_hits(struct pixel_stage *stage)
 
     // Any cluster may become a hit, so hits have no limit of their own.
     uint32_t capacity = count;
+    if (defect_on(stage->variant.defects, DEFECT_HIT_CLAMP))
+        capacity = capacity_shrunk(FIXED_HITS, LEAST_FIXED_HITS, stage->variant.capacity_shift);
     device->hits = QUEUE_ARRAY(queue, struct pixel_hit, capacity);
 
     LAUNCH(queue, open_clusters, blocks, PIXEL_THREADS, clusters, count);

@@ -28,17 +28,19 @@ static bool await_counts(struct pixel_stage *stage)
 
 void pixel_begin(struct pixel_stage *stage, struct queue *queue,
                  const struct pixel_device_conditions *conditions, const struct quench_event *event,
-                 defect_set defects)
+                 struct variant variant)
 {
-    struct raw_data raw = raw_upload(queue, event, PIXEL_FIRST_FED, PIXEL_LAST_FED);
+    struct raw_data raw =
+        raw_upload(queue, event, PIXEL_FIRST_FED, PIXEL_LAST_FED, variant.capacity_shift);
     *stage = (struct pixel_stage){.queue = queue,
+                                  .variant = variant,
                                   .conditions = *conditions,
                                   .word_count = 2 * raw.word_count,
                                   .dropped_feds = raw.dropped_feds};
     stage->device.counts = QUEUE_ZEROS(queue, struct pixel_counts, 1);
     if (raw.fed_count) {
         pixel_unpack(stage, &raw);
-        pixel_group_by_module(stage, defects);
+        pixel_group_by_module(stage);
     }
     request_counts(stage);
 }

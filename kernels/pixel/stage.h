@@ -2,10 +2,10 @@
 // order of the words or on the schedule, except for the order of the errors.
 #pragma once
 
-#include "kernels/defects.h"
 #include "kernels/detector/pixel_conditions.h"
 #include "kernels/pixel/hits.h"
 #include "kernels/runtime/queue.h"
+#include "kernels/variant.h"
 
 #include <quench/event.h>
 
@@ -13,6 +13,7 @@ BEGIN_C_DECLARATIONS
 
 // A module with more words keeps its first columns, as many whole ones as fit.
 #define PIXEL_MODULE_CAPACITY 6000U
+#define PIXEL_LEAST_MODULE_CAPACITY 16U
 
 // In place of a digi's cluster, why it has none. Of a truncated digi only the module is known.
 #define PIXEL_DIGI_REPEATED 0xFFFFFFFEU
@@ -73,6 +74,7 @@ struct pixel_stage {
     uint32_t dropped_feds; // beyond the limits of kernels/runtime/raw.h
 
     struct queue *queue;
+    struct variant variant;
     struct pixel_device_conditions conditions;
     struct pixel_buffers device;
     uint32_t word_count;
@@ -86,7 +88,7 @@ struct pixel_device_conditions pixel_upload_conditions(struct queue *queue,
 // Queues the unpacking, and does not wait.
 void pixel_begin(struct pixel_stage *stage, struct queue *queue,
                  const struct pixel_device_conditions *conditions, const struct quench_event *event,
-                 defect_set defects);
+                 struct variant variant);
 
 // Does the rest and waits for it. False if the queue has failed.
 bool pixel_finish(struct pixel_stage *stage);

@@ -10,7 +10,7 @@ BEGIN_C_DECLARATIONS
 void pixel_unpack(struct pixel_stage *stage, const struct raw_data *raw);
 
 // Fills `groups` and `keys`, and counts the digis and modules.
-void pixel_group_by_module(struct pixel_stage *stage, defect_set defects);
+void pixel_group_by_module(struct pixel_stage *stage);
 
 // Needs those counts on the host. Fills `digis` and `first_cluster`, and counts the clusters.
 void pixel_cluster(struct pixel_stage *stage);

@@ -71,6 +71,16 @@ DEVICE bool link_is_cabled(const struct pixel_slot *slots, uint32_t fed, uint32_
     return false;
 }
 
+DEVICE bool link_serves(const struct pixel_slot *slots, uint32_t fed, uint32_t link,
+                        uint32_t module)
+{
+    ROLLED
+    for (uint32_t roc = 1; roc <= PIXEL_LINK_ROCS; roc++)
+        if (slots[pixel_slot_index(fed, link, roc)].module == module)
+            return true;
+    return false;
+}
+
 // What to report of a word in which the FED says something itself.
 DEVICE enum pixel_code special_word_code(const struct pixel_slot *slots, uint32_t fed,
                                          uint32_t word)
@@ -96,7 +106,7 @@ DEVICE enum pixel_code special_word_code(const struct pixel_slot *slots, uint32_
 
 // Sets `pixel` if the word is a hit, and returns what to report.
 DEVICE enum pixel_code unpack_word(const struct pixel_slot *slots, uint32_t fed, uint32_t word,
-                                   struct pixel *pixel)
+                                   defect_set defects, struct pixel *pixel)
 {
     uint32_t link = pixel_word_link(word), roc = pixel_word_roc(word);
     if (word == PIXEL_FILLER_WORD)
@@ -106,7 +116,7 @@ DEVICE enum pixel_code unpack_word(const struct pixel_slot *slots, uint32_t fed,
     if (!link_is_cabled(slots, fed, link))
         return PIXEL_CODE_BAD_LINK;
     // A number that no link has would find the chip of another link, and so of another module.
-    if (!pixel_is_roc(roc))
+    if (defect_on(defects, DEFECT_PIXEL_BAD_ROC) ? roc == 0 : !pixel_is_roc(roc))
         return PIXEL_CODE_BAD_ROC;
 
     struct pixel_slot slot = slots[pixel_slot_index(fed, link, roc)];
@@ -118,7 +128,7 @@ DEVICE enum pixel_code unpack_word(const struct pixel_slot *slots, uint32_t fed,
 }
 
 KERNEL unpack_pixels(const struct raw_fed *feds, const uint64_t *words,
-                     const struct pixel_slot *slots, struct pixel_buffers out)
+                     const struct pixel_slot *slots, defect_set defects, struct pixel_buffers out)
 {
     __shared__ struct body body;
     struct raw_fed fed = feds[blockIdx.x];
@@ -132,9 +142,11 @@ KERNEL unpack_pixels(const struct raw_fed *feds, const uint64_t *words,
         struct pixel pixel = {PIXEL_NO_MODULE, 0, 0, 0};
         if (half / 2 >= body.first && half / 2 < body.end) {
             uint32_t word = (uint32_t)(block[half / 2] >> half % 2 * 32);
-            enum pixel_code code = unpack_word(slots, fed.id, word, &pixel);
+            enum pixel_code code = unpack_word(slots, fed.id, word, defects, &pixel);
             if (code != PIXEL_CODE_NONE)
                 report(&out, fed.id, word, code);
+            assert(pixel.module == PIXEL_NO_MODULE ||
+                   link_serves(slots, fed.id, pixel_word_link(word), pixel.module));
         }
         out.words[2 * fed.offset + half] = pixel;
     }
@@ -148,5 +160,5 @@ void pixel_unpack(struct pixel_stage *stage, const struct raw_data *raw)
         QUEUE_ARRAY(queue, struct pixel_error, stage->word_count + FRAMING_ERRORS * raw->fed_count);
     LAUNCH(queue, unpack_pixels, raw->fed_count,
            threads_for(stage->word_count / raw->fed_count, PIXEL_THREADS), raw->feds, raw->words,
-           stage->conditions.slots, stage->device);
+           stage->conditions.slots, stage->variant.defects, stage->device);
 }

@@ -1,20 +1,27 @@
 #include "kernels/runtime/raw.h"
 
+#include "kernels/runtime/capacity.h"
+
 #include <string.h>
 
 #define WORD sizeof(uint64_t)
 
+struct selection {
+    uint32_t first, last; // ids
+    uint32_t most_feds, most_words;
+};
+
 // Counts what fits. Given somewhere to put it, it also copies it.
-static struct raw_data gather(const struct quench_event *event, uint32_t first, uint32_t last,
+static struct raw_data gather(const struct quench_event *event, struct selection selection,
                               struct raw_fed *feds, uint64_t *words)
 {
     struct raw_data raw = {0};
     for (size_t i = 0; i < event->fed_count; i++) {
         const struct quench_fed *fed = &event->feds[i];
-        if (fed->id < first || fed->id > last || !fed->size)
+        if (fed->id < selection.first || fed->id > selection.last || !fed->size)
             continue;
-        if (raw.fed_count == RAW_MOST_FEDS ||
-            fed->size > (RAW_MOST_WORDS - raw.word_count) * WORD) {
+        if (raw.fed_count == selection.most_feds ||
+            fed->size > (selection.most_words - raw.word_count) * WORD) {
             raw.dropped_feds++;
             continue;
         }
@@ -34,15 +41,19 @@ static struct raw_data gather(const struct quench_event *event, uint32_t first, 
 }
 
 struct raw_data raw_upload(struct queue *queue, const struct quench_event *event, uint32_t first,
-                           uint32_t last)
+                           uint32_t last, uint32_t capacity_shift)
 {
+    struct selection selection = {first, last,
+                                  capacity_shrunk(RAW_MOST_FEDS, RAW_LEAST_FEDS, capacity_shift),
+                                  capacity_shrunk(RAW_MOST_WORDS, RAW_LEAST_WORDS, capacity_shift)};
+
     // The table goes first, so that a read past the last FED also leaves the allocation.
-    struct raw_data raw = gather(event, first, last, NULL, NULL);
+    struct raw_data raw = gather(event, selection, NULL, NULL);
     size_t size = raw.fed_count * sizeof(struct raw_fed) + raw.word_count * WORD;
     struct raw_fed *staged = queue_stage(queue, size);
     if (!staged)
         return (struct raw_data){0};
-    raw = gather(event, first, last, staged, (uint64_t *)(staged + raw.fed_count));
+    raw = gather(event, selection, staged, (uint64_t *)(staged + raw.fed_count));
     raw.feds = queue_upload(queue, staged, size);
     if (!queue_good(queue))
         return (struct raw_data){0};

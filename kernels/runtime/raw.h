@@ -11,6 +11,10 @@ BEGIN_C_DECLARATIONS
 #define RAW_MOST_FEDS 1024U
 #define RAW_MOST_WORDS (1U << 20)
 
+// They shrink no further than this: enough for an ordinary event.
+#define RAW_LEAST_FEDS 128U
+#define RAW_LEAST_WORDS (1U << 12)
+
 struct raw_fed {
     uint32_t id;
     uint32_t offset; // of its first word among the words of all
@@ -29,6 +33,6 @@ struct raw_data {
 
 // Queues the upload of the FEDs with ids from `first` to `last`. If the queue fails, it has none.
 struct raw_data raw_upload(struct queue *queue, const struct quench_event *event, uint32_t first,
-                           uint32_t last);
+                           uint32_t last, uint32_t capacity_shift);
 
 END_C_DECLARATIONS

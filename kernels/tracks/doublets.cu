@@ -37,17 +37,17 @@ DEVICE uint32_t unwrapped_bin(float phi)
 }
 
 // One block for each layer. `first_node` gets the start of each bin of each layer, and the total.
-KERNEL bin_hits(struct pixel_hits input, float *phis, struct node *nodes, uint32_t *first_node,
-                uint32_t *overflows)
+KERNEL bin_hits(struct pixel_hits input, uint32_t most, float *phis, struct node *nodes,
+                uint32_t *first_node, uint32_t *overflows)
 {
     __shared__ uint32_t starts[PHI_BINS];
     uint32_t layer = blockIdx.x, base = 0, count = 0;
     for (uint32_t inner = 0; inner <= layer; inner++) {
         base += count;
         count = input.layer_start[inner + 1] - input.layer_start[inner];
-        if (count > TRACKS_MOST_HITS_PER_LAYER && threadIdx.x == 0)
+        if (count > most && threadIdx.x == 0)
             atomicOr(overflows, OVERFLOW_LAYER_HITS);
-        count = min(count, TRACKS_MOST_HITS_PER_LAYER);
+        count = min(count, most);
     }
     uint32_t first_hit = input.layer_start[layer];
     const struct pixel_hit *hits = input.hits + first_hit;
@@ -95,7 +95,7 @@ DEVICE bool may_join(const struct node *inner, const struct node *outer, float c
 struct pairing {
     const struct node *nodes;
     const uint32_t *first_node;
-    uint32_t outer;
+    uint32_t outer, most_partners;
     uint32_t count, most;
     struct doublet *found; // NULL only counts
     uint32_t overflows;
@@ -109,7 +109,7 @@ DEVICE void pair_with_layer(struct pairing *pairing, uint32_t layer, float curva
     for (uint32_t bin = unwrapped_bin(outer.phi - reach); bin <= last; bin++) {
         const uint32_t *range = &pairing->first_node[layer * PHI_BINS + bin % PHI_BINS];
         for (uint32_t inner = range[0], end = range[1]; inner < end; inner++) {
-            if (tried++ == TRACKS_MOST_PARTNERS) {
+            if (tried++ == pairing->most_partners) {
                 pairing->overflows |= OVERFLOW_PARTNERS;
                 return;
             }
@@ -131,8 +131,9 @@ DEVICE void pair_with_layer(struct pairing *pairing, uint32_t layer, float curva
 KERNEL pair_hits(struct track_work work, const uint32_t *first_node)
 {
     FOR_EACH_IN_GRID (outer, work.node_count) {
-        struct pairing pairing = {work.nodes, first_node, outer, 0, TRACKS_MOST_DOUBLETS_PER_HIT,
-                                  NULL,       0};
+        struct pairing pairing = {
+            work.nodes, first_node, outer, work.most.partners, 0, work.most.doublets_per_hit,
+            NULL,       0};
         if (work.doublets) {
             uint32_t first = min(work.first_doublet[outer], work.doublet_count);
             pairing.most = min(work.first_doublet[outer + 1], work.doublet_count) - first;
@@ -159,19 +160,19 @@ KERNEL pair_hits(struct track_work work, const uint32_t *first_node)
 void find_doublets(struct track_work *work, struct queue *queue, const struct pixel_hits *hits)
 {
     for (uint32_t layer = 0; layer < PIXEL_LAYERS; layer++)
-        work->node_count += min(hits->layer_start[layer + 1] - hits->layer_start[layer],
-                                TRACKS_MOST_HITS_PER_LAYER);
+        work->node_count +=
+            min(hits->layer_start[layer + 1] - hits->layer_start[layer], work->most.hits_per_layer);
     uint32_t count = work->node_count, blocks = blocks_for(count, TRACK_THREADS);
     float *phis = QUEUE_ARRAY(queue, float, count);
     uint32_t *first_node = QUEUE_ARRAY(queue, uint32_t, PIXEL_LAYERS * PHI_BINS + 1);
     work->nodes = QUEUE_ARRAY(queue, struct node, count);
     work->first_doublet = QUEUE_ARRAY(queue, uint32_t, count + 1);
     LAUNCH(queue, bin_hits, PIXEL_LAYERS, threads_for(count / PIXEL_LAYERS / 4, PHI_BINS), *hits,
-           phis, work->nodes, first_node, work->overflows);
+           work->most.hits_per_layer, phis, work->nodes, first_node, work->overflows);
     LAUNCH(queue, pair_hits, blocks, TRACK_THREADS, *work, first_node);
 
     work->doublet_count = wait_for_room(work, queue, work->first_doublet, count,
-                                        TRACKS_MOST_DOUBLETS, OVERFLOW_DOUBLETS);
+                                        work->most.doublets, OVERFLOW_DOUBLETS);
     if (work->doublet_count == 0)
         return;
     work->doublets = QUEUE_ARRAY(queue, struct doublet, work->doublet_count);

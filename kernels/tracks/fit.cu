@@ -45,7 +45,7 @@ DEVICE struct fast_fit fit_by_curvature(struct point a, struct point b, struct p
 }
 
 // The helix through the first, middle and last hits.
-KERNEL fit_fast(struct track_work work, struct fast_fit *fits, defect_set defects)
+KERNEL fit_fast(struct track_work work, struct fast_fit *fits)
 {
     FOR_EACH_IN_GRID (index, work.tuplet_count) {
         const struct tuplet *tuplet = &work.tuplets[index];
@@ -54,7 +54,7 @@ KERNEL fit_fast(struct track_work work, struct fast_fit *fits, defect_set defect
         const struct pixel_hit *last = &work.hits[tuplet->hits[tuplet->count - 1]];
         struct point a = hit_point(first), c = hit_point(last);
         struct point b = hit_point(&work.hits[tuplet->hits[tuplet->count / 2]]);
-        struct fast_fit fit = defect_on(defects, DEFECT_FIT_NAN)
+        struct fast_fit fit = defect_on(work.variant.defects, DEFECT_FIT_NAN)
                                   ? fit_by_centre(a, b, c, last->z - first->z)
                                   : fit_by_curvature(a, b, c, last->z - first->z);
         assert(!isnan(fit.slope));
@@ -133,11 +133,11 @@ KERNEL fit_broken_lines(struct track_work work, const struct fast_fit *fits)
     }
 }
 
-void fit_tuplets(struct track_work *work, struct queue *queue, defect_set defects)
+void fit_tuplets(struct track_work *work, struct queue *queue)
 {
     uint32_t blocks = blocks_for(work->tuplet_count, TRACK_THREADS);
     struct fast_fit *fits = QUEUE_ARRAY(queue, struct fast_fit, work->tuplet_count);
     work->candidates = QUEUE_ARRAY(queue, struct track, work->tuplet_count);
-    LAUNCH(queue, fit_fast, blocks, TRACK_THREADS, *work, fits, defects);
+    LAUNCH(queue, fit_fast, blocks, TRACK_THREADS, *work, fits);
     LAUNCH(queue, fit_broken_lines, blocks, TRACK_THREADS, *work, fits);
 }

@@ -25,7 +25,15 @@ struct doublet {
     uint32_t inner, outer;
 };
 
+// Those of tracks.h, as they stand for this event.
+struct track_capacities {
+    uint32_t hits_per_layer, partners, doublets_per_hit, doublets;
+    uint32_t neighbours, tuplets_per_root, tuplets;
+};
+
 struct track_work {
+    struct variant variant;
+    struct track_capacities most;
     const struct pixel_hit *hits;
     uint32_t *overflows;     // as kernels note them
     uint32_t host_overflows; // as the host does
@@ -41,7 +49,7 @@ BEGIN_C_DECLARATIONS
 
 void find_doublets(struct track_work *work, struct queue *queue, const struct pixel_hits *hits);
 void find_tuplets(struct track_work *work, struct queue *queue);
-void fit_tuplets(struct track_work *work, struct queue *queue, defect_set defects);
+void fit_tuplets(struct track_work *work, struct queue *queue);
 
 // Turns `count` counts into offsets and waits for their total. A total above `most` is cut to it,
 // and `overflow` is noted.

@@ -97,12 +97,27 @@ static void select_tracks(struct track_stage *stage, struct track_work *work, st
     stage->tracks = QUEUE_DOWNLOAD(queue, struct track, tracks, stage->count);
 }
 
+static struct track_capacities capacities_at(uint32_t shift)
+{
+    struct track_capacities most;
+    most.hits_per_layer = capacity_shrunk(TRACKS_MOST_HITS_PER_LAYER, 64, shift);
+    most.partners = capacity_shrunk(TRACKS_MOST_PARTNERS, 16, shift);
+    most.doublets_per_hit = capacity_shrunk(TRACKS_MOST_DOUBLETS_PER_HIT, 6, shift);
+    most.doublets = capacity_shrunk(TRACKS_MOST_DOUBLETS, 256, shift);
+    most.neighbours = capacity_shrunk(TRACKS_MOST_NEIGHBOURS, 2, shift);
+    most.tuplets_per_root = capacity_shrunk(TRACKS_MOST_TUPLETS_PER_ROOT, 2, shift);
+    most.tuplets = capacity_shrunk(TRACKS_MOST_TUPLETS, 32, shift);
+    return most;
+}
+
 bool tracks_find(struct track_stage *stage, struct queue *queue, const struct pixel_hits *hits,
-                 defect_set defects)
+                 struct variant variant)
 {
     struct track_work work;
     memset(&work, 0, sizeof work);
     memset(stage, 0, sizeof *stage);
+    work.variant = variant;
+    work.most = capacities_at(variant.capacity_shift);
     work.hits = hits->hits;
     work.hit_count = hits->layer_start[PIXEL_LAYERS];
     if (work.hit_count == 0)
@@ -113,7 +128,7 @@ bool tracks_find(struct track_stage *stage, struct queue *queue, const struct pi
     if (work.doublet_count > 0)
         find_tuplets(&work, queue);
     if (work.tuplet_count > 0) {
-        fit_tuplets(&work, queue, defects);
+        fit_tuplets(&work, queue);
         select_tracks(stage, &work, queue);
     }
     const uint32_t *overflows = QUEUE_DOWNLOAD(queue, uint32_t, work.overflows, 1);

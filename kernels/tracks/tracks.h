@@ -2,9 +2,9 @@
 // whatever the schedule, and also when a capacity is reached.
 #pragma once
 
-#include "kernels/defects.h"
 #include "kernels/pixel/hits.h"
 #include "kernels/runtime/queue.h"
+#include "kernels/variant.h"
 
 // The longest path through the layer pairs: three barrel layers and three disks.
 #define TRACK_MOST_HITS 6
@@ -64,6 +64,6 @@ BEGIN_C_DECLARATIONS
 
 // Runs on the queue that made the hits, and waits for it. False if the queue has failed.
 bool tracks_find(struct track_stage *stage, struct queue *queue, const struct pixel_hits *hits,
-                 defect_set defects);
+                 struct variant variant);
 
 END_C_DECLARATIONS

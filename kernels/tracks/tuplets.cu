@@ -11,6 +11,10 @@
 // Three hits measure the circle less well than the whole track, on which the cuts proper fall.
 #define TRIPLET_LEEWAY 1.5F
 
+// The storage that the track-overflow defect restores.
+#define FIXED_TUPLETS (32U * 1024)
+#define LEAST_FIXED_TUPLETS 32U
+
 struct cell {
     uint8_t count;
     uint8_t neighbours[TRACKS_MOST_NEIGHBOURS]; // places among the doublets that end at its start
@@ -49,7 +53,7 @@ KERNEL connect_cells(struct track_work work, struct cell *cells, uint32_t *conti
             if (!aligned_along_beam(first, &middle, &last) ||
                 !comes_from_beam(first, &middle, &last))
                 continue;
-            if (count == TRACKS_MOST_NEIGHBOURS) {
+            if (count == work.most.neighbours) {
                 atomicOr(work.overflows, OVERFLOW_NEIGHBOURS);
                 break;
             }
@@ -103,10 +107,10 @@ KERNEL count_tuplets(struct track_work work, const struct cell *cells, const uin
     FOR_EACH_IN_GRID (root, work.doublet_count) {
         uint32_t count = 0;
         if (!continued[root] && cells[root].count > 0)
-            count = walk_from_root(&work, cells, root, TRACKS_MOST_TUPLETS_PER_ROOT + 1, NULL);
-        if (count > TRACKS_MOST_TUPLETS_PER_ROOT)
+            count = walk_from_root(&work, cells, root, work.most.tuplets_per_root + 1, NULL);
+        if (count > work.most.tuplets_per_root)
             atomicOr(work.overflows, OVERFLOW_ROOT_TUPLETS);
-        counts[root] = min(count, TRACKS_MOST_TUPLETS_PER_ROOT);
+        counts[root] = min(count, work.most.tuplets_per_root);
     }
 }
 
@@ -130,10 +134,15 @@ void find_tuplets(struct track_work *work, struct queue *queue)
     LAUNCH(queue, connect_cells, blocks, TRACK_THREADS, *work, cells, continued);
     LAUNCH(queue, count_tuplets, blocks, TRACK_THREADS, *work, cells, continued, first_tuplet);
 
+    bool unchecked = defect_on(work->variant.defects, DEFECT_TRACK_OVERFLOW);
     work->tuplet_count =
-        wait_for_room(work, queue, first_tuplet, count, TRACKS_MOST_TUPLETS, OVERFLOW_TUPLETS);
+        wait_for_room(work, queue, first_tuplet, count, unchecked ? UINT32_MAX : work->most.tuplets,
+                      OVERFLOW_TUPLETS);
     if (work->tuplet_count == 0)
         return;
-    work->tuplets = QUEUE_ARRAY(queue, struct tuplet, work->tuplet_count);
+    uint32_t room = unchecked ? capacity_shrunk(FIXED_TUPLETS, LEAST_FIXED_TUPLETS,
+                                                work->variant.capacity_shift)
+                              : work->tuplet_count;
+    work->tuplets = QUEUE_ARRAY(queue, struct tuplet, room);
     LAUNCH(queue, fill_tuplets, blocks, TRACK_THREADS, *work, cells, first_tuplet);
 }

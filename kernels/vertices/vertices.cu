@@ -46,13 +46,15 @@ KERNEL sort_vertices(struct vertex_work work, struct vertex *sorted)
 }
 
 bool vertices_find(struct vertex_stage *stage, struct queue *queue,
-                   const struct track_stage *tracks, defect_set defects)
+                   const struct track_stage *tracks, struct variant variant)
 {
     memset(stage, 0, sizeof *stage);
     if (tracks->count == 0)
         return queue_good(queue);
 
-    uint32_t capacity = min(tracks->count, VERTICES_MOST_TRACKS);
+    uint32_t most =
+        capacity_shrunk(VERTICES_MOST_TRACKS, VERTICES_LEAST_TRACKS, variant.capacity_shift);
+    uint32_t capacity = min(tracks->count, most);
     struct vertex_work work;
     work.capacity = capacity;
     work.counts = QUEUE_ARRAY(queue, struct vertex_counts, 1);
@@ -65,7 +67,7 @@ bool vertices_find(struct vertex_stage *stage, struct queue *queue,
     LAUNCH(queue, load_tracks, 1, VERTEX_THREADS, work, tracks->device_tracks, tracks->count,
            places);
     cluster_tracks(&work, queue);
-    refine_vertices(&work, queue, defects);
+    refine_vertices(&work, queue, variant.defects);
     LAUNCH(queue, sort_vertices, blocks_for(capacity, VERTEX_THREADS), VERTEX_THREADS, work,
            sorted);
 

@@ -5,6 +5,7 @@
 
 // The only capacity: every vertex has a track of its own, so there are never more vertices.
 #define VERTICES_MOST_TRACKS 4096U
+#define VERTICES_LEAST_TRACKS 8U
 
 struct vertex {
     float z;
@@ -24,6 +25,6 @@ BEGIN_C_DECLARATIONS
 
 // Runs on the queue that made the tracks, and waits for it. False if the queue has failed.
 bool vertices_find(struct vertex_stage *stage, struct queue *queue,
-                   const struct track_stage *tracks, defect_set defects);
+                   const struct track_stage *tracks, struct variant variant);
 
 END_C_DECLARATIONS

@@ -43,7 +43,7 @@ static inline bool try_stage(const struct event *event, defect_set defects)
 {
     struct quench_event view = event_view(event);
     queue_recycle(&queue);
-    pixel_begin(&stage, &queue, &device_conditions, &view, defects);
+    pixel_begin(&stage, &queue, &device_conditions, &view, (struct variant){.defects = defects});
     event_view_free(&view);
     return pixel_finish(&stage);
 }

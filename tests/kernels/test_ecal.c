@@ -37,7 +37,7 @@ static struct ecal_stage reconstruct(const struct event *event, defect_set defec
     struct ecal_stage stage;
     struct quench_event view = event_view(event);
     queue_recycle(&queue);
-    ecal_begin(&stage, &queue, conditions, &view, defects);
+    ecal_begin(&stage, &queue, conditions, &view, (struct variant){.defects = defects});
     assert_true(ecal_finish(&stage));
     event_view_free(&view);
     return stage;

@@ -39,7 +39,7 @@ static bool run_stage(const struct event *event, defect_set defects, struct hcal
     queue_recycle(&queue);
     allocator_trim(&allocator);
     struct quench_event view = event_view(event);
-    hcal_begin(stage, &queue, &conditions, &view, defects);
+    hcal_begin(stage, &queue, &conditions, &view, (struct variant){.defects = defects});
     event_view_free(&view);
     return hcal_finish(stage);
 }

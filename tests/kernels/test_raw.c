@@ -10,7 +10,7 @@ static void a_range_of_feds_reaches_the_device(void **state)
     struct queue queue;
     queue_open(&queue, &allocator);
     struct raw_data raw =
-        raw_upload(&queue, &(struct quench_event){.feds = feds, .fed_count = 6}, 10, 12);
+        raw_upload(&queue, &(struct quench_event){.feds = feds, .fed_count = 6}, 10, 12, 0);
     assert_int_equal(raw.fed_count, 2);
     assert_int_equal(raw.word_count, 4);
     assert_int_equal(raw.dropped_feds, 1);

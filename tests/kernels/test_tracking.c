@@ -27,10 +27,11 @@ static bool try_to_reconstruct(const struct event *event, defect_set defects, st
     struct quench_event view = event_view(event);
     struct pixel_stage pixel;
     queue_recycle(&queue);
-    pixel_begin(&pixel, &queue, &conditions, &view, defects);
-    bool done = pixel_finish(&pixel) &&
-                tracks_find(&result->tracks, &queue, &pixel.hits, defects) &&
-                vertices_find(&result->vertices, &queue, &result->tracks, 0);
+    pixel_begin(&pixel, &queue, &conditions, &view, (struct variant){.defects = defects});
+    bool done =
+        pixel_finish(&pixel) &&
+        tracks_find(&result->tracks, &queue, &pixel.hits, (struct variant){.defects = defects}) &&
+        vertices_find(&result->vertices, &queue, &result->tracks, (struct variant){0});
     event_view_free(&view);
     return done;
 }

@@ -47,7 +47,7 @@ static struct track_stage find(uint32_t layers)
     queue_recycle(&queue);
     input.hits = QUEUE_UPLOAD(&queue, struct pixel_hit, hits, count);
     struct track_stage stage;
-    assert_true(tracks_find(&stage, &queue, &input, 0));
+    assert_true(tracks_find(&stage, &queue, &input, (struct variant){0}));
     free(hits);
     truth_free(&truth);
     return stage;
@@ -104,7 +104,7 @@ static void the_longest_chain_fits(void **state)
     truth_free(&truth);
     input.hits = QUEUE_UPLOAD(&queue, struct pixel_hit, hits, TRACK_MOST_HITS);
     struct track_stage stage;
-    assert_true(tracks_find(&stage, &queue, &input, 0));
+    assert_true(tracks_find(&stage, &queue, &input, (struct variant){0}));
     assert_int_equal(stage.count, 1);
     assert_int_equal(stage.tracks[0].tuplet.count, TRACK_MOST_HITS);
 }

@@ -32,7 +32,7 @@ static struct vertex_stage find(void)
         .device_tracks = QUEUE_UPLOAD(&queue, struct track, tracks, track_count),
     };
     struct vertex_stage stage;
-    assert_true(vertices_find(&stage, &queue, &input, 0));
+    assert_true(vertices_find(&stage, &queue, &input, (struct variant){0}));
     track_count = 0;
     return stage;
 }
