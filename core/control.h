@@ -2,6 +2,7 @@
 // `struct control` under CONTROL_SYMBOL; look it up with dlsym, since NVIDIA's runtime has none.
 #pragma once
 
+#include "core/checks.h"
 #include "core/environment.h"
 #include "core/finding.h"
 
@@ -21,6 +22,9 @@
 // And an extended regular expression: only kernels whose name or declaration it matches are
 // checked.
 #define KERNELS_VARIABLE "QUENCH_KERNELS"
+
+// And a list for checks_parse.
+#define CHECKS_VARIABLE "QUENCH_CHECKS"
 
 // Each is called with the finding or the text lent for the call, and makes no CUDA call.
 struct control_listener {
@@ -42,6 +46,7 @@ struct control {
 
     // Starts an input: drops queued work, clears a sticky error, and restarts addresses and seeds.
     // Live allocations, streams and events stay, so a target can free them after a fault.
+    // Kernels that this environment needs in another translation are compiled before it returns.
     void (*begin_input)(const struct environment *environment);
 
     // Runs all queued work.
@@ -49,4 +54,7 @@ struct control {
 
     // Kernels launched by this process so far.
     uint64_t (*launch_count)(void);
+
+    // In place of those of CHECKS_VARIABLE. Call it while no work is queued.
+    void (*set_checks)(check_set checks);
 };

@@ -25,6 +25,18 @@ struct environment {
     struct fault faults[MAX_FAULTS];
 };
 
+// The upper half of a seed may name a statement, by its signature_place. Threads are then held back
+// before its accesses while the others run on, so that a race there can bite.
+static inline uint64_t schedule_holding(uint32_t place, uint32_t number)
+{
+    return (uint64_t)place << 32 | number;
+}
+
+static inline uint32_t schedule_held_place(uint64_t seed)
+{
+    return (uint32_t)(seed >> 32);
+}
+
 extern const char *const fusing_names[FUSING_COUNT];
 
 bool environment_is_default(const struct environment *environment);

@@ -19,16 +19,51 @@ const char *const severity_names[SEVERITY_COUNT] = {"error", "warning", "note"};
     X(kernel)              \
     X(entry) X(assertion) X(statement) X(message) X(file) X(device) X(signature) X(input) X(event)
 
+// And those that are fields of "other".
+#define OTHER_STRINGS(X) X(kernel) X(statement) X(file)
+
 static json_t *line_to_json(uint32_t line)
 {
     return line ? json_integer(line) : json_null();
 }
 
-static json_t *index_to_json(const struct finding *finding, const uint32_t index[3])
+static json_t *index_to_json(bool known, const uint32_t index[3])
 {
-    if (!finding->has_thread)
+    if (!known)
         return json_null();
     return json_pack("[III]", (json_int_t)index[0], (json_int_t)index[1], (json_int_t)index[2]);
+}
+
+static void index_from_json(const json_t *json, const char *key, uint32_t index[3])
+{
+    for (size_t axis = 0; axis < 3; axis++)
+        index[axis] =
+            (uint32_t)json_integer_value(json_array_get(json_object_get(json, key), axis));
+}
+
+static json_t *other_to_json(const struct finding *finding)
+{
+    if (!finding->other_file && !finding->other_kernel)
+        return json_null();
+    json_t *json =
+        json_pack("{sososo}", "line", line_to_json(finding->other_line), "block",
+                  index_to_json(finding->has_other_thread, finding->other_block), "thread",
+                  index_to_json(finding->has_other_thread, finding->other_thread));
+#define X(field) json_object_set_new(json, #field, json_text(finding->other_##field));
+    OTHER_STRINGS(X)
+#undef X
+    return json;
+}
+
+static void other_from_json(const json_t *json, struct finding *finding)
+{
+#define X(field) finding->other_##field = text_copy(json_get_text(json, #field));
+    OTHER_STRINGS(X)
+#undef X
+    finding->other_line = (uint32_t)json_get_count(json, "line");
+    finding->has_other_thread = json_is_array(json_object_get(json, "thread"));
+    index_from_json(json, "block", finding->other_block);
+    index_from_json(json, "thread", finding->other_thread);
 }
 
 json_t *finding_to_json(const struct finding *finding)
@@ -39,13 +74,9 @@ json_t *finding_to_json(const struct finding *finding)
     FINDING_STRINGS(X)
 #undef X
     json_object_set_new(json, "line", line_to_json(finding->line));
-    json_object_set_new(json, "other",
-                        finding->other_file
-                            ? json_pack("{soso}", "file", json_text(finding->other_file), "line",
-                                        line_to_json(finding->other_line))
-                            : json_null());
-    json_object_set_new(json, "block", index_to_json(finding, finding->block));
-    json_object_set_new(json, "thread", index_to_json(finding, finding->thread));
+    json_object_set_new(json, "other", other_to_json(finding));
+    json_object_set_new(json, "block", index_to_json(finding->has_thread, finding->block));
+    json_object_set_new(json, "thread", index_to_json(finding->has_thread, finding->thread));
     json_object_set_new(json, "signature_version", json_integer(SIGNATURE_VERSION));
     json_object_set_new(json, "weak", json_boolean(finding->weak));
     return json;
@@ -73,21 +104,37 @@ bool finding_from_json(const json_t *json, struct finding *finding, struct error
 #define X(field) finding->field = text_copy(json_get_text(json, #field));
     FINDING_STRINGS(X)
 #undef X
-    const json_t *other = json_object_get(json, "other");
-    const json_t *block = json_object_get(json, "block");
-    const json_t *thread = json_object_get(json, "thread");
     finding->line = (uint32_t)json_get_count(json, "line");
-    finding->other_file = text_copy(json_get_text(other, "file"));
-    finding->other_line = (uint32_t)json_get_count(other, "line");
-    finding->has_thread = json_is_array(thread);
-    for (size_t axis = 0; axis < 3; axis++) {
-        finding->block[axis] = (uint32_t)json_integer_value(json_array_get(block, axis));
-        finding->thread[axis] = (uint32_t)json_integer_value(json_array_get(thread, axis));
-    }
+    finding->has_thread = json_is_array(json_object_get(json, "thread"));
+    index_from_json(json, "block", finding->block);
+    index_from_json(json, "thread", finding->thread);
+    other_from_json(json_object_get(json, "other"), finding);
     finding->weak = json_is_true(json_object_get(json, "weak"));
     if (!finding->signature)
         signature_assign(finding);
     return true;
+}
+
+static void describe_thread(const uint32_t block[3], const uint32_t thread[3], struct buffer *text)
+{
+    buffer_print(text, "    block (%u,%u,%u), thread (%u,%u,%u)\n", block[0], block[1], block[2],
+                 thread[0], thread[1], thread[2]);
+}
+
+static void describe_other(const struct finding *finding, struct buffer *text)
+{
+    if (!finding->other_file && !finding->other_kernel)
+        return;
+    buffer_print(text, "    and");
+    if (finding->other_file)
+        buffer_print(text, " %s:%u", finding->other_file, finding->other_line);
+    if (finding->other_kernel)
+        buffer_print(text, " in %s", finding->other_kernel);
+    buffer_print(text, "\n");
+    if (finding->other_statement)
+        buffer_print(text, "        %s\n", finding->other_statement);
+    if (finding->has_other_thread)
+        describe_thread(finding->other_block, finding->other_thread, text);
 }
 
 void finding_describe(const struct finding *finding, struct buffer *text)
@@ -105,12 +152,9 @@ void finding_describe(const struct finding *finding, struct buffer *text)
         buffer_print(text, "    at %s:%u\n", finding->file, finding->line);
     if (finding->statement)
         buffer_print(text, "        %s\n", finding->statement);
-    if (finding->other_file)
-        buffer_print(text, "    and %s:%u\n", finding->other_file, finding->other_line);
     if (finding->has_thread)
-        buffer_print(text, "    block (%u,%u,%u), thread (%u,%u,%u)\n", finding->block[0],
-                     finding->block[1], finding->block[2], finding->thread[0], finding->thread[1],
-                     finding->thread[2]);
+        describe_thread(finding->block, finding->thread, text);
+    describe_other(finding, text);
     if (finding->input)
         buffer_print(text, "    input %s%s%s\n", finding->input, finding->event ? ", event " : "",
                      finding->event ? finding->event : "");
@@ -121,16 +165,18 @@ struct finding finding_copy(const struct finding *finding)
     struct finding copy = *finding;
 #define X(field) copy.field = text_copy(finding->field);
     FINDING_STRINGS(X)
-    X(other_file)
+    X(other_kernel)
+    X(other_statement) X(other_file)
 #undef X
-    return copy;
+        return copy;
 }
 
 void finding_free(struct finding *finding)
 {
 #define X(field) free(finding->field);
     FINDING_STRINGS(X)
-    X(other_file)
+    X(other_kernel)
+    X(other_statement) X(other_file)
 #undef X
-    *finding = (struct finding){0};
+        *finding = (struct finding){0};
 }

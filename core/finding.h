@@ -47,8 +47,13 @@ struct finding {
     char *message;   // what happened, for a person
     char *file;      // the innermost place in the user's code
     uint32_t line;
-    char *other_file; // the second access, where there is one
+    char *other_kernel; // the second access, where there is one
+    char *other_statement;
+    char *other_file;
     uint32_t other_line;
+    bool has_other_thread;
+    uint32_t other_block[3];
+    uint32_t other_thread[3];
     char *device;    // which device saw it: "virtual" or "host"
     bool has_thread; // block and thread are known
     uint32_t block[3];

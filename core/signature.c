@@ -44,22 +44,50 @@ static void append_message(struct buffer *signature, const char *message)
     }
 }
 
+// FUNCTION:CODE, to free().
+static char *name_place(const char *function, const char *code, uint32_t line)
+{
+    struct buffer name = {0};
+    buffer_print(&name, "%s:", function ? function : "");
+    if (code)
+        append_code(&name, code);
+    else if (function && line)
+        buffer_print(&name, "line %u", line);
+    return buffer_take_text(&name);
+}
+
 void signature_assign(struct finding *finding)
 {
     const char *code = finding->assertion ? finding->assertion : finding->statement;
+    char *first = name_place(finding->kernel, code, finding->line);
+    char *second = name_place(finding->other_kernel, finding->other_statement, finding->other_line);
     struct buffer signature = {0};
-    buffer_print(&signature, "%s:%s:", finding_kind_names[finding->kind],
-                 finding->kernel ? finding->kernel : "");
-    if (code)
-        append_code(&signature, code);
-    else if (finding->kernel && finding->line)
-        buffer_print(&signature, "line %u", finding->line);
-    else if (!finding->kernel && finding->message)
+    buffer_print(&signature, "%s:", finding_kind_names[finding->kind]);
+    // Which of two accesses comes first is a matter of the schedule.
+    if (!finding->other_kernel)
+        buffer_print(&signature, "%s", first);
+    else if (strcmp(first, second) <= 0)
+        buffer_print(&signature, "%s | %s", first, second);
+    else
+        buffer_print(&signature, "%s | %s", second, first);
+    if (!code && !finding->kernel && finding->message)
         append_message(&signature, finding->message);
     free(finding->signature);
     finding->signature = text_printable(buffer_text(&signature));
-    finding->weak = !code || !finding->kernel;
+    finding->weak =
+        !code || !finding->kernel || (finding->other_kernel && !finding->other_statement);
     buffer_free(&signature);
+    free(first);
+    free(second);
+}
+
+uint32_t signature_place(const char *function, const char *statement, uint32_t line)
+{
+    char *name = name_place(function, statement, line), *printable = text_printable(name);
+    uint32_t place = (uint32_t)XXH3_64bits(printable, strlen(printable)) >> 1;
+    free(printable);
+    free(name);
+    return place ? place : 1;
 }
 
 struct signature_id signature_id(const char *signature)

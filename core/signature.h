@@ -3,6 +3,8 @@
 //
 //     assert:KERNEL:ASSERTION      KIND:KERNEL:STATEMENT
 //     KIND:KERNEL:line N (weak)    KIND:KERNEL: (weak)     KIND::MESSAGE (weak)
+//
+// With a second access, " | KERNEL:STATEMENT" follows, and the two are sorted.
 #pragma once
 
 #include "core/finding.h"
@@ -11,6 +13,9 @@
 
 // Sets `signature` and `weak` from the other fields.
 void signature_assign(struct finding *finding);
+
+// A number from 1 to 2^31 that stands for a statement, as a signature would name it.
+uint32_t signature_place(const char *function, const char *statement, uint32_t line);
 
 // 16 hexadecimal digits that stand for a signature in file names and tables.
 struct signature_id {

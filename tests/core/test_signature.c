@@ -49,11 +49,25 @@ static void signatures_leave_out_what_varies(void **state)
           "segfault::read of N at N in v2", true);
 }
 
+static void two_accesses_give_one_signature_in_either_order(void **state)
+{
+    check((struct finding){KIND_RACE, .kernel = "fit", .statement = "n = 0;", .other_kernel = "add",
+                           .other_statement = "sum += n;"},
+          "race:add:sum+=n; | fit:n=0;", false);
+    check((struct finding){KIND_RACE, .kernel = "add", .statement = "sum += n;",
+                           .other_kernel = "fit", .other_statement = "n = 0;"},
+          "race:add:sum+=n; | fit:n=0;", false);
+    check((struct finding){KIND_RACE, .kernel = "add", .statement = "sum += n;",
+                           .other_kernel = "fit", .other_line = 7},
+          "race:add:sum+=n; | fit:line 7", true);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(function_names_are_bare),
         cmocka_unit_test(signatures_leave_out_what_varies),
+        cmocka_unit_test(two_accesses_give_one_signature_in_either_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

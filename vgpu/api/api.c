@@ -123,6 +123,13 @@ static void count_devices(void)
         usable = fail(&unusable, DEVICES_VARIABLE " must be from 1 to %d", MAX_DEVICES);
 }
 
+static void read_checks(void)
+{
+    const char *list = getenv(CHECKS_VARIABLE);
+    if (list && *list && !checks_parse(list, &device.checks, &unusable))
+        usable = fail_within(&unusable, CHECKS_VARIABLE);
+}
+
 // Before the program's constructors, which register its kernels and may start a fork server.
 __attribute__((constructor)) static void load(void)
 {
@@ -132,6 +139,7 @@ __attribute__((constructor)) static void load(void)
     device.environment.fill = read_choice(FILL_VARIABLE, fill_names, FILL_COUNT);
     device.environment.fusing = read_choice(FUSING_VARIABLE, fusing_names, FUSING_COUNT);
     count_devices();
+    read_checks();
     device.random.state = device.environment.schedule_seed;
     device.preempt = device.environment.schedule_seed != 0;
     device.call_unlocked = lock_call_without;
@@ -173,6 +181,16 @@ static void begin_input(const struct environment *environment)
     for (int i = 0; i < device.count; i++)
         device.gpus[i].failed = false;
     last_error = cudaSuccess;
+    report_begin_input();
+    kernel_refresh_all();
+    api_leave(cudaSuccess);
+}
+
+static void set_checks(check_set checks)
+{
+    api_enter();
+    device.checks = checks;
+    kernel_refresh_all();
     api_leave(cudaSuccess);
 }
 
@@ -188,5 +206,12 @@ static uint64_t launch_count(void)
     return device.launch_count;
 }
 
-const struct control quench_control_1 = {prepare,     listen, set_step_budget,
-                                         begin_input, drain,  launch_count};
+const struct control quench_control_1 = {
+    .prepare = prepare,
+    .listen = listen,
+    .set_step_budget = set_step_budget,
+    .begin_input = begin_input,
+    .drain = drain,
+    .launch_count = launch_count,
+    .set_checks = set_checks,
+};

@@ -15,30 +15,43 @@
 const struct control_listener *report_listener;
 
 // A loop that repeats a bad call must not fill the disk.
-static bool is_news(const char *text)
+static json_t *told[SEVERITY_COUNT];
+
+static bool is_news(enum severity severity, const char *text)
 {
-    static json_t *told;
-    told = told ? told : json_object();
-    if (json_object_get(told, text))
+    told[severity] = told[severity] ? told[severity] : json_object();
+    if (json_object_get(told[severity], text))
         return false;
-    json_object_set_new_nocheck(told, text, json_true());
+    json_object_set_new_nocheck(told[severity], text, json_true());
     return true;
 }
 
-// The finding's strings are lent.
-static void deliver(struct finding finding)
+void report_begin_input(void)
 {
-    finding.device = "virtual";
-    signature_assign(&finding);
+    for (int severity = 0; severity < SEVERITY_COUNT; severity++)
+        json_object_clear(told[severity]);
+}
+
+static void tell(const struct finding *finding)
+{
     if (report_listener) {
-        report_listener->found(&finding);
-    } else if (is_news(finding.signature) &&
-               !journal_append("finding", finding_to_json(&finding))) {
+        report_listener->found(finding);
+    } else if (!journal_append("finding", finding_to_json(finding)) &&
+               finding->severity != SEVERITY_NOTE) {
         struct buffer text = {0};
-        finding_describe(&finding, &text);
+        finding_describe(finding, &text);
         text_print(stderr, "quench: %s", buffer_text(&text));
         buffer_free(&text);
     }
+}
+
+void report_deliver(struct finding finding)
+{
+    finding.device = "virtual";
+    signature_assign(&finding);
+    if ((report_listener && finding.severity == SEVERITY_ERROR) ||
+        is_news(finding.severity, finding.signature))
+        tell(&finding);
     free(finding.signature);
 }
 
@@ -54,19 +67,63 @@ const struct place *report_place(const struct thread *thread, uint32_t site)
     return place;
 }
 
+struct witness report_witness(const struct thread *thread, const struct place *place)
+{
+    struct witness witness = {place, resident_of(thread)->kernel->bare_name, .has_thread = true};
+    memcpy(witness.block, thread->block->index, sizeof witness.block);
+    memcpy(witness.thread, thread->index, sizeof witness.thread);
+    return witness;
+}
+
+struct finding report_draft(enum finding_kind kind, const struct witness *first,
+                            const struct witness *second)
+{
+    struct finding finding = {.kind = kind,
+                              .kernel = (char *)first->place->function,
+                              .entry = (char *)first->entry,
+                              .statement = (char *)first->place->statement,
+                              .file = (char *)first->place->file,
+                              .line = first->place->line,
+                              .has_thread = first->has_thread};
+    memcpy(finding.block, first->block, sizeof finding.block);
+    memcpy(finding.thread, first->thread, sizeof finding.thread);
+    if (second) {
+        finding.other_kernel = (char *)second->place->function;
+        finding.other_statement = (char *)second->place->statement;
+        finding.other_file = (char *)second->place->file;
+        finding.other_line = second->place->line;
+        finding.has_other_thread = second->has_thread;
+        memcpy(finding.other_block, second->block, sizeof finding.other_block);
+        memcpy(finding.other_thread, second->thread, sizeof finding.other_thread);
+    }
+    return finding;
+}
+
+static void deliver_worded(struct finding finding, const char *format, va_list list)
+{
+    struct buffer message = {0};
+    buffer_print_list(&message, format, list);
+    finding.message = (char *)buffer_text(&message);
+    report_deliver(finding);
+    buffer_free(&message);
+}
+
+void report_suspect(enum finding_kind kind, enum severity severity, const struct witness *first,
+                    const struct witness *second, const char *format, ...)
+{
+    struct finding finding = report_draft(kind, first, second);
+    finding.severity = severity;
+    va_list list;
+    va_start(list, format);
+    deliver_worded(finding, format, list);
+    va_end(list);
+}
+
 static struct finding finding_at(const struct thread *thread, const struct place *place,
                                  enum finding_kind kind)
 {
-    struct finding finding = {.kind = kind,
-                              .kernel = (char *)place->function,
-                              .entry = resident_of(thread)->kernel->bare_name,
-                              .statement = (char *)place->statement,
-                              .file = (char *)place->file,
-                              .line = place->line,
-                              .has_thread = true};
-    memcpy(finding.block, thread->block->index, sizeof finding.block);
-    memcpy(finding.thread, thread->index, sizeof finding.thread);
-    return finding;
+    struct witness witness = report_witness(thread, place);
+    return report_draft(kind, &witness, NULL);
 }
 
 static _Noreturn void fail_device(enum finding_kind kind)
@@ -80,7 +137,7 @@ void report_fault_at(const struct thread *thread, const struct place *place, enu
 {
     struct finding finding = finding_at(thread, place, kind);
     finding.message = (char *)message;
-    deliver(finding);
+    report_deliver(finding);
     fail_device(kind);
 }
 
@@ -115,7 +172,7 @@ void report_assertion(const struct thread *thread, uint32_t site, const struct a
         finding.file = (char *)assertion->file;
         finding.line = assertion->line;
     }
-    deliver(finding);
+    report_deliver(finding);
     free(finding.kernel);
     free(finding.message);
     fail_device(KIND_ASSERT);
@@ -123,14 +180,10 @@ void report_assertion(const struct thread *thread, uint32_t site, const struct a
 
 void report_host_fault(enum finding_kind kind, const char *culprit, const char *format, ...)
 {
-    struct buffer message = {0};
     va_list list;
     va_start(list, format);
-    buffer_print_list(&message, format, list);
+    deliver_worded((struct finding){.kind = kind, .kernel = (char *)culprit}, format, list);
     va_end(list);
-    deliver((struct finding){
-        .kind = kind, .kernel = (char *)culprit, .message = (char *)buffer_text(&message)});
-    buffer_free(&message);
 }
 
 void report_refusal(const char *what)
@@ -138,7 +191,7 @@ void report_refusal(const char *what)
     libraries_report(); // The cause may be a plugin that is gone by the end.
     if (report_listener)
         report_listener->refused(what);
-    else if (is_news(what) &&
+    else if (is_news(SEVERITY_ERROR, what) &&
              !journal_append("unsupported", json_pack("{so}", "what", json_text(what))))
         text_print(stderr, "quench: unsupported: %s\n", what);
 }

@@ -11,6 +11,28 @@ extern const struct control_listener *report_listener;
 // The innermost place of the user's own, at the site or in a caller.
 const struct place *report_place(const struct thread *thread, uint32_t site);
 
+// Where something happened. A place in the host has only a function, and perhaps a statement.
+struct witness {
+    const struct place *place;
+    const char *entry; // the kernel that was launched, or NULL
+    bool has_thread;
+    uint32_t block[3], thread[3];
+};
+
+struct witness report_witness(const struct thread *thread, const struct place *place);
+
+// A finding for `first`, and for `second` unless that is NULL. Its strings are lent.
+struct finding report_draft(enum finding_kind kind, const struct witness *first,
+                            const struct witness *second);
+
+// Gives it a signature and tells of it. A warning or a note is told once in an input.
+void report_deliver(struct finding finding);
+void report_begin_input(void);
+
+// Both of those, for a warning or a note. The run goes on.
+void report_suspect(enum finding_kind kind, enum severity severity, const struct witness *first,
+                    const struct witness *second, const char *format, ...) PRINTF_LIKE(5);
+
 // Each of these fails the device and abandons the running grid.
 _Noreturn void report_fault(const struct thread *thread, uint32_t site, enum finding_kind kind,
                             const char *format, ...) PRINTF_LIKE(4);

@@ -94,8 +94,8 @@ static void make_key(struct entry *entry)
     const struct ptx_module *module = compilation->module;
     struct buffer key = {0};
     compiler_describe(&key);
-    buffer_print(&key, "%s %s %d %d ", translator_identity, compilation->kernel->name,
-                 compilation->options.fuse, compilation->options.preempt);
+    buffer_print(&key, "%s %s ", translator_identity, compilation->kernel->name);
+    buffer_append(&key, &compilation->options, sizeof compilation->options);
     for (size_t i = 0; i < module->unit_count; i++) {
         buffer_append(&key, module->units[i]->hash, sizeof module->units[i]->hash);
         buffer_print(&key, "%d", module->units[i]->may_fuse);

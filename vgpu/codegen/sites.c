@@ -115,9 +115,9 @@ static void add_place(struct translator *translator, uint32_t index)
                                .own = !source->of_toolkit && !is_accessor(name)};
     }
     name = name ? name : signature_function_name(function->name);
-    buffer_print(&translator->places, "{%s, %s, %s, %u, %d},\n", quoted(translator, name),
+    buffer_print(&translator->places, "{%s, %s, %s, %u, %u, %d},\n", quoted(translator, name),
                  quoted(translator, found.file), quoted(translator, found.statement), found.line,
-                 found.own);
+                 signature_place(name, found.statement, found.line), found.own);
     free(name);
 }
 

@@ -3,11 +3,15 @@
 #pragma once
 
 #include "core/buffer.h"
+#include "core/checks.h"
 #include "vgpu/ptx/module.h"
 
+// Compared and hashed as bytes, so every member has the same size.
 struct translation_options {
-    bool fuse;    // join products and sums as ptxas does
-    bool preempt; // threads may also yield at shared and global accesses, not only in loops
+    uint32_t fuse;       // join products and sums as ptxas does
+    uint32_t preempt;    // threads may also yield at shared and global accesses, not only in loops
+    check_set checks;    // those that are compiled in
+    uint32_t held_place; // threads stop before the accesses of this statement; or 0
 };
 
 // What cannot be translated is refused by name, with EXIT_UNSUPPORTED.

@@ -172,7 +172,8 @@ bool block_run(struct resident *resident, uint64_t steps)
         barriers_settle(resident);
         if (!moved)
             progress_report_deadlock(resident);
-        if (resident->steps > device.step_budget && resident->live_warps)
+        if (resident->steps > device.step_budget && resident->live_warps &&
+            check_is_on(device.checks, CHECK_HANG))
             progress_over_budget(resident);
     }
     return !resident->live_warps;

@@ -27,6 +27,7 @@ struct gpu {
 struct device {
     struct environment environment;
     struct random random; // decides the schedule, unless the seed is 0
+    check_set checks;
     uint64_t step_budget; // for each block
     bool preempt;         // kernels are translated so that they can yield at memory accesses
 

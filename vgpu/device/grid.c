@@ -25,7 +25,7 @@
 // the blocks before theirs having been started.
 #define SHUFFLED_BLOCKS (MAX_RESIDENT_BLOCKS / 2)
 
-struct device device = {.step_budget = DEFAULT_STEP_BUDGET, .count = 1};
+struct device device = {.checks = USUAL_CHECKS, .step_budget = DEFAULT_STEP_BUDGET, .count = 1};
 
 struct grid {
     struct launch launch;

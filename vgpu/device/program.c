@@ -88,12 +88,38 @@ static void identify(struct kernel *kernel)
     kernel->identity = XXH3_64bits(kernel->name, strlen(kernel->name));
 }
 
+static bool has_place(const struct kernel_image *image, uint32_t identity)
+{
+    for (uint32_t site = 0; image && identity && site < image->site_count; site++)
+        if (image->places[image->sites[site].place].identity == identity)
+            return true;
+    return false;
+}
+
+// What bears on a few kernels alone is asked of the plain translation, so the others keep theirs.
+static struct translation_options options_for(const struct kernel *kernel)
+{
+    uint32_t held = schedule_held_place(device.environment.schedule_seed);
+    return (struct translation_options){
+        .fuse = true,
+        .preempt = device.preempt,
+        .checks = device.checks & ~(CHECK_BIT(CHECK_BOUNDS) | CHECK_BIT(CHECK_HANG)),
+        .held_place = has_place(kernel->image, held) ? held : 0};
+}
+
+static bool is_settled(const struct kernel *kernel, struct translation_options options)
+{
+    return kernel->refusal ||
+           (kernel->image && memcmp(&options, &kernel->options, sizeof options) == 0);
+}
+
 // False if the kernel needs no compilation, or can have none.
 static bool plan(struct kernel *kernel, struct compilation *compilation)
 {
     static const struct error absent = {.message = "it is not in the PTX"};
     struct module *module = kernel->module;
-    if (kernel->image || kernel->refusal)
+    struct translation_options options = options_for(kernel);
+    if (is_settled(kernel, options))
         return false;
     if (!kernel->bare_name)
         identify(kernel);
@@ -102,9 +128,8 @@ static bool plan(struct kernel *kernel, struct compilation *compilation)
     kernel->function = ptx_find_function(&module->ptx, kernel->name);
     if (!kernel->function || !kernel->function->body || !kernel->function->is_kernel)
         return refuse_kernel(kernel, module->gap ? module->gap : &absent);
-    *compilation = (struct compilation){.module = &module->ptx,
-                                        .kernel = kernel->function,
-                                        .options = {.fuse = true, .preempt = device.preempt}};
+    *compilation = (struct compilation){
+        .module = &module->ptx, .kernel = kernel->function, .options = options};
     return true;
 }
 
@@ -120,11 +145,13 @@ static void attach(struct kernel *kernel, struct compilation *compilation)
 {
     const struct kernel_image *image = compilation->image;
     const struct error *gap = kernel->module->gap;
-    if (kernel->image || kernel->refusal) // another thread was quicker
+    if (is_settled(kernel, compilation->options)) // another thread was quicker
         return;
     if (image && place_variables(kernel->module, image->origin, &compilation->error)) {
         *image->services = device_services;
         kernel->image = image;
+        kernel->options = compilation->options;
+        free(kernel->fullness);
         kernel->fullness = memory_allocate(image->site_count, sizeof *kernel->fullness);
         return;
     }
@@ -137,11 +164,18 @@ static void attach(struct kernel *kernel, struct compilation *compilation)
 bool kernel_load(struct kernel *kernel)
 {
     struct compilation compilation;
-    if (plan(kernel, &compilation)) {
+    while (plan(kernel, &compilation)) {
         cache_obtain(&compilation, 1, device.call_unlocked);
         attach(kernel, &compilation);
     }
-    return kernel->image;
+    return !kernel->refusal;
+}
+
+void kernel_refresh_all(void)
+{
+    for (struct kernel *kernel = kernels; kernel; kernel = kernel->next)
+        if (kernel->image && kernel->host_function)
+            kernel_load(kernel);
 }
 
 bool kernel_load_all(struct error *error)

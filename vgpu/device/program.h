@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vgpu/codegen/prelude/abi.h"
+#include "vgpu/codegen/translate.h"
 #include "vgpu/device/module.h"
 
 // The fullest buffer that a site has accessed.
@@ -20,9 +21,10 @@ struct kernel {
 
     struct error *refusal;
     struct ptx_function *function;
-    const struct kernel_image *image; // once it is loaded
-    struct fullness *fullness;        // for each site
-    uint32_t dynamic_shared_limit;    // 0 for the default
+    const struct kernel_image *image;   // once it is loaded
+    struct translation_options options; // of the image
+    struct fullness *fullness;          // for each site
+    uint32_t dynamic_shared_limit;      // 0 for the default
     uint64_t launches, launches_told;
 };
 
@@ -45,6 +47,10 @@ bool kernel_load(struct kernel *kernel);
 // Loads as many as can be loaded, in parallel. A kernel that cannot be translated is no failure
 // until it is launched.
 bool kernel_load_all(struct error *error);
+
+// Loads again those that are loaded, but not as the checks and the environment now need them. No
+// grid may exist.
+void kernel_refresh_all(void);
 
 // Points the image at this kernel's variables. Modules with the same PTX share their images.
 void kernel_bind(const struct kernel *kernel);

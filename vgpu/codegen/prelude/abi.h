@@ -158,7 +158,8 @@ struct place {
     const char *file;
     const char *statement;
     uint32_t line;
-    bool own; // in the user's code, not in a toolkit header or a shared accessor
+    uint32_t identity; // its signature_place
+    bool own;          // in the user's code, not in a toolkit header or a shared accessor
 };
 
 enum access { ACCESS_NONE, ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC };
