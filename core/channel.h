@@ -21,6 +21,10 @@
 #define DEFECTS_VARIABLE "QUENCH_DEFECTS"
 #define CONDITIONS_VARIABLE "QUENCH_CONDITIONS"
 
+// Given this and a path, the replay program runs nothing, and writes there as JSON either the
+// target's `defects` or a `failure` with its `status`.
+#define LIST_DEFECTS_OPTION "--list-defects"
+
 #define CHANNEL_VERSION 2
 #define CHANNEL_INPUT "input"
 #define TARGET_ENDING ".so"

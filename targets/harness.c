@@ -40,6 +40,8 @@ static void begin(const uint8_t *bytes, size_t size, const struct environment *e
     static bool catching;
     catching = catching || atexit(catch_exit) == 0;
     flight_begin(bytes, size, environment);
+    if (library.shrink)
+        library.shrink(environment->capacity_shift);
 }
 
 // The reset does not wait for the next input, whose coverage would then depend on this one.

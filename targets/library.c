@@ -36,6 +36,8 @@ static bool find_functions(void *handle, struct library *library, struct error *
     *library = (struct library){.event = dlsym(handle, "quench_target_event"),
                                 .bytes = dlsym(handle, "LLVMFuzzerTestOneInput"),
                                 .reset = dlsym(handle, "quench_target_reset"),
+                                .shrink = dlsym(handle, "quench_target_shrink"),
+                                .defect = dlsym(handle, "quench_target_defect"),
                                 .mutate = dlsym(handle, "LLVMFuzzerCustomMutator"),
                                 .cross = dlsym(handle, "LLVMFuzzerCustomCrossOver")};
     return !library->event != !library->bytes ||
@@ -68,18 +70,25 @@ static void initialise(void *handle, char *path)
         function(&count, &arguments);
 }
 
-bool library_open(struct library *library, struct error *error)
+static char *loaded_path;
+static void *loaded;
+
+bool library_load(struct library *library, struct error *error)
 {
-    static char *path;
-    path = find_path();
-    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!handle)
+    loaded_path = find_path();
+    loaded = dlopen(loaded_path, RTLD_NOW | RTLD_LOCAL);
+    if (!loaded)
         return fail_unsupported(error,
                                 "%s. A target is a shared library (nvcc -shared); give a program "
                                 "that reads a file as -- PROGRAM @@",
                                 dlerror());
-    if (!find_functions(handle, library, error))
-        return fail_within(error, "%s", path);
-    initialise(handle, path);
-    return set_up(handle, library, error);
+    return find_functions(loaded, library, error) || fail_within(error, "%s", loaded_path);
+}
+
+bool library_open(struct library *library, struct error *error)
+{
+    if (!library_load(library, error))
+        return false;
+    initialise(loaded, loaded_path);
+    return set_up(loaded, library, error);
 }

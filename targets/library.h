@@ -10,6 +10,8 @@ struct library {
     const char *(*event)(const struct quench_event *event);
     int (*bytes)(const uint8_t *bytes, size_t size);
     void (*reset)(void);
+    void (*shrink)(unsigned shift);
+    const struct quench_defect *(*defect)(size_t index);
     unsigned detectors; // 0 if it takes bytes
 
     // libFuzzer's custom mutator and crossover.
@@ -21,3 +23,6 @@ struct library {
 // Loads and sets up the library that TARGET_VARIABLE names. Without that, a program that was
 // started as NAME-ENGINE takes NAME.so.
 bool library_open(struct library *library, struct error *error);
+
+// The same with no set-up, which is enough to ask for its defects.
+bool library_load(struct library *library, struct error *error);

@@ -22,23 +22,32 @@
 // For a process that was told to abort to print its stack.
 #define GRACE_SECONDS 10
 
-static bool fail_unknown_name(const char *name, struct error *error)
+bool target_list_bundled(struct path_list *names, struct error *error)
 {
     struct path_list programs = {0};
-    struct buffer names = {0};
     char *folder = installed_path(BUNDLED_FOLDER, error);
     bool listed = folder && file_list(folder, &programs, error);
     for (size_t i = 0; i < programs.count; i++) {
         const char *program = path_name(programs.paths[i]);
         if (text_ends_with(program, TARGET_ENDING))
-            buffer_print(&names, "%s%.*s", names.size ? ", " : "",
-                         (int)(strlen(program) - strlen(TARGET_ENDING)), program);
+            path_list_add(names, "%.*s", (int)(strlen(program) - strlen(TARGET_ENDING)), program);
     }
-    if (listed)
-        fail(error, "unknown target \"%s\"; there are: %s", name, buffer_text(&names));
-    buffer_free(&names);
     path_list_free(&programs);
     free(folder);
+    return listed;
+}
+
+static bool fail_unknown_name(const char *name, struct error *error)
+{
+    struct path_list names = {0};
+    struct buffer text = {0};
+    bool listed = target_list_bundled(&names, error);
+    for (size_t i = 0; i < names.count; i++)
+        buffer_print(&text, "%s%s", i ? ", " : "", names.paths[i]);
+    if (listed)
+        fail(error, "unknown target \"%s\"; there are: %s", name, buffer_text(&text));
+    buffer_free(&text);
+    path_list_free(&names);
     return false;
 }
 

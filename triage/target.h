@@ -28,6 +28,9 @@ void target_free(struct target *target);
 
 bool target_is_bundled(const struct target *target);
 
+// Appends their names.
+bool target_list_bundled(struct path_list *names, struct error *error);
+
 // The members `target`, `program`, `defects` and `conditions`. Without the first, `name` is NULL.
 json_t *target_to_json(const struct target *target);
 struct target target_from_json(const json_t *json);

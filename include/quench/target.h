@@ -33,6 +33,21 @@ const char *quench_target_event(const struct quench_event *event);
 // function, each such fault costs a new process. Code that keeps nothing can leave it empty.
 void quench_target_reset(void);
 
+// Runs before each input. Divide each fixed capacity by 2 to the power of `shift`, so that small
+// inputs reach the code that deals with overflow. The shift is part of the input, and mostly 0.
+void quench_target_shrink(unsigned shift);
+
+// A known fault that the target puts back when `quench_setup.defects` names it.
+struct quench_defect {
+    const char *name;
+    const char *restores; // one line, or NULL
+    const char *thread;   // the address of the incident's public record, or NULL
+    int modelled;         // not 0 if the real cause or trigger is not known
+};
+
+// For `quench defects`, which does not open the target. Counts from 0; NULL after the last.
+const struct quench_defect *quench_target_defect(size_t index);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

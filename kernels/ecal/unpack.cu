@@ -79,9 +79,9 @@ DEVICE uint32_t find_next_tower(const struct dcc *dcc, uint32_t position, uint32
 {
     bool only_at_trailer = defect_on(dcc->defects, DEFECT_ECAL_SCAN_PAST_END);
     for (; only_at_trailer ? position != dcc->trailer : position < dcc->trailer; position++) {
-        const uint64_t *word = dcc->words + position;
-        uint32_t id = ecal_get(word, ECAL_TOWER_ID);
-        if (is_tower_header(word) && is_in_step(dcc, word) && id >= least && is_expected(dcc, id))
+        uint64_t word = dcc->words[position];
+        uint32_t id = ecal_get(&word, ECAL_TOWER_ID);
+        if (is_tower_header(&word) && is_in_step(dcc, &word) && id >= least && is_expected(dcc, id))
             break;
     }
     return position;

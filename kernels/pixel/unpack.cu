@@ -145,8 +145,8 @@ KERNEL unpack_pixels(const struct raw_fed *feds, const uint64_t *words,
             enum pixel_code code = unpack_word(slots, fed.id, word, defects, &pixel);
             if (code != PIXEL_CODE_NONE)
                 report(&out, fed.id, word, code);
-            assert(pixel.module == PIXEL_NO_MODULE ||
-                   link_serves(slots, fed.id, pixel_word_link(word), pixel.module));
+            if (pixel.module != PIXEL_NO_MODULE)
+                assert(link_serves(slots, fed.id, pixel_word_link(word), pixel.module));
         }
         out.words[2 * fed.offset + half] = pixel;
     }

@@ -101,7 +101,7 @@ static struct track_capacities capacities_at(uint32_t shift)
 {
     struct track_capacities most;
     most.hits_per_layer = capacity_shrunk(TRACKS_MOST_HITS_PER_LAYER, 64, shift);
-    most.partners = capacity_shrunk(TRACKS_MOST_PARTNERS, 16, shift);
+    most.partners = capacity_shrunk(TRACKS_MOST_PARTNERS, 8, shift);
     most.doublets_per_hit = capacity_shrunk(TRACKS_MOST_DOUBLETS_PER_HIT, 6, shift);
     most.doublets = capacity_shrunk(TRACKS_MOST_DOUBLETS, 256, shift);
     most.neighbours = capacity_shrunk(TRACKS_MOST_NEIGHBOURS, 2, shift);

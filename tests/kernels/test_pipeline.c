@@ -69,6 +69,30 @@ static void ordinary_events_pass_with_every_defect_on(void **state)
     pipeline_close(pipeline);
 }
 
+static void small_events_overflow_shrunken_capacities(void **state)
+{
+    struct pipeline *pipeline = open_pipeline(PIPELINE_ALL, 0, NULL);
+    const struct pipeline_results *results = pipeline_results(pipeline);
+    struct yield full = run(pipeline, "collisions", 1);
+    uint32_t track_overflows = 0;
+    bool truncated = false, vertex_overflow = false;
+    for (uint32_t shift = 1; shift <= MAX_CAPACITY_SHIFT; shift++) {
+        pipeline_shrink_capacities(pipeline, shift);
+        const char *scenario = shift % 2 ? "collisions" : "degenerate-hits";
+        assert_true(run(pipeline, scenario, shift).pixel_hits);
+        truncated |= results->pixel.counts.truncated > 0;
+        track_overflows |= results->tracks.overflows;
+        vertex_overflow |= results->vertices.overflow;
+    }
+    assert_true(truncated);
+    assert_true(vertex_overflow);
+    assert_int_equal(track_overflows, 2 * OVERFLOW_TUPLETS - 1);
+
+    pipeline_shrink_capacities(pipeline, 0);
+    assert_same_yield(run(pipeline, "collisions", 1), full);
+    pipeline_close(pipeline);
+}
+
 static void an_event_leaves_nothing_to_the_next(void **state)
 {
     struct pipeline *pipeline = open_pipeline(PIPELINE_ALL, 0, NULL);
@@ -205,6 +229,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_scenario_passes),
         cmocka_unit_test(ordinary_events_pass_with_every_defect_on),
+        cmocka_unit_test(small_events_overflow_shrunken_capacities),
         cmocka_unit_test(an_event_leaves_nothing_to_the_next),
         cmocka_unit_test(each_detector_runs_alone),
         cmocka_unit_test(a_folder_without_conditions_is_refused),

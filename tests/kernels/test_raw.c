@@ -25,8 +25,29 @@ static void a_range_of_feds_reaches_the_device(void **state)
     allocator_trim(&allocator);
 }
 
+static void the_limits_shrink_to_their_floors(void **state)
+{
+    static const uint8_t bytes[8 * RAW_LEAST_WORDS];
+    struct quench_fed feds[RAW_MOST_FEDS];
+    for (size_t i = 0; i < RAW_MOST_FEDS; i++)
+        feds[i] = (struct quench_fed){10, 8, bytes};
+    struct quench_event event = {.feds = feds, .fed_count = RAW_MOST_FEDS};
+    struct allocator allocator = {0};
+    struct queue queue;
+    queue_open(&queue, &allocator);
+    assert_int_equal(raw_upload(&queue, &event, 10, 10, 1).fed_count, RAW_MOST_FEDS / 2);
+    assert_int_equal(raw_upload(&queue, &event, 10, 10, 64).fed_count, RAW_LEAST_FEDS);
+    feds[0].size = sizeof bytes;
+    assert_int_equal(raw_upload(&queue, &event, 10, 10, 20).dropped_feds, RAW_MOST_FEDS - 1);
+    queue_close(&queue);
+    allocator_trim(&allocator);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_range_of_feds_reaches_the_device)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_range_of_feds_reaches_the_device),
+        cmocka_unit_test(the_limits_shrink_to_their_floors),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
