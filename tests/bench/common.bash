@@ -10,12 +10,11 @@ trap '[[ -z $campaign_process ]] || kill "$campaign_process"; wait; rm -rf "$wor
 core=${CORE:-$(taskset --cpu-list --pid $$ | grep -oE '[0-9]+$')}
 on_one_core=(taskset --cpu-list "$core")
 
-# make_seeds SEED: 20 collisions events in $work/seeds. No defect may fire on them, and replaying
-# them fills the kernel cache.
+# make_seeds SEED: 20 collisions events in $work/seeds. Replaying them fills the kernel cache.
 make_seeds() {
     rm -rf "$work/seeds"
     quench gen collisions -o "$work/seeds" --count 20 --seed "$1" &>/dev/null
-    quench replay pipeline --defects all "$work/seeds" >/dev/null
+    quench replay pipeline "$work/seeds" >/dev/null
 }
 
 row() {

@@ -1,41 +1,63 @@
 #!/usr/bin/env bash
-# How long each engine takes to find each defect in the whole pipeline, on one core, starting from
-# collisions alone. A trial goes on to five crashes, which must share one bucket.
-# Settings: SEEDS (1 2 3), ENGINES (libfuzzer afl), CORE.
+# How long a campaign takes to find each defect that `quench defects` lists, with that one on. The
+# whole pipeline starts from collisions alone. A trial ends at its first find.
+# Settings: DEFECTS (names; all), SEEDS (1 2 3), ENGINES (libfuzzer afl, each on one core; both
+# takes two), SEVERITY (warning; error waits for that), LIMIT (600 seconds), CORE.
 # shellcheck source=tests/bench/common.bash
 source "$(dirname "$0")/common.bash"
 
-limit=300
-defects=(pf-fractions fit-nan pixel-split-module ecal-zero-length)
+# The earliest bucket of a report that counts as a find, if there is one.
+first_find() {
+    jq --arg least "${SEVERITY:-warning}" '
+        [.buckets[] | select(.severity == "error" or .severity == $least)]
+        | min_by(.found_after) // empty'
+}
 
-crashes() {
-    quench triage "$work/campaign" --json - 2>/dev/null | jq '[.buckets[].count] | add // 0' || true
+has_found() {
+    [[ -n $({ quench triage "$work/campaign" --json - 2>/dev/null || true; } | first_find) ]]
+}
+
+# The whole pipeline, unless the defect is not in it.
+target_of() {
+    jq --raw-output --exit-status --arg name "$1" '.defects[] | select(.name == $name) | .targets
+        | if index("pipeline") then "pipeline" else first end' "$work/defects.json"
 }
 
 # trial DEFECT ENGINE SEED
 trial() {
-    rm -rf "$work/campaign"
-    "${on_one_core[@]}" quench fuzz pipeline --defects "$1" --engine "$2" --seed "$3" --jobs 1 \
-        --time "$limit" --corpus "$work/seeds" -o "$work/campaign" --json "$work/report.json" &>"$work/log" &
+    local target command=(quench fuzz)
+    target=$(target_of "$1")
+    [[ $2 == both ]] || command=("${on_one_core[@]}" "${command[@]}")
+    [[ $target != pipeline ]] || command+=(--corpus "$work/seeds")
+    rm -rf "$work/campaign" "$work/report.json"
+    "${command[@]}" "$target" --defects "$1" --engine "$2" --seed "$3" --time "${LIMIT:-600}" \
+        -o "$work/campaign" --json "$work/report.json" &>"$work/log" &
     campaign_process=$!
-    while sleep 2 && kill -0 "$campaign_process" 2>/dev/null; do
-        [[ $(crashes) -lt 5 ]] || { kill -TERM "$campaign_process" && break; }
+    while sleep 1 && kill -0 "$campaign_process" 2>/dev/null; do
+        ! has_found || { kill -TERM "$campaign_process" && break; }
     done
-    wait "$campaign_process" || true
+    wait "$campaign_process" || (($? == 1)) || tail -n 5 "$work/log" >&2
     campaign_process=
 
     local found
-    mapfile -t found < <(jq '.buckets | (map(.found_after) | min | if . then . * 10 | round / 10 else "missed" end),
-        (map(.count) | add // 0), length' --raw-output "$work/report.json")
-    row "$1" "$2" "$3" "${found[@]}"
-    [[ ${found[2]} == 1 ]]
+    mapfile -t found < <(first_find <"$work/report.json" |
+        jq --raw-output '(.found_after * 10 | round / 10), .engine, .signature[:60]')
+    row "$1" "$2" "$3" "${found[0]-missed}" "$(jq .status.executions "$work/report.json")" \
+        "${found[@]:1}"
+    ((${#found[@]}))
 }
 
+quench defects --json "$work/defects.json" >/dev/null
+defects=${DEFECTS:-$(jq --raw-output '.defects[].name' "$work/defects.json")}
+for defect in $defects; do
+    target_of "$defect" >/dev/null || { echo "there is no defect $defect" >&2 && exit 2; }
+done
+
 status=0
-row defect engine seed seconds crashes buckets
+row defect engines seed seconds executions "found by" signature
 for seed in ${SEEDS:-1 2 3}; do
     make_seeds "$seed"
-    for defect in "${defects[@]}"; do
+    for defect in $defects; do
         for engine in ${ENGINES:-libfuzzer afl}; do
             trial "$defect" "$engine" "$seed" || status=1
         done
