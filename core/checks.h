@@ -7,6 +7,7 @@
 // The symbol, the name, and whether "all" stands for it too.
 #define CHECKS(X)             \
     X(BOUNDS, "bounds", true) \
+    X(RACE, "race", true)     \
     X(HANG, "hang", true)
 
 #define X(symbol, name, usual) CHECK_##symbol,
@@ -19,6 +20,9 @@ typedef uint32_t check_set;
 
 #define USUAL_CHECK_BIT(symbol, name, usual) | (check_set)(usual) << CHECK_##symbol
 #define USUAL_CHECKS (0 CHECKS(USUAL_CHECK_BIT))
+
+// Those for which a kernel tells the device of each access to shared and global memory.
+#define WATCHING_CHECKS CHECK_BIT(CHECK_RACE)
 
 extern const char *const check_names[CHECK_COUNT];
 

@@ -55,16 +55,19 @@ void report_deliver(struct finding finding)
     free(finding.signature);
 }
 
+uint32_t report_site(const struct thread *thread, uint32_t site)
+{
+    const struct kernel_image *image = resident_of(thread)->kernel->image;
+    for (const struct frame *frame = thread->frame->caller;
+         frame && !image->places[image->sites[site].place].own; frame = frame->caller)
+        site = image->places[image->sites[frame->site].place].file ? frame->site : site;
+    return site;
+}
+
 const struct place *report_place(const struct thread *thread, uint32_t site)
 {
     const struct kernel_image *image = resident_of(thread)->kernel->image;
-    const struct place *place = &image->places[image->sites[site].place];
-    for (const struct frame *frame = thread->frame->caller; frame && !place->own;
-         frame = frame->caller) {
-        const struct place *caller = &image->places[image->sites[frame->site].place];
-        place = caller->file ? caller : place;
-    }
-    return place;
+    return &image->places[image->sites[report_site(thread, site)].place];
 }
 
 struct witness report_witness(const struct thread *thread, const struct place *place)
@@ -194,6 +197,12 @@ void report_refusal(const char *what)
     else if (is_news(SEVERITY_ERROR, what) &&
              !journal_append("unsupported", json_pack("{so}", "what", json_text(what))))
         text_print(stderr, "quench: unsupported: %s\n", what);
+}
+
+void report_limit(const char *what)
+{
+    report_refusal(what);
+    fail_device(KIND_OUT_OF_MEMORY);
 }
 
 // Of all the kernel's accesses, the one that came closest to the end of a buffer without using it

@@ -8,7 +8,8 @@
 // NULL if no harness listens.
 extern const struct control_listener *report_listener;
 
-// The innermost place of the user's own, at the site or in a caller.
+// The innermost place of the user's own, at the site or in a caller; and the site that has it.
+uint32_t report_site(const struct thread *thread, uint32_t site);
 const struct place *report_place(const struct thread *thread, uint32_t site);
 
 // Where something happened. A place in the host has only a function, and perhaps a statement.
@@ -53,6 +54,9 @@ void report_host_fault(enum finding_kind kind, const char *culprit, const char *
 
 // Something that the virtual GPU cannot do. Each is told once.
 void report_refusal(const char *what);
+
+// The same for a limit that a running grid meets, which fails the device.
+_Noreturn void report_limit(const char *what);
 
 // Tells the journal of the launches since it last heard; with `final`, of the headroom too.
 void report_launches(struct kernel *kernel, bool final);

@@ -75,7 +75,7 @@ enum ptx_space locate(struct translator *translator, const struct ptx_operand *a
     known.offset += address->bits;
     const char *pointer = offset ? NULL : known_pointer(translator, known, site);
     if (pointer) {
-        emit(translator, "u8 *at = %s;", pointer);
+        emit(translator, "u8 *at = %s; u64 address = 0;", pointer);
         return known.variable->space;
     }
     emit(translator, "u64 address = %s + %#" PRIx64 "ULL + %s;",
@@ -119,6 +119,8 @@ static void transfer(struct translator *translator, enum access access)
     if (instruction->used_bytes && !writes)
         site.size = (uint8_t)MIN(site.size, 32 - __builtin_clz(instruction->used_bytes));
     enum ptx_space space = locate(translator, &instruction->operands[!writes], NULL, site);
+    site.space = (uint8_t)space;
+    watch_before(translator, site);
 
     emit(translator, "%s value = 0;", ptx_types[type].name);
     for (uint32_t i = 0, offset = 0; i < count; i++, offset += each) {
@@ -134,6 +136,7 @@ static void transfer(struct translator *translator, enum access access)
                  MIN(each, site.size - offset));
         assign(translator, part, type, "value");
     }
+    watch_after(translator, ordered_site(translator, site));
     allow_preemption(translator, space);
 }
 
@@ -166,6 +169,7 @@ static void fence(struct translator *translator)
     while (take_one_of(translator, kinds) >= 0)
         continue;
     hint(translator);
+    watch_fence(translator);
 }
 
 // A policy is opaque, and nothing here reads one.

@@ -76,9 +76,11 @@ static void update_atomically(struct translator *translator)
     if (!expect_access_operands(translator, first + 2 + exchanges))
         return;
     const struct ptx_operand *operands = instruction->operands;
-    enum ptx_space space =
-        locate(translator, &operands[first], NULL,
-               access_site(ACCESS_ATOMIC, take_space(translator), ptx_types[type].size * count));
+    struct site site =
+        access_site(ACCESS_ATOMIC, take_space(translator), ptx_types[type].size * count);
+    enum ptx_space space = locate(translator, &operands[first], NULL, site);
+    site.space = (uint8_t)space;
+    watch_before(translator, site);
     emit(translator, "pred global = %s;",
          space == SPACE_GENERIC  ? "is_global(address)"
          : space == SPACE_GLOBAL ? "true"
@@ -91,6 +93,8 @@ static void update_atomically(struct translator *translator)
         emit_update(translator, type, update);
         emit(translator, "olds[%u] = old;", i);
     }
+    emit(translator, "at -= %u;", site.size);
+    watch_after(translator, ordered_site(translator, site));
     for (uint32_t i = 0; first && i < count; i++)
         assign(translator, part_of(translator, operands, i, count), type,
                scratch(translator, "olds[%u]", i));

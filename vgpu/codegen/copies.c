@@ -9,16 +9,21 @@ static const char *on_barrier(struct translator *translator, const struct ptx_op
                               enum ptx_space space, enum mbarrier_operation operation,
                               const char *value)
 {
-    locate(translator, address, NULL, access_site(ACCESS_ATOMIC, space, sizeof(uint64_t)));
-    return scratch(translator, "services.mbarrier(thread, %u, at, %d, %s)", site_here(translator),
-                   operation, value);
+    struct site site = access_site(ACCESS_ATOMIC, space, sizeof(uint64_t));
+    site.space = (uint8_t)locate(translator, address, NULL, site);
+    watch_before(translator, site);
+    emit(translator, "u64 outcome = services.mbarrier(thread, %u, at, %d, %s);",
+         site_here(translator), operation, value);
+    watch_after(translator, ordered_barrier_site(translator, site, operation));
+    return "outcome";
 }
 
 static void tell_barrier(struct translator *translator, const struct ptx_operand *address,
                          enum ptx_space space, enum mbarrier_operation operation, const char *value)
 {
     emit(translator, "{");
-    emit(translator, "%s; }", on_barrier(translator, address, space, operation, value));
+    on_barrier(translator, address, space, operation, value);
+    emit(translator, "}");
 }
 
 // arrive state, [address]{, count}     arrive.expect_tx state, [address], bytes
@@ -96,17 +101,20 @@ static void fetch(struct translator *translator, enum ptx_space space, const cha
                   uint32_t size, const char *piece)
 {
     emit(translator, "{");
-    locate(translator, &translator->instruction->operands[1], offset,
-           access_site(ACCESS_READ, space, size));
+    struct site site = access_site(ACCESS_READ, space, size);
+    site.space = (uint8_t)locate(translator, &translator->instruction->operands[1], offset, site);
+    watch_after(translator, site);
     emit(translator, "__builtin_memcpy(%s, at, %u); }", piece, size);
 }
 
 static void deliver(struct translator *translator, enum ptx_space space, const char *offset,
                     uint32_t size)
 {
-    locate(translator, translator->instruction->operands, offset,
-           access_site(ACCESS_WRITE, space, size));
+    struct site site = access_site(ACCESS_WRITE, space, size);
+    site.space = (uint8_t)locate(translator, translator->instruction->operands, offset, site);
+    watch_before(translator, site);
     emit(translator, "__builtin_memcpy(at, piece, %u);", size);
+    watch_after(translator, site);
 }
 
 // cp.async [to], [from], size{, size of the source | whether to ignore it}: zeros fill the rest.

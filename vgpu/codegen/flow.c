@@ -137,6 +137,11 @@ static uint64_t *live_before(const struct flow *flow, const struct basic_block *
     return live;
 }
 
+uint64_t *flow_live_before(const struct flow *flow, uint32_t instruction)
+{
+    return live_before(flow, &flow->blocks[flow->block_of[instruction]], instruction);
+}
+
 uint64_t *flow_live_after(const struct flow *flow, uint32_t instruction)
 {
     return live_before(flow, &flow->blocks[flow->block_of[instruction]], instruction + 1);

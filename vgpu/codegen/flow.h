@@ -27,7 +27,8 @@ void flow_free(struct flow *flow);
 // Every cycle holds such an edge.
 bool flow_leads_back(const struct flow *flow, uint32_t from, uint32_t to);
 
-// The registers that are live after an instruction, as a set of bits to free().
+// The registers that are live before or after an instruction, as a set of bits to free().
+uint64_t *flow_live_before(const struct flow *flow, uint32_t instruction);
 uint64_t *flow_live_after(const struct flow *flow, uint32_t instruction);
 
 // Takes the registers that the instruction writes out of a set.

@@ -73,6 +73,14 @@ void emit_step(struct translator *translator)
     free(live);
 }
 
+void emit_hold(struct translator *translator)
+{
+    uint64_t *live = flow_live_before(&translator->flow, current_index(translator));
+    emit(translator, "thread->site = %u;", site_here(translator));
+    emit(translator, "stop_%u:;", stop_saving(translator, live, "HELD"));
+    free(live);
+}
+
 // Only an edge that leaves a choice has a counter.
 void emit_jump(struct translator *translator, uint32_t target)
 {
@@ -158,6 +166,8 @@ void translate_function(struct translator *translator, size_t number, struct buf
     translator->known_addresses =
         memory_allocate(function->register_count, sizeof(struct known_address));
     translator->frame_grows = false;
+    translator->deciding = memory_allocate(function->register_count, sizeof(bool));
+    find_deciding_registers(translator);
     find_known_addresses(translator);
     if (translator->options.fuse && function->unit->may_fuse)
         find_fusions(translator);
@@ -168,6 +178,7 @@ void translate_function(struct translator *translator, size_t number, struct buf
     free(translator->fusions);
     free(translator->factor_types);
     free(translator->known_addresses);
+    free(translator->deciding);
     free(translator->place_numbers);
     flow_free(&translator->flow);
     buffer_free(&translator->code);

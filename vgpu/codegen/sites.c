@@ -115,22 +115,37 @@ static void add_place(struct translator *translator, uint32_t index)
                                .own = !source->of_toolkit && !is_accessor(name)};
     }
     name = name ? name : signature_function_name(function->name);
+    found.identity = signature_place(name, found.statement, found.line);
+    *APPEND(translator->place_identities, translator->place_count) = found.identity;
     buffer_print(&translator->places, "{%s, %s, %s, %u, %u, %d},\n", quoted(translator, name),
                  quoted(translator, found.file), quoted(translator, found.statement), found.line,
-                 signature_place(name, found.statement, found.line), found.own);
+                 found.identity, found.own);
     free(name);
+}
+
+static uint32_t place_of(struct translator *translator, const struct ptx_instruction *instruction)
+{
+    uint32_t *number = &translator->place_numbers[instruction->place + 1]; // PTX_NONE wraps to 0
+    if (!*number) {
+        add_place(translator, instruction->place);
+        *number = (uint32_t)translator->place_count;
+    }
+    return *number - 1;
+}
+
+uint32_t place_identity(struct translator *translator)
+{
+    uint32_t place = place_of(translator, translator->instruction);
+    return translator->place_identities[place];
 }
 
 uint32_t add_site(struct translator *translator, const struct ptx_instruction *instruction,
                   struct site site)
 {
-    uint32_t *number = &translator->place_numbers[instruction->place + 1]; // PTX_NONE wraps to 0
-    if (!*number) {
-        add_place(translator, instruction->place);
-        *number = ++translator->place_count;
-    }
-    buffer_print(&translator->sites, "{%u, %u, %u, %u, %u, %u},\n", *number - 1, site.loop,
-                 site.access, site.space, site.size, site.alignment);
+    buffer_print(&translator->sites, "{%u, %u, %u, %u, %u, %u, %u, %d, %d, %d, %d},\n",
+                 place_of(translator, instruction), site.loop, site.access, site.space, site.size,
+                 site.alignment, site.strength, site.acquires, site.releases, site.polls,
+                 site.swaps);
     return translator->site_count++;
 }
 

@@ -153,6 +153,7 @@ void translate_instruction(struct translator *translator, uint32_t index)
     if (instruction->guard)
         emit(translator, "if (%s)", value_of(translator, instruction->guard, TYPE_PRED));
     emit(translator, "{ // %u: %s", instruction->line, instruction->name);
+    allow_hold(translator);
     size_t family = 0;
     while (family < COUNT_OF(families) && !families[family](translator))
         family++;

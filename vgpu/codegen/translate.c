@@ -157,6 +157,7 @@ bool translate_kernel(struct ptx_module *module, struct ptx_function *kernel,
     free(translator.functions);
     free(translator.shared_variables);
     free(translator.variables);
+    free(translator.place_identities);
     free_sources(&translator);
     buffer_free(&translator.places);
     buffer_free(&translator.sites);

@@ -29,7 +29,9 @@ struct translator {
     uint32_t *variables; // the others that it names, by their index in the module
     size_t variable_count;
     struct buffer places, sites;
-    uint32_t place_count, site_count, edge_count, comparison_count;
+    uint32_t *place_identities;
+    size_t place_count;
+    uint32_t site_count, edge_count, comparison_count;
     struct source_file *sources;
     size_t source_count;
 
@@ -43,6 +45,7 @@ struct translator {
     uint8_t *fusions;        // for each register, the choices of enum fusing under which it fuses
     enum ptx_type *factor_types;           // for each that does
     struct known_address *known_addresses; // for each register
+    bool *deciding;                        // likewise: its value bears on a branch
 
     // The current instruction.
     const struct ptx_instruction *instruction;
@@ -106,6 +109,16 @@ void allow_preemption(struct translator *translator, enum ptx_space space);
 enum ptx_space locate(struct translator *translator, const struct ptx_operand *address,
                       const char *offset, struct site site);
 
+// ordering.c. The first of a pair comes after locate(), whose space the site must have.
+void find_deciding_registers(struct translator *translator);
+struct site ordered_site(const struct translator *translator, struct site site);
+struct site ordered_barrier_site(const struct translator *translator, struct site site,
+                                 enum mbarrier_operation operation);
+void watch_before(struct translator *translator, struct site site);
+void watch_after(struct translator *translator, struct site site);
+void watch_fence(struct translator *translator);
+void allow_hold(struct translator *translator);
+
 // comparisons.c: an expression of a and b.
 const char *take_test(struct translator *translator);
 
@@ -116,6 +129,7 @@ void emit_trap(struct translator *translator, const char *cause);
 uint32_t site_here(struct translator *translator);
 uint32_t add_site(struct translator *translator, const struct ptx_instruction *instruction,
                   struct site site);
+uint32_t place_identity(struct translator *translator);
 const char *quoted(struct translator *translator, const char *text);
 void free_sources(struct translator *translator);
 
@@ -124,6 +138,7 @@ size_t function_number(struct translator *translator, struct ptx_function *funct
 void translate_function(struct translator *translator, size_t number, struct buffer *source);
 void emit_jump(struct translator *translator, uint32_t target);
 void emit_step(struct translator *translator);
+void emit_hold(struct translator *translator); // before the current instruction
 
 // Saves the registers that outlive the instruction, but for its results, and returns `reason`. The
 // thread comes back at the label stop_N, which the caller places; N is the result.

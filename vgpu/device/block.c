@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "vgpu/checks/progress.h"
+#include "vgpu/checks/race.h"
 #include "vgpu/device/backing.h"
 
 #include <assert.h>
@@ -10,6 +11,10 @@
 // Long enough that stopping costs little, short enough that a spinning thread wastes little.
 #define QUANTUM 512
 #define PREEMPTIVE_QUANTUM 8
+
+// The others may be spinning for a lane that is held, so it goes on after this many of their steps.
+#define HOLD_STEPS (1U << 15)
+#define MAX_PATIENCE 4
 
 static size_t aligned(size_t size)
 {
@@ -21,7 +26,7 @@ static size_t shared_size(const struct kernel *kernel, const struct launch *laun
     return kernel->image->reserved_size + kernel->image->shared_size + launch->dynamic_shared_size;
 }
 
-static void split_index(uint64_t number, const uint32_t size[3], uint32_t index[3])
+void split_index(uint64_t number, const uint32_t size[3], uint32_t index[3])
 {
     index[0] = (uint32_t)(number % size[0]);
     index[1] = (uint32_t)(number / size[0] % size[1]);
@@ -85,6 +90,7 @@ void block_destroy(struct resident *resident)
 {
     for (uint32_t rank = 0; resident->live_warps && rank < resident->thread_count; rank++)
         close_calls(&resident->threads[rank]);
+    watch_leave_resident(resident);
     backing_release(resident, resident->backing_size);
 }
 
@@ -117,6 +123,32 @@ void block_start(struct resident *resident, uint64_t number)
         (uint32_t)MIN(device.preempt ? PREEMPTIVE_QUANTUM : QUANTUM, device.step_budget);
     resident->steps = resident->block.clock = 0;
     resident->suspect = (struct suspect){0};
+    resident->held_warps = 0;
+    resident->hold_odds = resident->kernel->options.held_place ? 1U << 2 * device_choose(3) : 0;
+}
+
+// Each block draws its odds: holding all lanes lines them up, and holding few lets the rest get
+// far.
+static void hold_by_lot(struct resident *resident, uint32_t index, uint32_t lane)
+{
+    if (device_choose(resident->hold_odds))
+        return;
+    if (!resident->held_warps) {
+        resident->hold_ends = resident->steps + HOLD_STEPS;
+        resident->patience = device_choose(MAX_PATIENCE + 1);
+    }
+    resident->held_warps |= 1U << index;
+    resident->warps[index].held |= 1U << lane;
+    resident->warps[index].runnable &= ~(1U << lane);
+}
+
+static void end_hold(struct resident *resident)
+{
+    while (resident->held_warps) {
+        struct warp *warp = &resident->warps[take_lowest(&resident->held_warps)];
+        warp->runnable |= warp->held;
+        warp->held = 0;
+    }
 }
 
 // Gives each runnable lane a turn. A seed picks the first lane, the direction and the turn's
@@ -140,6 +172,10 @@ static void run_warp(struct resident *resident, uint32_t index)
         if (reason == YIELDED) {
             if (!resident->quantum)
                 progress_watch(resident, thread);
+            continue;
+        }
+        if (reason == HELD) {
+            hold_by_lot(resident, index, lane);
             continue;
         }
         warp->runnable &= ~(1U << lane);
@@ -170,7 +206,11 @@ bool block_run(struct resident *resident, uint64_t steps)
             index -= index >= count ? count : 0;
         }
         barriers_settle(resident);
-        if (!moved)
+        if (resident->held_warps && (!moved || resident->steps > resident->hold_ends)) {
+            if (!moved && resident->patience--)
+                return false;
+            end_hold(resident);
+        } else if (!moved)
             progress_report_deadlock(resident);
         if (resident->steps > device.step_budget && resident->live_warps &&
             check_is_on(device.checks, CHECK_HANG))

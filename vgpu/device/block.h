@@ -7,11 +7,12 @@
 
 #define BARRIER_COUNT 16
 
-// Each has a bit for each lane. A live lane that is in neither of the others waits at a barrier.
+// Each has a bit for each lane. A live lane that is in none of the others waits at a barrier.
 struct warp {
     uint32_t live;
     uint32_t runnable;
     uint32_t meeting;
+    uint32_t held; // before the statement that the seed names
 };
 
 struct barrier {
@@ -41,6 +42,12 @@ struct resident {
     uint32_t quantum;       // the most steps in a thread's turn
     uint64_t steps;
     struct suspect suspect;
+    uint32_t held_warps;
+    uint64_t hold_ends; // in steps
+    uint32_t hold_odds; // one in so many is held
+    uint32_t patience; // turns that it still leaves to other blocks, once only held lanes could run
+    struct watch *watch;       // the grid's, or NULL
+    struct block_order *order; // with it
 };
 
 static inline struct resident *resident_of(const struct thread *thread)
@@ -55,6 +62,15 @@ static inline uint32_t take_lowest(uint32_t *set)
     *set &= *set - 1;
     return index;
 }
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared
+#define FOR_EACH_BIT(index, set)               \
+    for (uint32_t rest_##index = (set), index; \
+         rest_##index && (index = take_lowest(&rest_##index), true);)
+// NOLINTEND(bugprone-macro-parentheses)
+
+// The x, y and z of the block or thread with this number.
+void split_index(uint64_t number, const uint32_t size[3], uint32_t index[3]);
 
 // Room for any block of this launch; NULL if the host has none.
 struct resident *block_create(struct kernel *kernel, const struct launch *launch);

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "vgpu/checks/bounds.h"
 #include "vgpu/checks/feedback.h"
+#include "vgpu/checks/race.h"
 #include "vgpu/checks/report.h"
 #include "vgpu/device/block.h"
 #include "vgpu/device/memory.h"
@@ -30,6 +31,7 @@ struct device device = {.checks = USUAL_CHECKS, .step_budget = DEFAULT_STEP_BUDG
 struct grid {
     struct launch launch;
     struct kernel *kernel;
+    struct watch *watch;
     uint64_t block_count, started;
     uint32_t shuffle;
     uint32_t turn;
@@ -64,6 +66,7 @@ void grid_destroy(struct grid *grid)
 {
     for (size_t i = 0; i < MAX_RESIDENT_BLOCKS && grid->residents[i]; i++)
         block_destroy(grid->residents[i]);
+    watch_destroy(grid->watch);
     if (grid->launch.workspace)
         memory_release(memory_find(grid->launch.workspace));
     free(grid);
@@ -90,7 +93,9 @@ static uint32_t admit_block(struct grid *grid)
     struct resident **resident = &grid->residents[grid->resident_count];
     if (!*resident && !(*resident = block_create(grid->kernel, &grid->launch)))
         run_out_of_memory(grid);
-    block_start(*resident, next_block_number(grid));
+    uint64_t number = next_block_number(grid);
+    block_start(*resident, number);
+    watch_start_block(grid->watch, *resident, number);
     return grid->resident_count++;
 }
 
@@ -169,8 +174,10 @@ bool grid_run(struct grid *grid)
     fenv_t host;
     fegetenv(&host);
     fesetenv(FE_DFL_ENV);
-    if (!grid->started)
+    if (!grid->started) {
         begin(grid->kernel);
+        grid->watch = watch_create(grid->kernel, grid->block_count);
+    }
     kernel_bind(grid->kernel);
     bounds_open(grid->kernel);
     if (!_setjmp(escape))
@@ -181,6 +188,11 @@ bool grid_run(struct grid *grid)
         feedback_end_launch(grid->kernel);
     fesetenv(&host);
     return over;
+}
+
+struct footprint grid_footprint(const struct grid *grid)
+{
+    return watch_footprint(grid->watch);
 }
 
 void grid_abandon(void)

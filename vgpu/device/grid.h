@@ -2,6 +2,7 @@
 // that blocks can wait for each other. Several grids may be in progress at once.
 #pragma once
 
+#include "vgpu/checks/footprint.h"
 #include "vgpu/device/program.h"
 
 struct grid;
@@ -14,6 +15,9 @@ void grid_destroy(struct grid *grid);
 
 // Runs for a while on the active device. True once it has ended, or has failed the device.
 bool grid_run(struct grid *grid);
+
+// So far. It is empty unless one of WATCHING_CHECKS is on.
+struct footprint grid_footprint(const struct grid *grid);
 
 // Leaves the running grid from wherever it is. For a fault.
 _Noreturn void grid_abandon(void);

@@ -3,20 +3,12 @@
 
 #include "core/memory.h"
 #include "vgpu/checks/bounds.h"
+#include "vgpu/checks/race.h"
 #include "vgpu/checks/report.h"
 #include "vgpu/device/block.h"
-#include "vgpu/device/grid.h"
 #include "vgpu/device/memory.h"
 
 #include <inttypes.h>
-
-// A program can cope with a full heap, but this is a limit of ours, and must not pass for one.
-static _Noreturn void give_up(void)
-{
-    report_refusal("so many live blocks from malloc on the device that addresses ran out");
-    device_fail(KIND_OUT_OF_MEMORY);
-    grid_abandon();
-}
 
 uint64_t heap_allocate(uint64_t size)
 {
@@ -24,8 +16,9 @@ uint64_t heap_allocate(uint64_t size)
     if (size > gpu->heap_limit - MIN(gpu->heap_used, gpu->heap_limit))
         return 0;
     struct allocation *allocation = memory_take(MEMORY_DEVICE, size, NULL);
+    // A program can cope with a full heap, but this is a limit of ours, and must not pass for one.
     if (!allocation)
-        give_up();
+        report_limit("so many live blocks from malloc on the device that addresses ran out");
     allocation->on_heap = true;
     gpu->heap_used += size;
     return allocation->start;
@@ -45,5 +38,6 @@ void heap_release(struct thread *thread, uint32_t site, uint64_t address)
                      allocation->number, allocation->size);
     // What the kernel has reached of the block, it could otherwise go on using without asking.
     bounds_close(resident_of(thread)->kernel);
+    watch_forget(thread, allocation->host, allocation->size);
     memory_release(allocation);
 }

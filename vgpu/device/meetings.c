@@ -2,13 +2,8 @@
 #include "vgpu/device/block.h"
 
 #include "core/memory.h"
+#include "vgpu/checks/order.h"
 #include "vgpu/checks/report.h"
-
-// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared
-#define FOR_EACH_BIT(index, set)               \
-    for (uint32_t rest_##index = (set), index; \
-         rest_##index && (index = take_lowest(&rest_##index), true);)
-// NOLINTEND(bugprone-macro-parentheses)
 
 static bool same_meeting(const struct thread *a, const struct thread *b)
 {
@@ -118,6 +113,7 @@ static void arrive_at_barrier(struct resident *resident, uint32_t warp, const st
     resident->busy_barriers |= 1U << meeting->selector;
     barrier->expected = meeting->extent / WARP_SIZE;
     barrier->arrivals++;
+    order_warp_arrives(resident, meeting->selector, warp);
     if (meeting->kind == MEET_BARRIER_ARRIVE)
         resident->warps[warp].runnable = resident->warps[warp].live;
     else
@@ -151,6 +147,8 @@ void warp_settle(struct resident *resident, uint32_t index)
         } else {
             give_results(lanes, group, kind);
             warp->runnable |= group;
+            if (kind == MEET_SYNC && !leader->meeting.by_site)
+                order_lanes_meet(resident, index, group);
         }
     }
 }
@@ -190,6 +188,7 @@ void barriers_settle(struct resident *resident)
         }
         if (reduces)
             reduce_over_barrier(resident, barrier->waiting);
+        order_warps_leave(resident, number, barrier->waiting);
         *barrier = (struct barrier){0};
         resident->busy_barriers &= ~(1U << number);
     }

@@ -3,6 +3,8 @@
 #include "core/memory.h"
 #include "vgpu/checks/bounds.h"
 #include "vgpu/checks/feedback.h"
+#include "vgpu/checks/order.h"
+#include "vgpu/checks/race.h"
 #include "vgpu/checks/report.h"
 #include "vgpu/device/backing.h"
 #include "vgpu/device/block.h"
@@ -62,6 +64,8 @@ static void fail_assertion(struct thread *thread, uint32_t site, uint64_t text, 
 
 const struct services device_services = {
     .locate = bounds_locate,
+    .observe = race_observe,
+    .fence = order_fence,
     .compare = feedback_compare,
     .enter = enter,
     .leave = frame_close,

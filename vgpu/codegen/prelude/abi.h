@@ -59,7 +59,7 @@ struct region {
     ((struct region *)TABLE_START + ((address) >> GLOBAL_SLOT_BITS & (GLOBAL_SLOTS - 1)))
 
 // Why a function came back. Anything but RETURNED leaves its frame ready to be resumed.
-enum stop { RETURNED, EXITED, YIELDED, MEETING };
+enum stop { RETURNED, EXITED, YIELDED, MEETING, HELD };
 
 // What the lanes of a warp can meet for.
 enum meeting_kind {
@@ -164,6 +164,9 @@ struct place {
 
 enum access { ACCESS_NONE, ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC };
 
+// With which others an access is atomic. The last two also give the scope of a fence.
+enum strength { STRENGTH_PLAIN, STRENGTH_VOLATILE, STRENGTH_BLOCK, STRENGTH_DEVICE };
+
 // An instruction that can fault or stop.
 struct site {
     uint32_t place;
@@ -172,6 +175,10 @@ struct site {
     uint8_t space; // enum ptx_space
     uint8_t size;
     uint8_t alignment;
+    uint8_t strength; // like the rest, only where the device is told of the access or fence
+    bool acquires, releases;
+    bool polls; // what it reads decides a branch, as with a flag or a lock
+    bool swaps; // a compare-and-swap
 };
 
 // A comparison that an engine may want to see. It reports while `quota` lasts.
@@ -205,6 +212,9 @@ enum mbarrier_operation {
 // What a kernel may ask of the device. A fault does not return.
 struct services {
     void *(*locate)(struct thread *thread, uint32_t site, uint64_t address);
+    void (*observe)(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
+                    const uint8_t *before);
+    void (*fence)(struct thread *thread, uint32_t site);
     void (*compare)(struct comparison *comparison, uint32_t size, uint64_t left, uint64_t right);
     void (*enter)(struct thread *thread, uint32_t site, const struct function *callee,
                   uint32_t argument_size);

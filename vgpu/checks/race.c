@@ -1,0 +1,276 @@
+#include "vgpu/checks/race.h"
+
+#include "core/memory.h"
+#include "core/random.h"
+#include "vgpu/checks/order.h"
+#include "vgpu/checks/race_report.h"
+#include "vgpu/checks/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// A race in a loop comes up millions of times, and wording it is slow.
+#define REMEMBERED_PAIRS 251
+
+struct watch {
+    const struct kernel *kernel;
+    bool reports;
+    struct shadow shadow;
+    struct grid_order order;
+    uint64_t told[REMEMBERED_PAIRS];
+};
+
+// The access in hand.
+struct visit {
+    struct watch *watch;
+    struct block_order *order;
+    const struct thread *thread;
+    struct record record;
+    uint32_t dead_before; // in shared memory, no access can race with those before a barrier
+    bool writes;
+    struct page *page;
+    size_t cell;
+};
+
+struct watch *watch_create(const struct kernel *kernel, uint64_t block_count)
+{
+    if (!(kernel->options.checks & WATCHING_CHECKS))
+        return NULL;
+    struct watch *watch = memory_allocate(1, sizeof *watch);
+    watch->kernel = kernel;
+    watch->reports = kernel->checked && check_is_on(kernel->options.checks, CHECK_RACE);
+    order_open_grid(&watch->order, block_count);
+    return watch;
+}
+
+void watch_destroy(struct watch *watch)
+{
+    if (!watch)
+        return;
+    shadow_free(&watch->shadow);
+    order_close_grid(&watch->order);
+    free(watch);
+}
+
+void watch_start_block(struct watch *watch, struct resident *resident, uint64_t number)
+{
+    if (!watch)
+        return;
+    if (watch->kernel->image->site_count > RECORD_SITES)
+        report_limit("a kernel has more accesses than the check for races can count");
+    if (!resident->order)
+        resident->order = memory_allocate(1, sizeof *resident->order);
+    resident->watch = watch;
+    order_start_block(resident->order, &watch->order, number);
+}
+
+void watch_leave_resident(struct resident *resident)
+{
+    if (resident->order)
+        order_close_block(resident->order);
+    free(resident->order);
+}
+
+void watch_forget(const struct thread *thread, const void *host, size_t size)
+{
+    if (resident_of(thread)->watch)
+        shadow_forget(&resident_of(thread)->watch->shadow, host, size);
+}
+
+struct footprint watch_footprint(const struct watch *watch)
+{
+    return watch ? shadow_footprint(&watch->shadow, watch->kernel->image) : (struct footprint){0};
+}
+
+static inline struct record record_in(const struct visit *visit, enum plane plane)
+{
+    const struct record *records = visit->page->planes[plane];
+    return records ? records[visit->cell] : (struct record){0};
+}
+
+static inline void put(struct visit *visit, enum plane plane, struct record record)
+{
+    struct record *records = visit->page->planes[plane];
+    if (!records)
+        records = shadow_add_plane(&visit->watch->shadow, visit->page, plane);
+    records[visit->cell] = record;
+}
+
+static inline bool is_before(const struct visit *visit, struct record earlier)
+{
+    return earlier.era < visit->dead_before || order_precedes(visit->order, earlier, visit->record);
+}
+
+// The model takes any volatile access for a relaxed atomic one. That is how a flag is meant, which
+// someone polls; data that is merely declared volatile races like any other.
+static bool is_volatile_data(struct record store, struct record other)
+{
+    return store.strength == STRENGTH_VOLATILE && !other.polls;
+}
+
+static bool are_atomic_together(const struct visit *visit, struct record earlier, bool wrote)
+{
+    struct record now = visit->record;
+    if (earlier.strength == STRENGTH_PLAIN || now.strength == STRENGTH_PLAIN ||
+        (wrote && is_volatile_data(earlier, now)) ||
+        (visit->writes && is_volatile_data(now, earlier)))
+        return false;
+    return (earlier.strength != STRENGTH_BLOCK && now.strength != STRENGTH_BLOCK) ||
+           order_block_of(visit->order, earlier) == visit->order->number;
+}
+
+// Where many threads store one value and each then reads it, each has its own store to go by.
+static bool is_harmless(const struct visit *visit, struct record earlier)
+{
+    struct record latest = record_in(visit, PLANE_UPDATE + 1);
+    if (visit->writes)
+        return visit->record.silent;
+    return earlier.silent || (latest.silent && latest.era >= visit->dead_before &&
+                              latest.era >= earlier.era && is_before(visit, latest));
+}
+
+static __attribute__((noinline)) void conflict(const struct visit *visit, enum plane plane)
+{
+    struct record earlier = record_in(visit, plane);
+    bool wrote = plane < PLANE_READ;
+    if (!visit->watch->reports || are_atomic_together(visit, earlier, wrote))
+        return;
+    bool harmless = is_harmless(visit, earlier);
+    uint64_t pair = ((uint64_t)earlier.site * RECORD_SITES + visit->record.site) * 2 + harmless + 1;
+    if (visit->watch->told[pair % REMEMBERED_PAIRS] == pair)
+        return;
+    visit->watch->told[pair % REMEMBERED_PAIRS] = pair;
+    size_t offset = visit->cell << visit->page->shift;
+    race_report(
+        &(struct race){.thread = visit->thread,
+                       .now = visit->record,
+                       .earlier = earlier,
+                       .writes = visit->writes,
+                       .wrote = wrote,
+                       .harmless = harmless,
+                       .at = (const uint8_t *)visit->page->host + offset,
+                       .address = visit->page->address ? visit->page->address + offset : 0});
+}
+
+// 3 for threads of two blocks, 2 for two warps, 1 for two lanes.
+static inline int distance(const struct visit *visit, struct record a, struct record b)
+{
+    if (order_block_of(visit->order, a) != order_block_of(visit->order, b))
+        return 3;
+    return (a.rank != b.rank) + (a.rank / WARP_SIZE != b.rank / WARP_SIZE);
+}
+
+// An earlier access can go if whatever would race with it also races with this one.
+static inline void keep_in_pair(struct visit *visit, enum plane pair)
+{
+    struct record now = visit->record, first = record_in(visit, pair);
+    if (first.era < visit->dead_before ||
+        (now.strength <= first.strength && is_before(visit, first))) {
+        put(visit, pair, now);
+        return;
+    }
+    struct record second = record_in(visit, pair + 1);
+    if (now.strength < second.strength || second.era < visit->dead_before ||
+        (now.strength == second.strength &&
+         distance(visit, first, now) >= distance(visit, first, second)) ||
+        is_before(visit, second))
+        put(visit, pair + 1, now);
+}
+
+// Shared memory holds nothing until it is stored to, whatever its bytes happen to be.
+static bool has_no_value(const struct visit *visit)
+{
+    for (enum plane plane = PLANE_STORE; plane < PLANE_READ; plane++)
+        if (record_in(visit, plane).era >= visit->order->first_era)
+            return false;
+    return !visit->page->address;
+}
+
+static inline void visit_cell(struct visit *visit)
+{
+    struct page *page = visit->page;
+    FOR_EACH_BIT (plane, visit->writes ? page->used : page->used & ((1U << PLANE_READ) - 1))
+        if (!is_before(visit, page->planes[plane][visit->cell]))
+            conflict(visit, plane);
+
+    if (!visit->writes) {
+        keep_in_pair(visit, PLANE_READ);
+    } else if (visit->record.silent) {
+        put(visit, PLANE_UPDATE + 1, visit->record);
+    } else if (visit->record.strength != STRENGTH_PLAIN) {
+        keep_in_pair(visit, PLANE_UPDATE);
+    } else {
+        FOR_EACH_BIT (plane, page->used)
+            page->planes[plane][visit->cell] = (struct record){0};
+        put(visit, PLANE_STORE, visit->record);
+    }
+}
+
+// For bytes within one page. An access is one whole, so any change is a change in each cell.
+static inline void visit_page(struct visit *visit, uintptr_t at, uint64_t address, uint32_t size)
+{
+    struct shadow *shadow = &visit->watch->shadow;
+    uint32_t offset = at % SHADOW_PAGE_SIZE;
+    uint8_t shift = (uint8_t)__builtin_ctz(offset | size);
+    struct page *page = shadow_find(shadow, at - offset);
+    if (!page) {
+        page = shadow_add_page(shadow, at - offset);
+        page->shift = shift;
+    } else if (page->shift > shift) {
+        shadow_split(shadow, page, shift);
+    }
+    page->address = address ? address - offset : 0;
+    visit->page = page;
+    size_t end = (offset + size) >> page->shift;
+    for (visit->cell = offset >> page->shift; visit->cell < end; visit->cell++) {
+        if (visit->record.silent && has_no_value(visit))
+            visit->record.silent = false;
+        visit_cell(visit);
+    }
+}
+
+static inline bool are_equal(const uint8_t *a, const uint8_t *b, uint32_t size)
+{
+    return size == 4   ? memcmp(a, b, 4) == 0
+           : size == 8 ? memcmp(a, b, 8) == 0
+                       : !memcmp(a, b, size);
+}
+
+void race_observe(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
+                  const uint8_t *before)
+{
+    struct resident *resident = resident_of(thread);
+    struct block_order *order = resident->order;
+    const struct site *access = &resident->kernel->image->sites[site];
+    bool shared = access->space == SPACE_SHARED || address - SHARED_WINDOW < WINDOW_SIZE;
+    if (address - LOCAL_WINDOW < 2 * WINDOW_SIZE) // or among the parameters
+        return;
+
+    // An atomic that changes nothing, as when a lock is found taken, only reads.
+    bool silent = before && are_equal(at, before, access->size);
+    bool writes = before && !(silent && access->access == ACCESS_ATOMIC);
+    struct visit visit = {
+        .watch = resident->watch,
+        .order = order,
+        .thread = thread,
+        .record = {.era = order->era,
+                   .rank = thread->rank & (MAX_THREADS - 1),
+                   .site =
+                       (thread->frame->caller ? report_site(thread, site) : site) % RECORD_SITES,
+                   .strength = access->strength & 3,
+                   .polls = access->polls,
+                   .silent = silent && writes},
+        .dead_before = shared ? order->barrier_era : 1,
+        .writes = writes};
+    if (order->has_locks)
+        order_use_lock(thread, at, shared);
+    if (access->strength != STRENGTH_PLAIN && access->access != ACCESS_WRITE)
+        order_read_flag(thread, access, at);
+    for (uint32_t done = 0, part; done < access->size; done += part) {
+        uintptr_t next = (uintptr_t)at + done;
+        part = MIN(access->size - done, SHADOW_PAGE_SIZE - (uint32_t)(next % SHADOW_PAGE_SIZE));
+        visit_page(&visit, next, shared ? 0 : address + done, part);
+    }
+    if (access->strength != STRENGTH_PLAIN && before)
+        order_write_flag(thread, access, at, before, shared);
+}
