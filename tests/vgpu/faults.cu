@@ -24,6 +24,7 @@ KERNEL(shared_write)
 {
     __shared__ volatile int first[10], second[10];
     second[threadIdx.x % 10] = 0;
+    __syncthreads();
     if (CHOSEN)
         first[at] = second[0];
 }

@@ -9,9 +9,11 @@ struct heard heard;
 
 static void found(const struct finding *finding)
 {
-    finding_free(&heard.finding);
-    heard.finding = finding_copy(finding);
-    heard.findings++;
+    bool is_note = finding->severity == SEVERITY_NOTE;
+    struct finding *last = is_note ? &heard.note : &heard.finding;
+    finding_free(last);
+    *last = finding_copy(finding);
+    ++*(is_note ? &heard.notes : &heard.findings);
 }
 
 static void refused(const char *what)
@@ -26,7 +28,7 @@ void rig_begin(struct environment environment)
     quench_control_1.listen(&(struct control_listener){found, refused});
     assert_int_equal(cudaDeviceReset(), cudaSuccess);
     quench_control_1.begin_input(&environment);
-    heard.findings = heard.refusals = 0;
+    heard.findings = heard.notes = heard.refusals = 0;
 }
 
 void *rig_upload(const void *bytes, size_t size)
@@ -50,7 +52,8 @@ void check_clean(const char *file, int line)
     cudaError_t status = cudaGetLastError();
     if (status == cudaSuccess && !heard.findings && !heard.refusals)
         return;
-    print_error("%s\n%s\n%s\n", cudaGetErrorName(status),
+    print_error("%s\n%s\n%s\n%s\n", cudaGetErrorName(status),
+                heard.findings ? heard.finding.signature : "",
                 heard.findings ? heard.finding.message : "", heard.refusals ? heard.refusal : "");
     _fail(file, line);
 }

@@ -14,8 +14,8 @@ typedef void kernel(void);
 
 // Since rig_begin.
 extern struct heard {
-    size_t findings, refusals;
-    struct finding finding; // the last of each
+    size_t findings, notes, refusals; // the first are errors and warnings
+    struct finding finding, note;     // the last of each
     char *refusal;
 } heard;
 

@@ -9,7 +9,7 @@ kernel global_write, variable_read, shared_write, dynamic_write, local_read, gen
     heap_write, heap_reuse, heap_free, heap_fill, stack_write, stack_growth, async_copy, arriving,
     unsupported;
 
-static const struct fault {
+static const struct mishap {
     kernel *function;
     long long good, bad;
     cudaError_t error;
@@ -106,7 +106,7 @@ static void assert_statement_stands_at_line(const struct finding *finding)
 static void each_fault_is_named_and_its_twin_is_silent(void **state)
 {
     for (size_t i = 0; i < 2 * COUNT_OF(faults); i++) {
-        const struct fault *fault = &faults[i / 2];
+        const struct mishap *fault = &faults[i / 2];
         int *data = begin(i % 2 * i);
         launch(fault->function, data, fault->good);
         assert_clean();

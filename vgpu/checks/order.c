@@ -109,6 +109,7 @@ static struct thread_order *own_order(struct block_order *order, uint32_t rank)
         order->threads = memory_allocate(MAX_THREADS, sizeof *order->threads);
     order->informed = true;
     order->informed_warps |= 1U << rank / WARP_SIZE;
+    order->agreeing[rank / WARP_SIZE] &= ~(1U << rank % WARP_SIZE);
     return &order->threads[rank];
 }
 
@@ -145,18 +146,23 @@ void order_close_block(struct block_order *order)
     free(order->threads);
 }
 
+static uint64_t name_of(const struct block_order *order, uint32_t rank)
+{
+    return (uint64_t)order->number << RANK_BITS | rank;
+}
+
 static void add_news(const struct block_order *order, struct knowledge **known, uint32_t rank,
                      enum spread spread, uint32_t era)
 {
-    knowledge_add(known, order->grid->levels, (uint64_t)order->number << RANK_BITS | rank, spread,
-                  era);
+    knowledge_add(known, order->grid->levels, name_of(order, rank), spread, era);
 }
 
 static void gather(const struct block_order *order, uint32_t warp, uint32_t lanes,
                    struct view *view)
 {
+    uint32_t agreeing = lanes & order->agreeing[warp];
     if (order->informed_warps >> warp & 1)
-        FOR_EACH_BIT (lane, lanes)
+        FOR_EACH_BIT (lane, lanes & ~(agreeing & (agreeing - 1)))
             view_join(view, &order->threads[warp * WARP_SIZE + lane].view);
 }
 
@@ -169,6 +175,20 @@ static void spread_to(struct block_order *order, uint32_t warp, uint32_t lanes,
         view_clear(own);
         view_join(own, view);
     }
+    order->agreeing[warp] = lanes;
+}
+
+// A shuffle or a vote does not order the lanes' own accesses. But they share a cache, so what one
+// has acquired holds for those to whom it passes the word; cooperative groups count on that.
+void order_lanes_exchange(struct resident *resident, uint32_t warp, uint32_t lanes)
+{
+    struct block_order *order = resident->order;
+    if (!order || !(order->informed_warps >> warp & 1) || !(lanes & ~order->agreeing[warp]))
+        return;
+    struct view view = {0};
+    gather(order, warp, lanes, &view);
+    spread_to(order, warp, lanes, &view);
+    view_clear(&view);
 }
 
 void order_lanes_meet(struct resident *resident, uint32_t warp, uint32_t lanes)
@@ -176,18 +196,16 @@ void order_lanes_meet(struct resident *resident, uint32_t warp, uint32_t lanes)
     struct block_order *order = resident->order;
     if (!order)
         return;
-    uint32_t era = next_era(order);
-    bool whole = lanes == UINT32_MAX >> (WARP_SIZE -
-                                         MIN(WARP_SIZE, resident->thread_count - warp * WARP_SIZE));
-    if (whole)
-        order->warp_eras[warp] = era;
-    if (whole && !(order->informed_warps >> warp & 1))
+    uint32_t size = MIN(WARP_SIZE, resident->thread_count - warp * WARP_SIZE);
+    if ((uint32_t)__builtin_popcount(lanes) == size) {
+        order->warp_eras[warp] = next_era(order);
+        order_lanes_exchange(resident, warp, lanes);
         return;
+    }
     struct view view = {0};
     gather(order, warp, lanes, &view);
-    if (!whole)
-        knowledge_add_lanes(&view.parts[ACQUIRED], order->grid->levels,
-                            (uint64_t)order->number << RANK_BITS | warp * WARP_SIZE, lanes, era);
+    knowledge_add_lanes(&view.parts[ACQUIRED], order->grid->levels,
+                        name_of(order, warp * WARP_SIZE), lanes, next_era(order));
     spread_to(order, warp, lanes, &view);
     view_clear(&view);
 }

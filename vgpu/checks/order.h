@@ -38,6 +38,7 @@ struct block_order {
     struct view view;
     struct view barriers[BARRIER_COUNT]; // what has been brought to each that counts its threads
     uint32_t informed_warps;
+    uint32_t agreeing[MAX_THREADS / WARP_SIZE]; // lanes of each that have the same view
     struct thread_order *threads;
     void *released; // as the grid's, but within this block
 };
@@ -51,6 +52,7 @@ void order_close_block(struct block_order *order);
 
 // For meetings.c; each does nothing for a block that is not watched. Sets have a bit for each.
 void order_lanes_meet(struct resident *resident, uint32_t warp, uint32_t lanes);
+void order_lanes_exchange(struct resident *resident, uint32_t warp, uint32_t lanes);
 void order_warp_arrives(struct resident *resident, uint32_t barrier, uint32_t warp);
 void order_warps_leave(struct resident *resident, uint32_t barrier, uint32_t warps);
 

@@ -149,6 +149,8 @@ void warp_settle(struct resident *resident, uint32_t index)
             warp->runnable |= group;
             if (kind == MEET_SYNC && !leader->meeting.by_site)
                 order_lanes_meet(resident, index, group);
+            else if (kind != MEET_SYNC)
+                order_lanes_exchange(resident, index, group);
         }
     }
 }
