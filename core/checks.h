@@ -5,9 +5,10 @@
 #include "core/error.h"
 
 // The symbol, the name, and whether "all" stands for it too.
-#define CHECKS(X)             \
-    X(BOUNDS, "bounds", true) \
-    X(RACE, "race", true)     \
+#define CHECKS(X)                           \
+    X(BOUNDS, "bounds", true)               \
+    X(RACE, "race", true)                   \
+    X(UNINITIALIZED, "uninitialized", true) \
     X(HANG, "hang", true)
 
 #define X(symbol, name, usual) CHECK_##symbol,

@@ -64,7 +64,8 @@ void signature_assign(struct finding *finding)
     struct buffer signature = {0};
     buffer_print(&signature, "%s:", finding_kind_names[finding->kind]);
     // Which of two accesses comes first is a matter of the schedule.
-    if (!finding->other_kernel)
+    // One read of unset memory is one fault, wherever the value goes.
+    if (!finding->other_kernel || finding->kind == KIND_UNINITIALIZED)
         buffer_print(&signature, "%s", first);
     else if (strcmp(first, second) <= 0)
         buffer_print(&signature, "%s | %s", first, second);

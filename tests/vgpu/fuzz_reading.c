@@ -28,7 +28,8 @@ static void translate_all(const char *text)
         struct ptx_function *function = module.functions[i];
         struct buffer source = {0};
         if (function->is_kernel && function->body &&
-            !translate_kernel(&module, function, (struct translation_options){true, i % 2}, &source,
+            !translate_kernel(&module, function,
+                              (struct translation_options){true, i % 2, USUAL_CHECKS}, &source,
                               &error))
             expect_position(&error, "PTX line");
         buffer_free(&source);

@@ -28,7 +28,8 @@ static bool translate_all(const char *text, struct error *error)
     for (size_t i = 0; done && i < module.function_count; i++)
         if (module.functions[i]->is_kernel && module.functions[i]->body)
             done = translate_kernel(&module, module.functions[i],
-                                    (struct translation_options){true, i % 2}, &source, error);
+                                    (struct translation_options){true, i % 2, USUAL_CHECKS},
+                                    &source, error);
     buffer_free(&source);
     ptx_free(&module);
     return done;

@@ -7,6 +7,7 @@
 #include "vgpu/api/scheduler.h"
 #include "vgpu/checks/feedback.h"
 #include "vgpu/checks/report.h"
+#include "vgpu/checks/unset.h"
 #include "vgpu/device/memory.h"
 
 #include <pthread.h>
@@ -189,7 +190,10 @@ static void begin_input(const struct environment *environment)
 static void set_checks(check_set checks)
 {
     api_enter();
+    check_set added = checks & ~device.checks;
     device.checks = checks;
+    if (check_is_on(added, CHECK_UNINITIALIZED))
+        unset_define_all();
     kernel_refresh_all();
     api_leave(cudaSuccess);
 }

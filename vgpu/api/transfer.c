@@ -3,6 +3,8 @@
 #include "core/memory.h"
 #include "vgpu/checks/bounds.h"
 #include "vgpu/checks/report.h"
+#include "vgpu/checks/unset.h"
+#include "vgpu/device/backing.h"
 #include "vgpu/device/memory.h"
 
 #include <inttypes.h>
@@ -154,14 +156,32 @@ static uint8_t *row_of(struct side side, size_t y, size_t z)
 static void copy_rows(struct side to, struct side from, struct cudaExtent extent)
 {
     for (size_t z = 0; z < extent.depth; z++)
-        for (size_t y = 0; y < extent.height; y++)
+        for (size_t y = 0; y < extent.height; y++) {
             memmove(row_of(to, y, z), row_of(from, y, z), extent.width);
+            unset_copy(row_of(to, y, z), row_of(from, y, z), extent.width);
+        }
+}
+
+// The host may well download more than it will use, but hardly nothing but what is unset.
+static void check_download(const struct transfer *transfer, struct side from)
+{
+    const struct cudaMemcpy3DParms *box = &transfer->box;
+    struct cudaExtent extent = box->extent;
+    for (size_t z = 0; z < extent.depth; z++)
+        for (size_t y = 0; y < extent.height; y++)
+            if (!unset_is_whole(row_of(from, y, z), extent.width))
+                return;
+    const struct allocation *target = memory_find(side_of(box->dstPtr, box->dstPos, extent).start);
+    if (!target || target->kind != MEMORY_DEVICE)
+        unset_report_download(transfer->call, side_of(box->srcPtr, box->srcPos, extent).start,
+                              extent.width * extent.height * extent.depth);
 }
 
 static void fill_row(uint8_t *row, const struct transfer *fill)
 {
-    if (fill->pattern_size == 1)
-        memset(row, (uint8_t)fill->pattern, fill->box.extent.width);
+    unset_define(row, fill->box.extent.width);
+    if (fill->pattern_size == 1 || !fill->pattern)
+        backing_fill(row, (uint8_t)fill->pattern, fill->box.extent.width);
     else
         for (size_t x = 0; x < fill->box.extent.width; x += fill->pattern_size)
             memcpy(row + x, &fill->pattern, fill->pattern_size);
@@ -216,10 +236,12 @@ void transfer_perform(const struct transfer *transfer)
     if (transfer_is_empty(transfer) || !resolve(transfer, &to, transfer->to_device) ||
         !resolve(transfer, &from, transfer->from_device))
         return;
-    if (!transfer->pattern_size)
+    if (!transfer->pattern_size) {
+        check_download(transfer, from);
         copy_rows(to, from, box->extent);
-    else
-        for (size_t z = 0; z < box->extent.depth; z++)
-            for (size_t y = 0; y < box->extent.height; y++)
-                fill_row(row_of(to, y, z), transfer);
+        return;
+    }
+    for (size_t z = 0; z < box->extent.depth; z++)
+        for (size_t y = 0; y < box->extent.height; y++)
+            fill_row(row_of(to, y, z), transfer);
 }

@@ -3,6 +3,8 @@
 #include "core/memory.h"
 #include "vgpu/checks/feedback.h"
 #include "vgpu/checks/report.h"
+#include "vgpu/checks/unset.h"
+#include "vgpu/device/backing.h"
 #include "vgpu/device/block.h"
 #include "vgpu/device/memory.h"
 
@@ -236,10 +238,14 @@ static void *locate(struct attempt attempt, bool measured)
 // A chip lets most stray accesses pass. Here they read zeros and write to nothing.
 static void *locate_unchecked(struct attempt attempt)
 {
-    static _Alignas(64) uint8_t nowhere[UINT8_MAX];
+    static uint8_t *nowhere; // Kernels take it for granted that shared and local memory is backing.
     static jmp_buf way_out;
-    if (_setjmp(way_out))
-        return memset(nowhere, 0, sizeof nowhere);
+    if (_setjmp(way_out)) {
+        if (!nowhere && !(nowhere = backing_take(UINT8_MAX, 0)))
+            return locate(attempt, true);
+        unset_define(nowhere, UINT8_MAX);
+        return memset(nowhere, 0, UINT8_MAX);
+    }
     pardon = &way_out;
     void *host = locate(attempt, true);
     pardon = NULL;

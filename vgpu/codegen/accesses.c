@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "core/text.h"
+#include "vgpu/codegen/unset.h"
 
 #include <inttypes.h>
 
@@ -121,6 +122,7 @@ static void transfer(struct translator *translator, enum access access)
     enum ptx_space space = locate(translator, &instruction->operands[!writes], NULL, site);
     site.space = (uint8_t)space;
     watch_before(translator, site);
+    unset_transfer(translator, space, type, count, site.size);
 
     emit(translator, "%s value = 0;", ptx_types[type].name);
     for (uint32_t i = 0, offset = 0; i < count; i++, offset += each) {

@@ -2,6 +2,7 @@
 #include "vgpu/codegen/translator.h"
 
 #include "core/memory.h"
+#include "vgpu/codegen/unset.h"
 
 // What an atomic stores, from the old value and its operands b and c.
 static const struct update {
@@ -79,6 +80,7 @@ static void update_atomically(struct translator *translator)
     struct site site =
         access_site(ACCESS_ATOMIC, take_space(translator), ptx_types[type].size * count);
     enum ptx_space space = locate(translator, &operands[first], NULL, site);
+    unset_update(translator, space, ptx_types[type].size * count);
     site.space = (uint8_t)space;
     watch_before(translator, site);
     emit(translator, "pred global = %s;",

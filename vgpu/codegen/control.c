@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "core/text.h"
+#include "vgpu/codegen/unset.h"
 
 #include <string.h>
 
@@ -156,8 +157,9 @@ static const char *copy_list(struct translator *translator, const struct ptx_ope
         for (size_t i = 0; i < (is_vector ? value->count : 1); i++) {
             struct passed own = place_of(translator, is_vector ? &value->items[i] : value);
             const char *theirs = scratch(translator, "call_area(frame->callee) + %zu", *size);
-            copies = scratch(translator, "%s__builtin_memcpy(%s, %s, %zu);\n", copies,
-                             back ? own.pointer : theirs, back ? theirs : own.pointer, own.size);
+            const char *to = back ? own.pointer : theirs, *from = back ? theirs : own.pointer;
+            copies = scratch(translator, "%s__builtin_memcpy(%s, %s, %zu);\n%s", copies, to, from,
+                             own.size, unset_pass(translator, to, from, own.size));
             *size += own.size;
         }
     }

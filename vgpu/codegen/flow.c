@@ -18,7 +18,7 @@ bool instruction_has(const struct ptx_instruction *instruction, const char *modi
     return false;
 }
 
-static bool writes_first_operand(const struct ptx_instruction *instruction)
+bool instruction_writes_first_operand(const struct ptx_instruction *instruction)
 {
     if (!instruction->operand_count || instruction->operands[0].kind == OPERAND_ADDRESS)
         return false;
@@ -42,7 +42,7 @@ static void visit_operand(const struct ptx_operand *operand, bool written, regis
 void instruction_visit(const struct ptx_instruction *instruction, register_visitor *visit,
                        void *context)
 {
-    bool writes = writes_first_operand(instruction);
+    bool writes = instruction_writes_first_operand(instruction);
     for (size_t i = 0; i < instruction->operand_count; i++)
         visit_operand(&instruction->operands[i], writes && i == 0, visit, context);
     if (instruction->guard) {

@@ -41,6 +41,7 @@ static inline bool set_has(const uint64_t *set, size_t index)
 
 bool instruction_is(const struct ptx_instruction *instruction, const char *opcode);
 bool instruction_has(const struct ptx_instruction *instruction, const char *modifier);
+bool instruction_writes_first_operand(const struct ptx_instruction *instruction);
 
 // Visits each register that the instruction writes, then each that it reads.
 typedef void register_visitor(void *context, uint32_t index, bool written);

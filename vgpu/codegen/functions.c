@@ -3,6 +3,7 @@
 #include "vgpu/codegen/translator.h"
 
 #include "core/memory.h"
+#include "vgpu/codegen/unset.h"
 
 #include <stdlib.h>
 
@@ -25,9 +26,38 @@ static const char *factor_type(const struct translator *translator, size_t index
     return ptx_types[translator->factor_types[index]].name;
 }
 
-static void save(struct translator *translator, const char *type, size_t index, const char *suffix)
+// The C variables that make up a register.
+struct parts {
+    struct {
+        const char *type, *name;
+    } each[4];
+    size_t count;
+};
+
+static void add_part(struct parts *parts, const char *type, const char *name)
 {
-    const char *name = scratch(translator, "r%zu%s", index, suffix);
+    parts->each[parts->count].type = type;
+    parts->each[parts->count++].name = name;
+}
+
+static struct parts parts_of(struct translator *translator, size_t index)
+{
+    struct parts parts = {0};
+    add_part(&parts, register_type(translator, index), scratch(translator, "r%zu", index));
+    if (translator->fusions[index])
+        add_part(&parts, factor_type(translator, index), scratch(translator, "r%zu_factor", index));
+    if (unset_has(translator, index, UNSET_POSSIBLE))
+        add_part(&parts, "u64", scratch(translator, "o%zu", index));
+    if (unset_has_mask(translator, index))
+        add_part(
+            &parts,
+            scratch(translator, "u%u", ptx_types[translator->function->registers[index]].size * 8),
+            scratch(translator, "m%zu", index));
+    return parts;
+}
+
+static void save(struct translator *translator, const char *type, const char *name)
+{
     const char *slot = scratch(translator, "own->stop_%u.%s", translator->stop_count, name);
     buffer_print(&translator->saved_registers, " %s %s;", type, name);
     buffer_print(&translator->code, "%s = %s; ", slot, name);
@@ -40,10 +70,9 @@ static uint32_t stop_saving(struct translator *translator, const uint64_t *live,
     buffer_print(&translator->saved_registers, "struct {");
     buffer_print(&translator->resumptions, "case %u:", stop);
     for (size_t index = 0; index < translator->function->register_count; index++) {
-        if (set_has(live, index))
-            save(translator, register_type(translator, index), index, "");
-        if (set_has(live, index) && translator->fusions[index])
-            save(translator, factor_type(translator, index), index, "_factor");
+        struct parts parts = set_has(live, index) ? parts_of(translator, index) : (struct parts){0};
+        for (size_t i = 0; i < parts.count; i++)
+            save(translator, parts.each[i].type, parts.each[i].name);
     }
     buffer_print(&translator->saved_registers, " } stop_%u;\n", stop);
     buffer_print(&translator->resumptions, " goto stop_%u;\n", stop);
@@ -139,10 +168,9 @@ static void write_function(struct translator *translator, size_t number, struct 
     // Most registers are written once. Without a first value, clang has far less work with them.
     for (size_t index = 0; index < function->register_count; index++) {
         const char *start = set_has(translator->flow.blocks->live, index) ? " = 0" : "";
-        buffer_print(source, "%s r%zu%s;\n", register_type(translator, index), index, start);
-        if (translator->fusions[index])
-            buffer_print(source, "%s r%zu_factor%s;\n", factor_type(translator, index), index,
-                         start);
+        struct parts parts = parts_of(translator, index);
+        for (size_t i = 0; i < parts.count; i++)
+            buffer_print(source, "%s %s%s;\n", parts.each[i].type, parts.each[i].name, start);
     }
     buffer_print(source, "switch (frame->resume) {\n%s}\n%s}\n",
                  buffer_text(&translator->resumptions), buffer_text(&translator->code));
@@ -171,12 +199,15 @@ void translate_function(struct translator *translator, size_t number, struct buf
     find_known_addresses(translator);
     if (translator->options.fuse && function->unit->may_fuse)
         find_fusions(translator);
+    if (check_is_on(translator->options.checks, CHECK_UNINITIALIZED))
+        unset_analyse(translator);
 
     translate_body(translator);
     write_function(translator, number, source);
 
     free(translator->fusions);
     free(translator->factor_types);
+    free(translator->unset_traits);
     free(translator->known_addresses);
     free(translator->deciding);
     free(translator->place_numbers);

@@ -2,6 +2,7 @@
 #include "vgpu/codegen/translator.h"
 
 #include "core/memory.h"
+#include "vgpu/codegen/unset.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -150,13 +151,16 @@ void translate_instruction(struct translator *translator, uint32_t index)
     while (translator->scratch_count)
         free(translator->scratch[--translator->scratch_count]);
 
+    unset_check_guard(translator);
     if (instruction->guard)
         emit(translator, "if (%s)", value_of(translator, instruction->guard, TYPE_PRED));
     emit(translator, "{ // %u: %s", instruction->line, instruction->name);
     allow_hold(translator);
+    unset_begin_instruction(translator);
     size_t family = 0;
     while (family < COUNT_OF(families) && !families[family](translator))
         family++;
+    unset_end_instruction(translator);
     emit(translator, "}");
 
     if (family == COUNT_OF(families))

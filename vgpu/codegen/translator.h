@@ -46,6 +46,7 @@ struct translator {
     enum ptx_type *factor_types;           // for each that does
     struct known_address *known_addresses; // for each register
     bool *deciding;                        // likewise: its value bears on a branch
+    uint8_t *unset_traits;                 // for each register; NULL while that check is off
 
     // The current instruction.
     const struct ptx_instruction *instruction;

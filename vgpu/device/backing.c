@@ -146,3 +146,8 @@ void backing_release(void *memory, size_t size)
     *(void **)memory = free_lists[class];
     free_lists[class] = memory;
 }
+
+size_t backing_extent(void)
+{
+    return used;
+}

@@ -17,6 +17,9 @@ void backing_release(void *memory, size_t size);
 // touched, if the byte is one that fresh memory can hold.
 void backing_fill(void *memory, uint8_t byte, size_t size);
 
+// How much of the range has been in use.
+size_t backing_extent(void);
+
 static inline bool backing_holds(const void *memory)
 {
     return (uintptr_t)memory - BACKING_START < BACKING_SIZE;

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "vgpu/checks/progress.h"
 #include "vgpu/checks/race.h"
+#include "vgpu/checks/unset.h"
 #include "vgpu/device/backing.h"
 
 #include <assert.h>
@@ -71,6 +72,7 @@ void frame_open(struct thread *thread, struct frame *frame, const struct functio
         memset((uint8_t *)frame + function->area_offset[AREA_LOCALS], device_fill_byte(),
                function->area_size[AREA_LOCALS]);
     thread->frame = frame;
+    unset_open_frame(thread);
 }
 
 void frame_close(struct thread *thread)
@@ -106,6 +108,8 @@ void block_start(struct resident *resident, uint64_t number)
     split_index(number, launch->grid_size, resident->block.index);
     memset(resident->block.shared, device_fill_byte(), shared_size(resident->kernel, launch));
     memset(resident->block.shared, 0, resident->kernel->image->reserved_size);
+    unset_refresh(resident->block.shared, shared_size(resident->kernel, launch));
+    unset_define(resident->block.shared, resident->kernel->image->reserved_size);
     resident->block.multiprocessor = (uint32_t)(number % MULTIPROCESSORS);
     for (uint32_t rank = 0; rank < resident->thread_count; rank++)
         frame_open(&resident->threads[rank], first_frame(resident, rank),

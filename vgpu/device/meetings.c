@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "vgpu/checks/order.h"
 #include "vgpu/checks/report.h"
+#include "vgpu/checks/unset.h"
 
 static bool same_meeting(const struct thread *a, const struct thread *b)
 {
@@ -26,8 +27,9 @@ static void shuffle(struct thread *lanes, uint32_t group, uint32_t lane)
                                                                 : first | (operand & ~segment);
     meeting->flag =
         meeting->kind == MEET_SHUFFLE_UP ? (int32_t)source >= (int32_t)bound : source <= bound;
-    meeting->result =
-        (uint32_t)lanes[meeting->flag && group >> source & 1 ? source : lane].meeting.value;
+    const struct thread *giver = &lanes[meeting->flag && group >> source & 1 ? source : lane];
+    meeting->result = (uint32_t)giver->meeting.value;
+    lanes[lane].unset_received = giver->unset_offered;
 }
 
 static uint32_t lanes_holding(const struct thread *lanes, uint32_t group, uint64_t value)
@@ -87,6 +89,8 @@ static uint32_t common_result(const struct thread *lanes, uint32_t group)
 
 static void give_results(struct thread *lanes, uint32_t group, enum meeting_kind kind)
 {
+    if (kind > MEET_SHUFFLE_INDEX)
+        unset_combine(lanes, group, kind);
     if (kind >= MEET_SHUFFLE_UP && kind <= MEET_SHUFFLE_INDEX) {
         FOR_EACH_BIT (lane, group)
             shuffle(lanes, group, lane);

@@ -1,6 +1,7 @@
 #include "vgpu/device/memory.h"
 
 #include "core/memory.h"
+#include "vgpu/checks/unset.h"
 #include "vgpu/device/backing.h"
 #include "vgpu/device/device.h"
 
@@ -159,6 +160,7 @@ bool memory_back(struct allocation *allocation)
                                  allocation->name ? 0 : device_fill_byte()));
     if (!allocation->host)
         return false;
+    (allocation->name ? unset_define : unset_forget)(allocation->host, allocation->size);
     set_live(allocation, true);
     if (on_device && allocation->name && device.count > 1) {
         *APPEND(instanced, instanced_count) = allocation;

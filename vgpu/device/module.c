@@ -1,6 +1,7 @@
 #include "vgpu/device/module.h"
 
 #include "core/memory.h"
+#include "vgpu/checks/unset.h"
 #include "vgpu/codegen/translate.h"
 #include "vgpu/device/memory.h"
 
@@ -88,6 +89,7 @@ static uint64_t resolve(struct module *module, const struct ptx_unit *unit, cons
 static bool write_initial_value(struct module *module, const struct ptx_variable *variable,
                                 uint8_t *bytes, struct error *error)
 {
+    unset_define(bytes, variable->size);
     if (variable->initial)
         memcpy(bytes, variable->initial, variable->initial_size);
     for (size_t i = 0; i < variable->relocation_count; i++) {

@@ -4,6 +4,7 @@
 
 #include "core/bytes.h"
 #include "vgpu/checks/bounds.h"
+#include "vgpu/checks/unset.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -23,6 +24,7 @@ static uint64_t next_argument(struct call *call, uint32_t size)
     call->arguments += -call->arguments % size + size;
     call->used++;
     const void *bytes = bounds_read(call->thread, call->site, call->arguments - size, size);
+    unset_use_memory(call->thread, call->site, USE_PRINT, bytes, size, call->arguments - size);
     return size == 8 ? load_le64(bytes) : load_le32(bytes);
 }
 

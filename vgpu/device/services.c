@@ -6,6 +6,7 @@
 #include "vgpu/checks/order.h"
 #include "vgpu/checks/race.h"
 #include "vgpu/checks/report.h"
+#include "vgpu/checks/unset.h"
 #include "vgpu/device/backing.h"
 #include "vgpu/device/block.h"
 
@@ -40,8 +41,8 @@ static uint32_t grow_frame(struct thread *thread, uint32_t site, uint64_t size, 
         report_fault(thread, site, KIND_ILLEGAL_ADDRESS,
                      "the stack overflows: alloca has room for %u bytes in a call",
                      FRAME_GROWTH_LIMIT);
-    memset((uint8_t *)frame + frame->function->area_offset[AREA_LOCALS] + start, device_fill_byte(),
-           size);
+    uint8_t *bytes = (uint8_t *)frame + frame->function->area_offset[AREA_LOCALS] + start;
+    unset_refresh(memset(bytes, device_fill_byte(), size), size);
     frame->growth = (uint32_t)(start + size - locals);
     return LOCAL_ADDRESS(frame->depth, AREA_LOCALS) + (uint32_t)start;
 }
@@ -76,6 +77,10 @@ const struct services device_services = {
     .release = heap_release,
     .grow_frame = grow_frame,
     .mbarrier = mbarrier_operate,
+    .find_origin = unset_find_origin,
+    .store_unset = unset_store,
+    .use_unset = unset_use,
+    .pass_unset = unset_pass_on,
     .round_f32 = round_f32,
     .round_f64 = round_f64,
 };

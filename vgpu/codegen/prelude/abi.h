@@ -99,6 +99,25 @@ struct meeting {
     uint32_t result;
 };
 
+// Which bits of a value are unset, and the load that first read them in this kernel:
+//
+//     computed:1 | its place + 1:17 | its generic address - GLOBAL_START:46
+//
+// A value is computed once it is more than a copy of what was read.
+struct unset_value {
+    uint64_t mask, origin;
+};
+
+#define ORIGIN_COMPUTED (UINT64_C(1) << 63)
+#define ORIGIN_ADDRESS_BITS 46
+#define ORIGIN_LAST_PLACE 0x1fffeU // stands for all from there on
+#define ORIGIN(place, address)                                                    \
+    ((((uint64_t)((place) < ORIGIN_LAST_PLACE ? (place) : ORIGIN_LAST_PLACE) + 1) \
+      << ORIGIN_ADDRESS_BITS) -                                                   \
+     GLOBAL_START + (address))
+
+enum unset_use { USE_BRANCH, USE_ADDRESS, USE_ATOMIC, USE_OPERAND, USE_STORE, USE_PRINT };
+
 // The room after the locals of a function that uses alloca. A chip's stack starts at 1 KiB.
 #define FRAME_GROWTH_LIMIT (32U << 10)
 
@@ -142,6 +161,7 @@ struct thread {
     uint32_t site; // where it last stopped
     bool carry;
     struct meeting meeting;
+    struct unset_value unset_offered, unset_received; // with its value, and with its result
 };
 
 struct function {
@@ -228,6 +248,12 @@ struct services {
     uint32_t (*grow_frame)(struct thread *thread, uint32_t site, uint64_t size, uint32_t alignment);
     uint64_t (*mbarrier)(struct thread *thread, uint32_t site, void *object,
                          enum mbarrier_operation operation, uint64_t value);
+    uint64_t (*find_origin)(struct thread *thread, uint32_t site, const uint8_t *at,
+                            uint64_t address);
+    void (*store_unset)(struct thread *thread, uint32_t site, uint8_t *at, bool global,
+                        struct unset_value value);
+    void (*use_unset)(struct thread *thread, uint32_t site, enum unset_use use, uint64_t origin);
+    void (*pass_unset)(const void *to, const void *from, uint64_t size);
     float (*round_f32)(enum rounded_operation, enum rounding, float a, float b, float c);
     double (*round_f64)(enum rounded_operation, enum rounding, double a, double b, double c);
 };

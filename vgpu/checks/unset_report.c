@@ -1,0 +1,93 @@
+// The words of a finding about unset memory. It stands at the load, and its second place is the
+// use.
+#include "vgpu/checks/unset.h"
+
+#include "core/memory.h"
+#include "vgpu/checks/report.h"
+#include "vgpu/device/block.h"
+#include "vgpu/device/memory.h"
+
+#include <inttypes.h>
+
+static void describe_global(uint64_t address, struct buffer *text)
+{
+    const struct allocation *allocation = memory_find(address);
+    if (!allocation) {
+        buffer_print(text, "at global address %#" PRIx64, address);
+        return;
+    }
+    buffer_print(text, "%" PRIu64 " bytes into ", address - allocation->start);
+    if (allocation->name)
+        buffer_print(text, "the variable %s", allocation->name);
+    else
+        buffer_print(text, "allocation %" PRIu64, allocation->number);
+    buffer_print(text, " (%" PRIu64 " bytes)", allocation->size);
+}
+
+static void describe(const struct kernel_image *image, uint64_t address, struct buffer *text)
+{
+    uint32_t inner = (uint32_t)address, slot = inner >> SHARED_SLOT_BITS;
+    if (address < SHARED_WINDOW)
+        describe_global(address, text);
+    else if (address < LOCAL_WINDOW && slot < image->shared_count)
+        buffer_print(text, "%u bytes into the shared variable %s", inner - SHARED_ADDRESS(slot),
+                     image->shared_variables[slot].name);
+    else if (inner >> LOCAL_AREA_SHIFT & AREA_CALLS)
+        buffer_print(text, "in the function's parameters");
+    else
+        buffer_print(text, "%u bytes into the function's local arrays",
+                     inner - LOCAL_ADDRESS(inner >> LOCAL_DEPTH_SHIFT, AREA_LOCALS));
+}
+
+// Where one thread uses an unset value, a million may.
+static bool is_new_in_launch(const struct place *place)
+{
+    static struct {
+        const struct place *place;
+        uint64_t launch;
+    } told[64];
+    size_t slot = (uintptr_t)place / sizeof *place % COUNT_OF(told);
+    bool is_new = told[slot].place != place || told[slot].launch != device.launch_count;
+    told[slot].place = place;
+    told[slot].launch = device.launch_count;
+    return is_new;
+}
+
+void unset_use(struct thread *thread, uint32_t site, enum unset_use use, uint64_t origin)
+{
+    static const char *const uses[] = {
+        [USE_BRANCH] = "it decides a branch",
+        [USE_ADDRESS] = "it forms an address",
+        [USE_ATOMIC] = "it enters an atomic operation",
+        [USE_OPERAND] = "it gives a size, a count or a choice of threads",
+        [USE_STORE] = "a value computed from it is stored to global memory",
+        [USE_PRINT] = "it is printed",
+    };
+    const struct kernel *kernel = resident_of(thread)->kernel;
+    struct witness user = report_witness(thread, report_place(thread, site));
+    uint64_t place = ((origin & ~ORIGIN_COMPUTED) >> ORIGIN_ADDRESS_BITS) - 1;
+    // The value may have come through shared memory, so the thread that read it is not known.
+    struct witness reader = {.entry = user.entry,
+                             .place = place < ORIGIN_LAST_PLACE ? &kernel->image->places[place]
+                                                                : user.place};
+    if (!kernel->checked || !is_new_in_launch(reader.place))
+        return;
+    struct buffer where = {0};
+    describe(kernel->image, GLOBAL_START + origin % (UINT64_C(1) << ORIGIN_ADDRESS_BITS), &where);
+    bool apart = reader.place->identity != user.place->identity;
+    report_suspect(KIND_UNINITIALIZED, SEVERITY_WARNING, apart ? &reader : &user,
+                   apart ? &user : NULL, "read of unset memory, %s; %s", buffer_text(&where),
+                   uses[use]);
+    buffer_free(&where);
+}
+
+void unset_report_download(const char *call, uint64_t address, uint64_t size)
+{
+    struct buffer where = {0};
+    describe_global(address, &where);
+    report_suspect(KIND_UNINITIALIZED, SEVERITY_WARNING,
+                   &(struct witness){.place = &(struct place){.function = call}}, NULL,
+                   "download of %" PRIu64 " bytes of which none was ever set, %s", size,
+                   buffer_text(&where));
+    buffer_free(&where);
+}
