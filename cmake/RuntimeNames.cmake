@@ -146,5 +146,6 @@ function(quench_exported_names folder)
         "libcudart.so.12 { global: cuda*; __cuda*; local: *; };\n")
     list(JOIN runtime_13 ";\n" exports)
     file(CONFIGURE OUTPUT ${folder}/libcudart.so.13.map @ONLY CONTENT
-        "libcudart.so.13 { global: @exports@; __cuda*; quench_*; local: *; };\n")
+        "libcudart.so.13 { global: @exports@; __cuda*; quench_*; InitializeInjectionNvtxExtension;
+local: *; };\n")
 endfunction()

@@ -97,6 +97,8 @@ static bool add_record(struct journal *journal, json_t *json, struct error *erro
                                 json_true());
     } else if (strcmp(record, "headroom") == 0 && json_get_count(json, "size")) {
         add_headroom(journal->headroom, json);
+    } else if (strcmp(record, "pooling") == 0 && json_get_text(json, "sign")) {
+        add_distinct(journal->pooling, json_object_get(json, "sign"));
     } else if (strcmp(record, "unsupported") == 0 && json_get_text(json, "what")) {
         add_distinct(journal->unsupported, json_object_get(json, "what"));
     }
@@ -109,6 +111,7 @@ bool journal_read(const char *path, struct journal *journal, struct error *error
                                 .kernels = json_object(),
                                 .files = json_object(),
                                 .headroom = json_array(),
+                                .pooling = json_array(),
                                 .unsupported = json_array()};
     struct buffer content = {0};
     bool good = !file_exists(path) || file_read(path, JOURNAL_LIMIT, &content, error);
@@ -132,6 +135,7 @@ void journal_free(struct journal *journal)
     json_decref(journal->kernels);
     json_decref(journal->files);
     json_decref(journal->headroom);
+    json_decref(journal->pooling);
     json_decref(journal->unsupported);
     *journal = (struct journal){0};
 }

@@ -7,6 +7,7 @@
 //     launches     "kernel" was launched "count" more times; also its "declaration", and whether it
 //                  was "checked" and has "assertions" and "line_information"
 //     headroom     "kernel" at "file" and "line" reached byte "reached" of a buffer of "size"
+//     pooling      a "sign" that the program pools memory without naming the pieces
 //     unsupported  "what" was refused
 #pragma once
 
@@ -27,6 +28,7 @@ struct journal {
     json_t *kernels;     // object: declaration to the fields above, with "launches" for the count
     json_t *files;       // object whose keys are the paths
     json_t *headroom;    // array of those records, fullest first
+    json_t *pooling;     // array of distinct signs
     json_t *unsupported; // array of distinct strings
 };
 

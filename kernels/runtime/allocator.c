@@ -2,9 +2,11 @@
 
 #include "kernels/runtime/backend.h"
 
+#include <quench/pieces.h>
 #include <stdlib.h>
 
-// Slack in a block hides an overrun, so a new block has none and a reused one at most an eighth.
+// Quench sees an overrun into the slack of a block, but the serial build's sanitizer does not. So a
+// new block has none, and a reused one at most an eighth.
 #define SLACK_DIVISOR 8
 
 // Sizes that never recur would pile up in the cache; the oldest go when it holds more than this.
@@ -36,15 +38,10 @@ static struct block *take_cached(struct allocator *allocator, int place, size_t 
     return NULL;
 }
 
-struct block *allocator_take(struct allocator *allocator, int place, size_t size,
-                             const char **failure)
+static struct block *take_new(struct allocator *allocator, int place, size_t size,
+                              const char **failure)
 {
-    size = size ? size : 1; // An empty array still gets an address of its own.
-    struct block *block = take_cached(allocator, place, size);
-    if (block)
-        return block;
-
-    block = malloc(sizeof *block);
+    struct block *block = malloc(sizeof *block);
     if (!block) {
         *failure = "out of host memory";
         return NULL;
@@ -61,8 +58,21 @@ struct block *allocator_take(struct allocator *allocator, int place, size_t size
     return NULL;
 }
 
+struct block *allocator_take(struct allocator *allocator, int place, size_t size,
+                             const char **failure)
+{
+    size_t room = size ? size : 1; // An empty array still gets an address of its own.
+    struct block *block = take_cached(allocator, place, room);
+    block = block ? block : take_new(allocator, place, room, failure);
+    if (block)
+        block->memory = quench_name_piece(
+            block->memory, size, place == PINNED ? "pinned buffer" : "device buffer", QUENCH_BLOCK);
+    return block;
+}
+
 void allocator_release(struct allocator *allocator, struct block *block)
 {
+    block->memory = quench_release_piece(block->memory);
     block->next = allocator->cached;
     allocator->cached = block;
 }

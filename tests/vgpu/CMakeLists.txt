@@ -39,6 +39,17 @@ set_target_properties(device_unset device_unset_debug PROPERTIES CUDA_ARCHITECTU
 target_compile_definitions(device_toolkit_debug PRIVATE DEBUG_BUILD)
 target_compile_definitions(device_fusing_off PRIVATE FUSING_IS_OFF)
 
+# Not every toolkit has NVTX's memory annotations.
+add_library(piece_kernels OBJECT pieces.cu)
+quench_test(device_pieces test_pieces.c vgpu_rig piece_kernels)
+find_path(NVTX_HEADERS nvtx3/nvToolsExtMemCudaRt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(NVTX_HEADERS)
+    quench_test(device_nvtx test_nvtx.c vgpu_rig piece_kernels ${CMAKE_DL_LIBS})
+    target_include_directories(device_nvtx SYSTEM PRIVATE ${NVTX_HEADERS})
+else()
+    message(STATUS "The toolkit lacks NVTX's memory annotations, so device_nvtx is left out")
+endif()
+
 # ptxas vouches that each form in the table is real PTX.
 set_target_properties(device_instructions PROPERTIES CUDA_ARCHITECTURES 90)
 

@@ -3,6 +3,7 @@
 #include "core/journal.h"
 #include "core/text.h"
 #include "vgpu/api/lock.h"
+#include "vgpu/api/nvtx.h"
 #include "vgpu/api/pump.h"
 #include "vgpu/api/scheduler.h"
 #include "vgpu/checks/feedback.h"
@@ -145,6 +146,7 @@ __attribute__((constructor)) static void load(void)
     device.preempt = device.environment.schedule_seed != 0;
     device.call_unlocked = lock_call_without;
     feedback_attach();
+    nvtx_attach();
     pthread_atfork(NULL, NULL, after_fork);
     journal_append("loaded", json_pack("{si}", "version", JOURNAL_VERSION));
 }

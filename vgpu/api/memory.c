@@ -84,7 +84,7 @@ cudaError_t work_of_free(struct work *work, const char *call, void *pointer)
     struct allocation *allocation = memory_find((uintptr_t)pointer);
 
     if (!allocation || allocation->start != (uintptr_t)pointer || allocation->name ||
-        allocation->on_heap)
+        allocation->on_heap || allocation->origin)
         return report_foreign(call, pointer);
     *work = (struct work){cudaGraphNodeTypeMemFree, allocation->device, .allocation = allocation};
     if (allocation->claimed)

@@ -2,6 +2,8 @@
 
 #include "core/memory.h"
 #include "vgpu/checks/bounds.h"
+#include "vgpu/checks/piece_bounds.h"
+#include "vgpu/checks/pooling.h"
 #include "vgpu/checks/report.h"
 #include "vgpu/checks/unset.h"
 #include "vgpu/device/backing.h"
@@ -90,6 +92,11 @@ static struct side side_of(struct cudaPitchedPtr memory, struct cudaPos position
                                       multiply_add(extent.height - 1, pitch, extent.width))};
 }
 
+static uint8_t *row_of(struct side side, size_t y, size_t z)
+{
+    return (uint8_t *)(side.start + z * side.slice_pitch + y * side.pitch);
+}
+
 static cudaError_t explain_miss(const struct transfer *transfer, struct side side,
                                 bool fails_device)
 {
@@ -105,6 +112,27 @@ static cudaError_t explain_miss(const struct transfer *transfer, struct side sid
 static bool holds(const struct allocation *allocation, struct side side)
 {
     return allocation && side.span <= allocation->start + allocation->size - side.start;
+}
+
+// Each row is judged by itself, since one copy may take the same rows of several columns.
+static cudaError_t check_pieces(const struct transfer *transfer, struct side side, uint64_t ticket)
+{
+    const struct allocation *allocation = memory_find(side.start);
+    struct cudaExtent extent = transfer->box.extent;
+    struct ruling ruling;
+    for (size_t z = 0; allocation && allocation->piece && z < extent.depth; z++) {
+        for (size_t y = 0; y < extent.height; y++) {
+            struct claim row = {(uintptr_t)row_of(side, y, z), extent.width, ticket, ACCESS_NONE};
+            if (piece_bounds_admit(allocation, row, &ruling))
+                continue;
+            report_host_fault(ruling.kind, transfer->call, "%" PRIu64 " bytes at %#" PRIx64 ", %s",
+                              row.size, row.address, ruling.where);
+            if (ticket != PIECES_PRESENT)
+                device_fail(ruling.kind);
+            return cudaErrorInvalidValue;
+        }
+    }
+    return cudaSuccess;
 }
 
 static cudaError_t check_side(const struct transfer *transfer, struct cudaPitchedPtr memory,
@@ -124,9 +152,10 @@ static cudaError_t check_side(const struct transfer *transfer, struct cudaPitche
         return on_device || !memory.ptr || side.span > UINT64_MAX - side.start
                    ? explain_miss(transfer, side, false)
                    : cudaSuccess;
+    pooling_see_transfer(side.start, side.span);
     // A graph's allocation may well be live by the time that this runs.
     return holds(allocation, side) && (allocation->live || allocation->holders)
-               ? cudaSuccess
+               ? check_pieces(transfer, side, PIECES_PRESENT)
                : explain_miss(transfer, side, false);
 }
 
@@ -146,11 +175,6 @@ cudaError_t transfer_check(const struct transfer *transfer)
                ? cudaSuccess
                : check_side(transfer, box->srcPtr, box->srcPos,
                             kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice);
-}
-
-static uint8_t *row_of(struct side side, size_t y, size_t z)
-{
-    return (uint8_t *)(side.start + z * side.slice_pitch + y * side.pitch);
 }
 
 static void copy_rows(struct side to, struct side from, struct cudaExtent extent)
@@ -221,6 +245,8 @@ static bool resolve(const struct transfer *transfer, struct side *side, int inde
     const struct allocation *allocation = memory_find(side->start);
     if (!holds(allocation, *side) || !allocation->live)
         return explain_miss(transfer, *side, true) == cudaSuccess;
+    if (check_pieces(transfer, *side, device.ticket) != cudaSuccess)
+        return false;
     side->start +=
         (uintptr_t)(allocation->instances ? allocation->instances[index] : allocation->host) -
         allocation->start;

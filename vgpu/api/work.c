@@ -49,6 +49,7 @@ bool work_perform(struct work *work)
     if (device.gpus[work->device].failed)
         return true;
     memory_activate(work->device);
+    device.ticket = work->ticket;
     if (work->type == cudaGraphNodeTypeKernel)
         return grid_run(work->kernel.grid);
     if (work->type == cudaGraphNodeTypeMemcpy || work->type == cudaGraphNodeTypeMemset)

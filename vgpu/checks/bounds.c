@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "vgpu/checks/feedback.h"
+#include "vgpu/checks/piece_bounds.h"
 #include "vgpu/checks/report.h"
 #include "vgpu/checks/unset.h"
 #include "vgpu/device/backing.h"
@@ -27,8 +28,17 @@ struct touch {
     struct fullness fullness;
 };
 
-static struct touch touches[GLOBAL_SLOTS + SHARED_SLOTS];
+static struct touch *touches;
 static size_t touch_count;
+
+// The table holds one range for an allocation, whatever the access. Where that will not do, each
+// access asks, and the last answer to its site saves the search.
+static struct shortcut {
+    uint64_t stretch;
+    uint32_t site;
+    uint64_t start, size, to_host;
+} shortcuts[256];
+static uint64_t stretch = 1;
 
 static uint32_t size_of_shared(const struct shared_variable *variable, const struct launch *launch)
 {
@@ -46,6 +56,7 @@ void bounds_open(struct kernel *kernel)
 
 void bounds_close(struct kernel *kernel)
 {
+    stretch++;
     while (touch_count) {
         const struct touch *touch = &touches[--touch_count];
         struct fullness *most = &kernel->fullness[touch->site], now = touch->fullness;
@@ -56,16 +67,20 @@ void bounds_close(struct kernel *kernel)
     }
 }
 
-// The reach at most doubles, so that little use of a large buffer is measured as well.
-static void widen(const struct attempt *attempt, struct region *region, uint64_t size)
+// The reach at most doubles, so that little use of a large buffer is measured as well. A region
+// starts a few bytes into a buffer that is not aligned, and accesses to those always ask.
+static void widen(const struct attempt *attempt, struct region *region, uint64_t start,
+                  uint64_t size)
 {
-    uint64_t end = attempt->address - region->start + attempt->kind.size;
-    if (end <= region->reach)
+    uint64_t end = attempt->address - start + attempt->kind.size, lead = region->start - start;
+    if (end <= lead + region->reach)
         return;
-    if (!region->reach)
-        region->touch = (uint32_t)touch_count++;
+    if (!region->reach) {
+        region->touch = (uint32_t)touch_count;
+        (void)APPEND(touches, touch_count);
+    }
     touches[region->touch] = (struct touch){region, attempt->site, {end, size}};
-    region->reach = MIN(size, end + MIN(end, size / HEADROOM_STEPS));
+    region->reach = MIN(size, end + MIN(end, size / HEADROOM_STEPS)) - lead;
 }
 
 static jmp_buf *pardon; // during an access by a kernel that is not checked
@@ -85,8 +100,13 @@ static _Noreturn void report(const struct attempt *attempt, enum finding_kind ki
                  where);
 }
 
-static void describe_miss(uint64_t offset, uint64_t size, const char *buffer, char *text,
-                          size_t capacity)
+static bool fits(uint64_t offset, uint64_t length, uint64_t size)
+{
+    return offset <= size && length <= size - offset;
+}
+
+void bounds_describe_place(uint64_t offset, uint64_t length, uint64_t size, const char *buffer,
+                           char *text, size_t capacity)
 {
     if ((int64_t)offset < 0)
         snprintf(text, capacity, "%" PRIu64 " bytes before %s (%" PRIu64 " bytes)", -offset, buffer,
@@ -94,13 +114,11 @@ static void describe_miss(uint64_t offset, uint64_t size, const char *buffer, ch
     else if (offset >= size)
         snprintf(text, capacity, "%" PRIu64 " bytes past the end of %s (%" PRIu64 " bytes)",
                  offset - size, buffer, size);
+    else if (fits(offset, length, size))
+        snprintf(text, capacity, "%" PRIu64 " bytes into %s (%" PRIu64 " bytes)", offset, buffer,
+                 size);
     else
         snprintf(text, capacity, "across the end of %s (%" PRIu64 " bytes)", buffer, size);
-}
-
-static bool fits(uint64_t offset, uint64_t length, uint64_t size)
-{
-    return offset <= size && length <= size - offset;
 }
 
 static void check_alignment(const struct attempt *attempt, const char *space)
@@ -120,7 +138,7 @@ static uint64_t check(const struct attempt *attempt, const char *space, uint64_t
     if (!fits(offset, attempt->kind.size, size)) {
         char buffer[256], where[512];
         snprintf(buffer, sizeof buffer, "%s%s", what, name);
-        describe_miss(offset, size, buffer, where, sizeof where);
+        bounds_describe_place(offset, attempt->kind.size, size, buffer, where, sizeof where);
         report(attempt, KIND_OUT_OF_BOUNDS, space, where);
     }
     check_alignment(attempt, space);
@@ -137,20 +155,39 @@ enum finding_kind bounds_explain_global(uint64_t address, uint64_t size, char *t
                                    : "which is not device, pinned or managed memory");
         return KIND_ILLEGAL_ADDRESS;
     }
-    char buffer[256];
-    if (nearest->name)
-        snprintf(buffer, sizeof buffer, "the variable %s", nearest->name);
-    else
-        snprintf(buffer, sizeof buffer, "%sallocation %" PRIu64, nearest->live ? "" : "the freed ",
-                 nearest->number);
     uint64_t offset = address - nearest->start;
-    if (nearest->live || !fits(offset, size, nearest->size)) {
-        describe_miss(offset, nearest->size, buffer, text, capacity);
-        return KIND_OUT_OF_BOUNDS;
+    bounds_describe_place(offset, size, nearest->size, memory_describe(nearest).text, text,
+                          capacity);
+    return nearest->live || !fits(offset, size, nearest->size) ? KIND_OUT_OF_BOUNDS
+                                                               : KIND_USE_AFTER_FREE;
+}
+
+static void keep_shortcut(const struct attempt *attempt, const struct allocation *allocation,
+                          uint64_t from, uint64_t to)
+{
+    shortcuts[attempt->site % COUNT_OF(shortcuts)] = (struct shortcut){
+        stretch, attempt->site, from, to - from, (uintptr_t)allocation->host - allocation->start};
+}
+
+// Lets later accesses pass with less asking. `ruling` is that of the pieces, if there are any.
+static void open_way(const struct attempt *attempt, const struct allocation *allocation,
+                     const struct ruling *ruling)
+{
+    uint64_t start = allocation->start, size = allocation->size;
+    if (ruling && !ruling->unrestricted) {
+        struct region *measure = &ruling->piece->measure;
+        measure->start = ruling->start;
+        widen(attempt, measure, ruling->start, ruling->piece->size);
+        keep_shortcut(attempt, allocation, ruling->from,
+                      MIN(ruling->to, ruling->start + measure->reach));
+    } else if (allocation->kind == MEMORY_REGISTERED) { // It lies outside the table.
+        keep_shortcut(attempt, allocation, start, start + size);
+    } else {
+        struct region *region =
+            allocation->constant ? CONSTANT_REGION(start) : GLOBAL_REGION(attempt->address);
+        widen(attempt, region, start, size);
+        keep_shortcut(attempt, allocation, start, MIN(start + size, region->start + region->reach));
     }
-    snprintf(text, capacity, "%" PRIu64 " bytes into %s (%" PRIu64 " bytes)", offset, buffer,
-             nearest->size);
-    return KIND_USE_AFTER_FREE;
 }
 
 static void *locate_global(const struct attempt *attempt, bool measured)
@@ -170,10 +207,18 @@ static void *locate_global(const struct attempt *attempt, bool measured)
                  allocation->number, allocation->device, device.active);
         report(attempt, KIND_ILLEGAL_ADDRESS, "global", where);
     }
+    if (allocation->constant && attempt->kind.access != ACCESS_READ) {
+        char where[256];
+        snprintf(where, sizeof where, "in %s, which is constant", memory_describe(allocation).text);
+        report(attempt, KIND_ILLEGAL_ADDRESS, "global", where);
+    }
+    struct claim claim = {attempt->address, attempt->kind.size, device.ticket, attempt->kind.access};
+    struct ruling ruling;
+    if (allocation->piece && !piece_bounds_admit(allocation, claim, &ruling))
+        report(attempt, ruling.kind, "global", ruling.where);
     check_alignment(attempt, "global");
-    // Registered memory lies outside the table, so each access to it comes here.
-    if (measured && allocation->kind != MEMORY_REGISTERED)
-        widen(attempt, GLOBAL_REGION(attempt->address), allocation->size);
+    if (measured)
+        open_way(attempt, allocation, allocation->piece ? &ruling : NULL);
     return allocation->host + (attempt->address - allocation->start);
 }
 
@@ -190,7 +235,7 @@ static void *locate_shared(const struct attempt *attempt, bool measured)
         attempt, "shared", SHARED_ADDRESS(slot), size,
         variable->dynamic ? "the dynamic shared array " : "the shared variable ", variable->name);
     if (measured)
-        widen(attempt, &image->shared_regions[slot], size);
+        widen(attempt, &image->shared_regions[slot], SHARED_ADDRESS(slot), size);
     return block->shared + variable->offset + offset;
 }
 
@@ -256,6 +301,11 @@ void *bounds_locate(struct thread *thread, uint32_t site, uint64_t address)
 {
     const struct kernel *kernel = resident_of(thread)->kernel;
     struct attempt attempt = {thread, site, address, kernel->image->sites[site]};
+    const struct shortcut *known = &shortcuts[site % COUNT_OF(shortcuts)];
+    if (known->stretch == stretch && known->site == site &&
+        fits(address - known->start, attempt.kind.size, known->size) &&
+        !(address & (attempt.kind.alignment - 1U)))
+        return (void *)(address + known->to_host);
     return kernel->checked ? locate(attempt, true) : locate_unchecked(attempt);
 }
 

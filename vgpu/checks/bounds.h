@@ -20,6 +20,10 @@ const void *bounds_read(struct thread *thread, uint32_t site, uint64_t address, 
 void bounds_read_string(struct thread *thread, uint32_t site, uint64_t address, char *text,
                         size_t capacity);
 
+// Where `length` bytes at `offset` lie with respect to a buffer of `size` bytes.
+void bounds_describe_place(uint64_t offset, uint64_t length, uint64_t size, const char *buffer,
+                           char *text, size_t capacity);
+
 // "4 bytes past the end of allocation 3 (400 bytes)", for an access that misses every live one.
 enum finding_kind bounds_explain_global(uint64_t address, uint64_t size, char *text,
                                         size_t capacity);

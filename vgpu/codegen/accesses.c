@@ -94,6 +94,8 @@ enum ptx_space locate(struct translator *translator, const struct ptx_operand *a
     else if (space == SPACE_GENERIC)
         emit(translator, "u8 *at = in_generic%s(%s);",
              translator->function->unit->debug ? "_by_call" : "", arguments);
+    else if (space == SPACE_CONST && site.access == ACCESS_READ)
+        emit(translator, "u8 *at = in_constant(%s);", arguments);
     else
         emit(translator, "u8 *at = in_global(%s);", arguments);
     return space;

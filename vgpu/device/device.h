@@ -40,6 +40,7 @@ struct device {
 
     uint64_t launch_count;
     uint64_t grid_number; // of the latest launch in this input
+    uint64_t ticket;      // of the work that is being done
     uint64_t nanoseconds; // a made-up clock for events, which follows the work done
 };
 

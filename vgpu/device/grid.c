@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "vgpu/checks/bounds.h"
 #include "vgpu/checks/feedback.h"
+#include "vgpu/checks/pooling.h"
 #include "vgpu/checks/race.h"
 #include "vgpu/checks/report.h"
 #include "vgpu/device/block.h"
@@ -51,6 +52,7 @@ struct grid *grid_create(struct kernel *kernel, struct launch launch, void **arg
     for (size_t i = 0; i < function->parameter_count; i++)
         memcpy(grid->parameters + function->parameters[i]->offset, arguments[i],
                function->parameters[i]->size);
+    pooling_see_launch(kernel->bare_name, grid->parameters, function->parameter_size);
     grid->launch = launch;
     grid->launch.parameters = grid->parameters;
     grid->launch.fusing = device.environment.fusing;

@@ -4,13 +4,21 @@
 #include "vgpu/checks/unset.h"
 #include "vgpu/device/backing.h"
 #include "vgpu/device/device.h"
+#include "vgpu/device/pieces.h"
 
+#include <inttypes.h>
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #define SLOT_SIZE (UINT64_C(1) << GLOBAL_SLOT_BITS)
+#define ALIAS_ALIGNMENT 4096
+
+// Of the widest access. The inline check takes the start of a region to be aligned for any.
+#define REGION_ALIGNMENT 32
+
 #define RESERVATION (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 
 // An area hands out its slots in steps of the golden ratio of its size, which keeps any number of
@@ -19,15 +27,20 @@ struct area {
     uint32_t first, count;
     uint32_t step; // has no factor in common with the count
     uint64_t turn;
+    uint64_t turns_used; // the records of later turns are empty
 };
 
 // Variables have an area to themselves, so loading a module moves no other address.
-static struct area heap = {0, 98304, 60755, 0};
-static struct area variables = {98304, 32768, 20251, 0};
+static struct area heap = {0, 98304, 60755, 0, 0};
+static struct area variables = {98304, 32768, 20251, 0, 0};
+
+// Pieces step through the heap backwards. That keeps them as far from allocations as from each
+// other, at addresses that do not depend on how many blocks a caching allocator had to allocate.
+static struct area aliases = {0, 98304, 98304 - 60755, 0, 0};
 
 static struct region *const table = (struct region *)TABLE_START;
 static struct allocation records[GLOBAL_SLOTS]; // by first slot
-static uint64_t heap_turns_used, heap_number, bytes_in_use[MAX_DEVICES], shared_with_host_count;
+static uint64_t heap_number, bytes_in_use[MAX_DEVICES], shared_with_host_count;
 static void *registered; // a tree of allocations
 
 // With several devices: the variables in device memory, and whether any lacks its instances.
@@ -66,7 +79,10 @@ static uint32_t slots_for(uint64_t size)
 static struct allocation *owner_of(uint32_t slot)
 {
     struct allocation *owner = slot < GLOBAL_SLOTS ? &records[table[slot].owner] : NULL;
-    return owner && address_of_slot(slot) - owner->start <= owner->size ? owner : NULL;
+    if (!owner)
+        return NULL;
+    uint64_t lead = owner->start % SLOT_SIZE;
+    return address_of_slot(slot) + lead - owner->start <= lead + owner->size ? owner : NULL;
 }
 
 static bool is_kept(const struct allocation *allocation)
@@ -89,6 +105,7 @@ static uint32_t find_vacancy(struct area *area, uint32_t count)
 {
     for (uint32_t tries = 0; tries < area->count; tries++) {
         uint32_t slot = slot_at(area, area->turn++);
+        area->turns_used = MAX(area->turns_used, MIN(area->turn, area->count));
         if (is_vacant(area, slot, count))
             return slot;
     }
@@ -109,10 +126,13 @@ static void map(struct allocation *allocation, uint8_t *host)
 {
     uint32_t first = (uint32_t)(allocation - records);
     allocation->host = host;
-    for (uint32_t slot = first; slot < first + slots_for(allocation->size); slot++)
-        table[slot] = (struct region){.start = allocation->start,
-                                      .to_host = (uintptr_t)host - allocation->start,
-                                      .owner = first};
+    struct region region = {.start = allocation->start + -allocation->start % REGION_ALIGNMENT,
+                            .to_host = (uintptr_t)host - allocation->start};
+    if (allocation->constant)
+        *CONSTANT_REGION(allocation->start) = region;
+    region.owner = first;
+    for (uint32_t i = 0; i < slots_for(allocation->start % SLOT_SIZE + allocation->size); i++)
+        table[first + i] = region;
 }
 
 struct allocation *memory_place(enum memory_kind kind, uint64_t size, const char *variable_name,
@@ -121,7 +141,6 @@ struct allocation *memory_place(enum memory_kind kind, uint64_t size, const char
     uint32_t first = size > DEVICE_MEMORY
                          ? 0
                          : find_vacancy(variable_name ? &variables : &heap, slots_for(size));
-    heap_turns_used = MAX(heap_turns_used, MIN(heap.turn, heap.count));
     if (!first)
         return NULL;
     records[first] = (struct allocation){.start = address_of_slot(first),
@@ -133,6 +152,31 @@ struct allocation *memory_place(enum memory_kind kind, uint64_t size, const char
                                          .pool = pool};
     map(&records[first], NULL);
     return &records[first];
+}
+
+struct allocation *memory_alias(const struct allocation *root, uint64_t offset, uint64_t size)
+{
+    uint64_t lead = offset % ALIAS_ALIGNMENT;
+    uint32_t first = find_vacancy(&aliases, slots_for(lead + size));
+    if (!first)
+        return NULL;
+    records[first] = (struct allocation){.start = address_of_slot(first) + lead,
+                                         .size = size,
+                                         .kind = root->kind,
+                                         .number = root->number,
+                                         .device = root->device,
+                                         .pool = root->pool,
+                                         .visitors = root->visitors,
+                                         .live = true,
+                                         .claimed = true};
+    map(&records[first], root->host + offset);
+    return &records[first];
+}
+
+void memory_make_constant(struct allocation *variable)
+{
+    variable->constant = true;
+    map(variable, variable->host);
 }
 
 static void set_live(struct allocation *allocation, bool live)
@@ -250,6 +294,8 @@ struct allocation *memory_register(void *start, uint64_t size)
 
 void memory_release(struct allocation *allocation)
 {
+    if (allocation->piece)
+        pieces_drop(allocation);
     set_live(allocation, false);
     device.gpus[allocation->device].heap_used -= allocation->on_heap ? allocation->size : 0;
     free(allocation->advice);
@@ -270,9 +316,9 @@ void memory_release(struct allocation *allocation)
 
 void memory_release_all(int index)
 {
-    for (uint64_t turn = 0; turn < heap_turns_used; turn++) {
+    for (uint64_t turn = 0; turn < heap.turns_used; turn++) {
         struct allocation *allocation = &records[slot_at(&heap, turn)];
-        if (allocation->live && allocation->device == index) {
+        if (allocation->live && !allocation->origin && allocation->device == index) {
             allocation->claimed = false;
             memory_release(allocation);
         }
@@ -290,19 +336,27 @@ void memory_release_all(int index)
     registered = others;
 }
 
-void memory_restart(void)
+static void restart(struct area *area)
 {
-    uint64_t used = heap_turns_used;
-    heap.turn = heap_turns_used = heap_number = 0;
+    uint64_t used = area->turns_used;
+    area->turn = area->turns_used = 0;
     for (uint64_t turn = 0; turn < used; turn++) {
-        struct allocation *allocation = &records[slot_at(&heap, turn)];
+        struct allocation *allocation = &records[slot_at(area, turn)];
         if (is_kept(allocation)) {
-            heap_turns_used = turn + 1;
+            area->turns_used = turn + 1;
             heap_number = MAX(heap_number, allocation->number);
         } else {
             *allocation = (struct allocation){0};
         }
     }
+}
+
+void memory_restart(void)
+{
+    pieces_restart();
+    heap_number = 0;
+    restart(&heap);
+    restart(&aliases);
 }
 
 uint64_t memory_in_use(int index)
@@ -352,4 +406,44 @@ struct allocation *memory_find_nearest(uint64_t address)
             return owner_of(slot + distance);
     }
     return NULL;
+}
+
+struct allocation *memory_find_reaching(uint64_t address)
+{
+    struct allocation *found =
+        memory_is_global(address) ? owner_of(slot_of(address)) : memory_find(address);
+    return found && address - found->start <= found->size ? found : NULL;
+}
+
+struct description memory_describe_piece(const struct allocation *root, const char *name,
+                                         const char *state)
+{
+    struct description piece;
+    char whole[LABEL_SIZE];
+    if (root->name)
+        snprintf(whole, sizeof whole, "the variable %s", root->name);
+    else
+        snprintf(whole, sizeof whole, "allocation %" PRIu64, root->number);
+    if (*name)
+        snprintf(piece.text, sizeof piece.text, "the %spiece \"%s\" of %s", state, name, whole);
+    else
+        snprintf(piece.text, sizeof piece.text, "a %spiece of %s", state, whole);
+    return piece;
+}
+
+struct description memory_describe(const struct allocation *allocation)
+{
+    if (allocation->origin)
+        return memory_describe_piece(allocation, allocation->label,
+                                     allocation->live ? "" : "released ");
+    struct description whole;
+    const char *state = allocation->live ? "" : "the freed ";
+    if (allocation->name)
+        snprintf(whole.text, sizeof whole.text, "the variable %s", allocation->name);
+    else if (*allocation->label)
+        snprintf(whole.text, sizeof whole.text, "%sallocation %" PRIu64 ", \"%s\"", state,
+                 allocation->number, allocation->label);
+    else
+        snprintf(whole.text, sizeof whole.text, "%sallocation %" PRIu64, state, allocation->number);
+    return whole;
 }

@@ -14,6 +14,8 @@ struct pool {
     uint64_t used, most_used, most_reserved;
 };
 
+#define LABEL_SIZE 64
+
 // The record outlives the memory, until its addresses come round again.
 struct allocation {
     uint64_t start;
@@ -24,12 +26,16 @@ struct allocation {
     struct pool *pool;   // or NULL
     void *advice;        // owned; the hints on managed memory
     uint8_t **instances; // of a variable, for each of several devices; `host` is the active one's
+    struct piece *piece; // its own, once it has pieces or is one that has moved; see pieces.h
+    uint64_t origin;     // of a piece that has moved, its address before; else 0
+    char label[LABEL_SIZE]; // the name that an annotation gave it, or empty
     enum memory_kind kind;
     int device;
     unsigned flags;    // that the program gave
     uint32_t visitors; // besides those of its pool or device
     uint32_t holders;  // the nodes of graphs, for which its addresses are kept even when freed
     bool live;
+    bool constant; // a variable that kernels may only read
     bool on_heap; // from malloc in a kernel
     bool claimed; // until the program frees it; in a stream, that comes before its release
 };
@@ -52,6 +58,13 @@ void memory_release(struct allocation *allocation);
 struct allocation *memory_place(enum memory_kind kind, uint64_t size, const char *variable_name,
                                 struct pool *pool);
 bool memory_back(struct allocation *allocation);
+
+// Further addresses, live and claimed, for bytes of `root`. They are aligned as those bytes are, up
+// to a page. NULL if there is no room. It ends when its `live` is cleared.
+struct allocation *memory_alias(const struct allocation *root, uint64_t offset, uint64_t size);
+
+// So that kernels may only read it.
+void memory_make_constant(struct allocation *variable);
 
 // NULL if the range meets one that is registered. memory_release ends it.
 struct allocation *memory_register(void *start, uint64_t size);
@@ -77,3 +90,17 @@ static inline bool memory_is_global(uint64_t address)
 // The allocation, live or freed, that holds the address; or the one closest to it. Else NULL.
 struct allocation *memory_find(uint64_t address);
 struct allocation *memory_find_nearest(uint64_t address);
+
+// As memory_find, but the address may also be the end, as that of an empty array is.
+struct allocation *memory_find_reaching(uint64_t address);
+
+// For reports: `the variable counts`, `allocation 3`, `the piece "hits" of allocation 3`.
+struct description {
+    char text[192];
+};
+
+struct description memory_describe(const struct allocation *allocation);
+
+// `state` is empty, or a word and a space.
+struct description memory_describe_piece(const struct allocation *root, const char *name,
+                                         const char *state);

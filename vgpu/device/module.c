@@ -116,6 +116,8 @@ uint64_t module_place(struct module *module, const struct ptx_variable *variable
                                                 variable->size, variable->name);
     if (!allocation)
         return fail_unsupported(error, "there is no room for the variable %s", variable->name);
+    if (variable->space == SPACE_CONST)
+        memory_make_constant(allocation);
     *home = allocation->start; // first, since the value may lead back here
     if (!write_initial_value(module, variable, allocation->host, error)) {
         memory_release(allocation);

@@ -58,6 +58,10 @@ struct region {
 #define GLOBAL_REGION(address) \
     ((struct region *)TABLE_START + ((address) >> GLOBAL_SLOT_BITS & (GLOBAL_SLOTS - 1)))
 
+// Reads of a constant variable go by the entry of the empty slot before it. Its own entry never
+// reaches anything, so each write has to ask.
+#define CONSTANT_REGION(address) GLOBAL_REGION((address) - (UINT64_C(1) << GLOBAL_SLOT_BITS))
+
 // Why a function came back. Anything but RETURNED leaves its frame ready to be resumed.
 enum stop { RETURNED, EXITED, YIELDED, MEETING, HELD };
 

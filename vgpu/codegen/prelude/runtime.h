@@ -38,6 +38,15 @@ INLINE u8 *in_global(struct thread *thread, u32 site, u64 address, u32 size, u32
     return located;
 }
 
+INLINE u8 *in_constant(struct thread *thread, u32 site, u64 address, u32 size, u32 alignment)
+{
+    const struct region *region = CONSTANT_REGION(address);
+    if (within(address - region->start, region->reach, size, alignment))
+        return (u8 *)(address + region->to_host);
+    locate(thread, site, address);
+    return located;
+}
+
 INLINE u8 *in_shared(struct thread *thread, u32 site, u32 address, u32 size, u32 alignment,
                      const struct region *regions, u32 count, u8 *shared)
 {
