@@ -56,6 +56,11 @@ int run_report_print(const struct program_run *run)
     print_kernels(journal, "without assertions (none written, or -DNDEBUG):", true, "assertions");
     print_kernels(journal, "without line information (add -lineinfo):", true, "line_information");
     bool left_out = print_kernels(journal, "not checked, because of --kernels:", false, NULL);
+    if (json_array_size(journal->pooling))
+        text_print(stderr,
+                   "quench: the program seems to pool memory (%s). That hides small overruns, "
+                   "unless it names the pieces with <quench/pieces.h> or NVTX\n",
+                   json_string_value(json_array_get(journal->pooling, 0)));
     if (run->timed_out)
         fputs("quench: the program was killed at its --timeout\n", stderr);
     if (journal->finding_count)
@@ -80,7 +85,7 @@ json_t *run_report_to_json(const struct program_run *run)
         json_array_append(kernels, kernel);
     for (size_t i = 0; i < journal->finding_count; i++)
         json_array_append_new(findings, finding_to_json(&journal->findings[i]));
-    return json_pack("{so si sb so sO sO sO}", "findings", findings, "program_status", run->status,
+    return json_pack("{so si sb so sO sO sO sO}", "findings", findings, "program_status", run->status,
                      "timed_out", run->timed_out, "kernels", kernels, "launches", journal->launches,
-                     "unsupported", journal->unsupported, "headroom", journal->headroom);
+                     "unsupported", journal->unsupported, "headroom", journal->headroom, "pooling", journal->pooling);
 }

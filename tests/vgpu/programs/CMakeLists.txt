@@ -36,3 +36,11 @@ quench_test(device_cache test_cache.c)
 quench_test(device_verdicts test_verdicts.c)
 add_dependencies(device_cache quench tiny)
 add_dependencies(device_verdicts quench tiny tiny_bare tiny_sass tiny_static empty_cufft)
+
+# It has heard of Quench's header. A program at a fixed address is the hardest for that to serve.
+add_executable(pooled pooled.cu)
+set_target_properties(pooled PROPERTIES CUDA_RUNTIME_LIBRARY Shared POSITION_INDEPENDENT_CODE OFF)
+quench_host_options(pooled -O0 -fno-pic)
+target_link_options(pooled PRIVATE -no-pie)
+quench_test(device_pooled test_pooled.c)
+add_dependencies(device_pooled quench pooled)
