@@ -85,7 +85,8 @@ json_t *run_report_to_json(const struct program_run *run)
         json_array_append(kernels, kernel);
     for (size_t i = 0; i < journal->finding_count; i++)
         json_array_append_new(findings, finding_to_json(&journal->findings[i]));
-    return json_pack("{so si sb so sO sO sO sO}", "findings", findings, "program_status", run->status,
-                     "timed_out", run->timed_out, "kernels", kernels, "launches", journal->launches,
-                     "unsupported", journal->unsupported, "headroom", journal->headroom, "pooling", journal->pooling);
+    return json_pack("{so si sb so sO sO sO sO}", "findings", findings, "program_status",
+                     run->status, "timed_out", run->timed_out, "kernels", kernels, "launches",
+                     journal->launches, "unsupported", journal->unsupported, "headroom",
+                     journal->headroom, "pooling", journal->pooling);
 }

@@ -25,17 +25,18 @@ static inline void store(void *cells, long first, unsigned number)
 static inline int fetch(const void *cells, long index)
 {
     int value;
-    assert_int_equal(cudaMemcpy(&value, (const int *)cells + index, sizeof value, cudaMemcpyDefault),
-                     cudaSuccess);
+    assert_int_equal(
+        cudaMemcpy(&value, (const int *)cells + index, sizeof value, cudaMemcpyDefault),
+        cudaSuccess);
     return value;
 }
 
-#define assert_found(expected, words)                      \
-    do {                                                   \
-        cudaDeviceSynchronize();                           \
-        cudaGetLastError();                                \
-        assert_int_equal(heard.findings, 1);               \
-        assert_contains(heard.finding.message, words);     \
-        assert_int_equal(heard.finding.kind, (expected));  \
-        heard.findings = 0;                                \
+#define assert_found(expected, words)                     \
+    do {                                                  \
+        cudaDeviceSynchronize();                          \
+        cudaGetLastError();                               \
+        assert_int_equal(heard.findings, 1);              \
+        assert_contains(heard.finding.message, words);    \
+        assert_int_equal(heard.finding.kind, (expected)); \
+        heard.findings = 0;                               \
     } while (0)

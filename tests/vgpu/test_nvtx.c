@@ -9,10 +9,15 @@
 static nvtxMemHeapHandle_t add_heap(void *start, size_t size, uint32_t usage)
 {
     nvtxMemVirtualRangeDesc_t range = {size, start};
-    return nvtxMemHeapRegister(NULL, &(nvtxMemHeapDesc_t){HEAD(nvtxMemHeapDesc_t), 0, usage,
+    return nvtxMemHeapRegister(NULL, &(nvtxMemHeapDesc_t){HEAD(nvtxMemHeapDesc_t),
+                                                          0,
+                                                          usage,
                                                           NVTX_MEM_TYPE_VIRTUAL_ADDRESS,
-                                                          sizeof range, &range, 0,
-                                                          NVTX_MESSAGE_TYPE_ASCII, {"arena"}});
+                                                          sizeof range,
+                                                          &range,
+                                                          0,
+                                                          NVTX_MESSAGE_TYPE_ASCII,
+                                                          {"arena"}});
 }
 
 static void name(void *start, uint32_t type, nvtxMessageValue_t text)

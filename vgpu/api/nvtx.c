@@ -4,6 +4,7 @@
 #include "vgpu/api/annotations.h"
 #include "vgpu/api/api.h"
 #include "vgpu/checks/report.h"
+#include "vgpu/checks/unset.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +22,7 @@ static struct heap {
     uintptr_t handle;
     struct nvtx_range range;
     bool suballocator;
-} *heaps;
+} * heaps;
 static size_t heap_count;
 
 static void refuse(const char *what)
@@ -259,18 +260,41 @@ static uintptr_t device_permissions(void)
     return UINTPTR_MAX;
 }
 
+// The pieces that a range meets must not become unset later.
+static void keep_content(struct piece *piece, uint64_t start, uint64_t end)
+{
+    piece->stale = 0;
+    for (struct piece *child = pieces_next(piece, start, PIECES_PRESENT);
+         child && child->start < end;
+         child = pieces_next(piece, child->start + child->size, PIECES_PRESENT))
+        keep_content(child, start, end);
+}
+
 static void mark_set(void *domain, cudaStream_t stream, uint8_t per_thread,
                      const struct nvtx_batch *batch)
 {
-    (void)domain, (void)stream, (void)per_thread, (void)batch;
-    refuse("nvtxMemCudaMarkInitialized");
+    (void)domain, (void)stream, (void)per_thread;
+    annotation_enter();
+    for (size_t i = 0; i < batch->list.count && is_linear(batch->head.type); i++) {
+        const struct nvtx_range *range = ITEM(struct nvtx_range, batch->list, i);
+        struct piece *space = pieces_around(range->address);
+        if (!space)
+            continue;
+        uint64_t start = range->address + pieces_shift(space);
+        uint64_t size = MIN(range->size, space->start + space->size - start);
+        for (struct piece *outer = space->parent; outer; outer = outer->parent)
+            outer->stale = 0;
+        keep_content(space, start, start + size);
+        unset_define(space->root->host + (start - space->root->start), size);
+    }
+    annotation_leave();
 }
 
-#define REFUSAL(function)                   \
+#define REFUSAL(function)                    \
     static uintptr_t refuse_##function(void) \
-    {                                       \
-        refuse("nvtxMem" #function);        \
-        return UINTPTR_MAX;                 \
+    {                                        \
+        refuse("nvtxMem" #function);         \
+        return UINTPTR_MAX;                  \
     }
 
 REFUSAL(PermissionsCreate)

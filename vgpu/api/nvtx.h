@@ -17,7 +17,7 @@ struct nvtx_module {
     struct nvtx_segment {
         size_t id, slot_count;
         intptr_t *slots;
-    } *segments;
+    } * segments;
 };
 
 int InitializeInjectionNvtxExtension(const struct nvtx_module *module);

@@ -212,7 +212,8 @@ static void *locate_global(const struct attempt *attempt, bool measured)
         snprintf(where, sizeof where, "in %s, which is constant", memory_describe(allocation).text);
         report(attempt, KIND_ILLEGAL_ADDRESS, "global", where);
     }
-    struct claim claim = {attempt->address, attempt->kind.size, device.ticket, attempt->kind.access};
+    struct claim claim = {attempt->address, attempt->kind.size, device.ticket,
+                          attempt->kind.access};
     struct ruling ruling;
     if (allocation->piece && !piece_bounds_admit(allocation, claim, &ruling))
         report(attempt, ruling.kind, "global", ruling.where);

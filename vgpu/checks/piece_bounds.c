@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "vgpu/checks/bounds.h"
+#include "vgpu/checks/unset.h"
 #include "vgpu/device/backing.h"
 #include "vgpu/device/device.h"
 
@@ -80,13 +81,16 @@ static unsigned permission_of(const struct piece *piece, uint64_t ticket)
     return 0;
 }
 
-// What the host writes goes unseen, so only device memory is ever unset.
+// Where the host can write, it may have done so already.
 static void freshen(struct piece *piece)
 {
     const struct allocation *root = piece->root;
+    if (!piece->stale || root->kind != MEMORY_DEVICE)
+        return;
     uint8_t *host = root->host + (end_of(piece) - piece->stale - root->start);
-    if (piece->stale && root->kind == MEMORY_DEVICE && piece->role == PIECE_BLOCK)
+    if (piece->role == PIECE_BLOCK)
         backing_fill(host, (uint8_t)device_fill_byte(), piece->stale);
+    unset_forget(host, piece->stale);
     piece->stale = 0;
 }
 

@@ -87,7 +87,8 @@ static void see_first_transfer(const struct allocation *allocation, uint64_t add
         others++;
     }
     if (binned >= BINNED_ALLOCATIONS && binned > others && !is_power_of_two(bins))
-        tell(SIGN_BINS, "most allocations are a power of two in size, and larger than their copies");
+        tell(SIGN_BINS,
+             "most allocations are a power of two in size, and larger than their copies");
 }
 
 void pooling_see_transfer(uint64_t address, uint64_t size)

@@ -36,8 +36,8 @@ struct allocation {
     uint32_t holders;  // the nodes of graphs, for which its addresses are kept even when freed
     bool live;
     bool constant; // a variable that kernels may only read
-    bool on_heap; // from malloc in a kernel
-    bool claimed; // until the program frees it; in a stream, that comes before its release
+    bool on_heap;  // from malloc in a kernel
+    bool claimed;  // until the program frees it; in a stream, that comes before its release
 };
 
 // Claims the device's addresses in this process. All else needs it to have succeeded.
