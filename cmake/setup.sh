@@ -31,9 +31,9 @@ LINT_NEEDS=(
 BENCH_NEEDS=("jq has_program jq")
 PIP_NEEDS=("python3-pip has_pip")
 
-# The same compiler from either source.
-CONDA_TOOLKIT=(cuda-nvcc=13.0.88 cuda-cudart-dev)
-PYPI_TOOLKIT='cuda-toolkit[nvcc,nvvm,crt,cudart,cccl]==13.0.2'
+# The same compiler from either source. Only a test needs the headers of NVTX.
+CONDA_TOOLKIT=(cuda-nvcc=13.0.88 cuda-cudart-dev cuda-nvtx-dev)
+PYPI_TOOLKIT='cuda-toolkit[nvcc,nvvm,crt,cudart,cccl,nvtx]==13.0.2'
 
 say() {
     printf 'dev: %s\n' "$*" >&2
