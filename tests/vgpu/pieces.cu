@@ -14,6 +14,16 @@ extern "C" __global__ void count(int *cell)
     atomicAdd(cell, 1);
 }
 
+extern "C" __global__ void twice(int *cell)
+{
+    *cell *= 2;
+}
+
+extern "C" __global__ void put_both(int *first, int *second)
+{
+    *(threadIdx.x ? second : first) = threadIdx.x;
+}
+
 // After a first access has opened the way.
 extern "C" __global__ void put_wide(volatile int *first, int4 *cells)
 {

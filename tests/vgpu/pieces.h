@@ -3,7 +3,7 @@
 
 #include "tests/vgpu/rig.h"
 
-extern kernel put, get, count, put_wide, scale_gain;
+extern kernel put, get, count, twice, put_both, put_wide, scale_gain;
 int *address_of_gains(void);
 
 #define POOL_SIZE 4096

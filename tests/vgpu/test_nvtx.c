@@ -62,6 +62,13 @@ static void permit(void *start, uint32_t flags)
                                        nvtxMemCudaGetProcessWidePermissions(NULL), ONE(item), 0});
 }
 
+static void mark(void *start, size_t size)
+{
+    nvtxMemVirtualRangeDesc_t range = {size, start};
+    nvtxMemMarkInitializedBatch_t batch = {HEAD(batch), NVTX_MEM_TYPE_VIRTUAL_ADDRESS, ONE(range)};
+    nvtxMemCudaMarkInitialized(NULL, NULL, 0, &batch);
+}
+
 static struct {
     char *pool, *hits;
     nvtxMemHeapHandle_t heap;
@@ -131,6 +138,27 @@ static void a_region_ends(void **state)
     }
 }
 
+static void a_new_region_is_unset_until_it_is_marked(void **state)
+{
+    for (int marks = 1; marks >= 0; marks--) {
+        begin(NVTX_MEM_HEAP_USAGE_TYPE_SUB_ALLOCATOR);
+        drop_region(scene.region);
+        add_region(scene.heap, scene.hits, 40);
+        if (marks)
+            mark(scene.hits, 40);
+        LAUNCH(twice, 1, 1, &scene.hits);
+        if (marks)
+            assert_clean();
+    }
+    assert_found(KIND_UNINITIALIZED, "0 bytes into the piece \"hits\"");
+
+    // Nothing at all has written this one.
+    scene.pool = begin_with_pool();
+    mark(scene.pool, 4);
+    LAUNCH(twice, 1, 1, &scene.pool);
+    assert_clean();
+}
+
 static void an_allocation_takes_a_name(void **state)
 {
     char *pool = begin_with_pool();
@@ -187,6 +215,7 @@ int main(void)
         cmocka_unit_test(a_layout_and_an_unregistered_heap_are_open),
         cmocka_unit_test(a_region_is_resized),
         cmocka_unit_test(a_region_ends),
+        cmocka_unit_test(a_new_region_is_unset_until_it_is_marked),
         cmocka_unit_test(an_allocation_takes_a_name),
         cmocka_unit_test(permissions_hold_from_the_next_launch),
         cmocka_unit_test(the_rest_is_refused_by_name),

@@ -110,6 +110,34 @@ static void a_block_loses_its_content_and_a_column_keeps_it(void **state)
     assert_int_equal(fetch(block, 9), 0);
 }
 
+static void a_block_is_unset_for_its_next_owner_alone(void **state)
+{
+    EACH_PLACING(placing)
+    {
+        char *pool = begin_with_pool();
+        int *block = quench_name_piece(pool, 40, "hits", *placing);
+        store(block, 0, 10);
+        LAUNCH(twice, 1, 1, &block);
+        block = quench_name_piece(quench_release_piece(block), 40, "tracks", *placing);
+        store(block, 0, 1);
+        int *column = quench_name_piece(block, 20, "eta", QUENCH_COLUMN | *placing);
+        LAUNCH(twice, 1, 1, &column);
+        assert_clean();
+        LAUNCH(twice, 1, 1, &(int *){column + 1});
+        assert_found(KIND_UNINITIALIZED, "4 bytes into the piece \"eta\"");
+    }
+}
+
+static void a_race_is_seen_through_both_addresses(void **state)
+{
+    char *pool = begin_with_pool();
+    int *column = quench_name_piece(pool + 64, 40, "x", QUENCH_COLUMN);
+    LAUNCH(put_both, 1, 2, &(char *){pool + 64}, &(int *){column + 1});
+    assert_clean();
+    LAUNCH(put_both, 1, 2, &(char *){pool + 68}, &(int *){column + 1});
+    assert_found(KIND_RACE, "byte 4 of the piece \"x\"");
+}
+
 static void an_overrun_of_a_column_does_not_land_in_the_next(void **state)
 {
     char *block = quench_name_piece(begin_with_pool() + 256, 80, "hits", QUENCH_BLOCK);
@@ -311,6 +339,8 @@ int main(void)
         cmocka_unit_test(queued_work_gains_nothing_from_a_later_piece),
         cmocka_unit_test(a_stale_pointer_does_not_reach_the_next_owner),
         cmocka_unit_test(a_block_loses_its_content_and_a_column_keeps_it),
+        cmocka_unit_test(a_block_is_unset_for_its_next_owner_alone),
+        cmocka_unit_test(a_race_is_seen_through_both_addresses),
         cmocka_unit_test(an_overrun_of_a_column_does_not_land_in_the_next),
         cmocka_unit_test(pieces_end_with_the_memory_around_them),
         cmocka_unit_test(pinned_columns_stay_in_place),

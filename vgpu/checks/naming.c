@@ -1,7 +1,7 @@
 #include "vgpu/checks/naming.h"
 
+#include "vgpu/checks/piece_bounds.h"
 #include "vgpu/device/block.h"
-#include "vgpu/device/memory.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,15 +10,13 @@ struct memory_name naming_global(uint64_t address)
 {
     struct memory_name name;
     const struct allocation *allocation = memory_find(address);
-    if (!allocation)
+    if (!allocation) {
         snprintf(name.text, sizeof name.text, "the address %#" PRIx64, address);
-    else if (allocation->name)
-        snprintf(name.text, sizeof name.text, "byte %" PRIu64 " of the variable %s",
-                 address - allocation->start, allocation->name);
-    else
-        snprintf(name.text, sizeof name.text,
-                 "byte %" PRIu64 " of allocation %" PRIu64 " (%" PRIu64 " bytes)",
-                 address - allocation->start, allocation->number, allocation->size);
+        return name;
+    }
+    struct whereabouts found = piece_bounds_find(allocation, address);
+    snprintf(name.text, sizeof name.text, "byte %" PRIu64 " of %s (%" PRIu64 " bytes)",
+             found.offset, found.buffer.text, found.size);
     return name;
 }
 

@@ -150,14 +150,12 @@ bool piece_bounds_admit(const struct allocation *allocation, struct claim claim,
     return true;
 }
 
-struct description piece_bounds_describe(const struct allocation *allocation, uint64_t address,
-                                         uint64_t *offset)
+struct whereabouts piece_bounds_find(const struct allocation *allocation, uint64_t address)
 {
-    *offset = address - allocation->start;
     if (!allocation->piece)
-        return memory_describe(allocation);
+        return (struct whereabouts){memory_describe(allocation), address - allocation->start,
+                                    allocation->size};
     struct claim claim = {address + pieces_shift(allocation->piece), 1, device.ticket, ACCESS_NONE};
     struct piece *next, *piece = descend(allocation->piece, claim, &next);
-    *offset = claim.address - piece->start;
-    return piece_describe(piece);
+    return (struct whereabouts){piece_describe(piece), claim.address - piece->start, piece->size};
 }

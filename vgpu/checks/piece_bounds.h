@@ -26,9 +26,13 @@ struct ruling {
 bool piece_bounds_admit(const struct allocation *allocation, struct claim claim,
                         struct ruling *ruling);
 
-// For reports: the innermost piece around an address, as the running work sees it, or else the
-// allocation; and the address's offset in that.
-struct description piece_bounds_describe(const struct allocation *allocation, uint64_t address,
-                                         uint64_t *offset);
+// For reports: the innermost piece that the running work sees around an address, or else the
+// allocation.
+struct whereabouts {
+    struct description buffer;
+    uint64_t offset, size;
+};
+
+struct whereabouts piece_bounds_find(const struct allocation *allocation, uint64_t address);
 
 struct description piece_describe(const struct piece *piece);

@@ -3,9 +3,9 @@
 #include "vgpu/checks/unset.h"
 
 #include "core/memory.h"
+#include "vgpu/checks/piece_bounds.h"
 #include "vgpu/checks/report.h"
 #include "vgpu/device/block.h"
-#include "vgpu/device/memory.h"
 
 #include <inttypes.h>
 
@@ -16,12 +16,9 @@ static void describe_global(uint64_t address, struct buffer *text)
         buffer_print(text, "at global address %#" PRIx64, address);
         return;
     }
-    buffer_print(text, "%" PRIu64 " bytes into ", address - allocation->start);
-    if (allocation->name)
-        buffer_print(text, "the variable %s", allocation->name);
-    else
-        buffer_print(text, "allocation %" PRIu64, allocation->number);
-    buffer_print(text, " (%" PRIu64 " bytes)", allocation->size);
+    struct whereabouts found = piece_bounds_find(allocation, address);
+    buffer_print(text, "%" PRIu64 " bytes into %s (%" PRIu64 " bytes)", found.offset,
+                 found.buffer.text, found.size);
 }
 
 static void describe(const struct kernel_image *image, uint64_t address, struct buffer *text)
