@@ -89,7 +89,7 @@ void order_close_grid(struct grid_order *grid)
 static void take_batch(struct block_order *order)
 {
     struct grid_order *grid = order->grid;
-    if (grid->batch_count > UINT32_MAX / ERA_BATCH)
+    if (grid->batch_count == RECORD_ERAS / ERA_BATCH)
         report_limit("a grid has more blocks and barriers than the check for races can count");
     order->era = (uint32_t)grid->batch_count * ERA_BATCH;
     *APPEND(grid->blocks, grid->batch_count) = order->number;

@@ -78,8 +78,8 @@ static inline uint32_t order_block_of(const struct block_order *order, struct re
 }
 
 // Volatile and atomic accesses pass no stale cache, so they can rely on a flag without a fence.
-static inline bool order_precedes(const struct block_order *order, struct record earlier,
-                                  struct record now)
+static inline __attribute__((always_inline)) bool
+order_precedes(const struct block_order *order, struct record earlier, struct record now)
 {
     if (order_block_of(order, earlier) == order->number &&
         (earlier.era < order->barrier_era || earlier.rank == now.rank ||

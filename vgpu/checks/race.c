@@ -12,6 +12,8 @@
 // A race in a loop comes up millions of times, and wording it is slow.
 #define REMEMBERED_PAIRS 251
 
+#define HOT static inline __attribute__((always_inline))
+
 struct watch {
     const struct kernel *kernel;
     bool reports;
@@ -28,6 +30,7 @@ struct visit {
     struct record record;
     uint32_t dead_before; // in shared memory, no access can race with those before a barrier
     bool writes;
+    uintptr_t host; // where the page starts
     struct page *page;
     size_t cell;
 };
@@ -39,6 +42,7 @@ struct watch *watch_create(const struct kernel *kernel, uint64_t block_count)
     struct watch *watch = memory_allocate(1, sizeof *watch);
     watch->kernel = kernel;
     watch->reports = kernel->checked && check_is_on(kernel->options.checks, CHECK_RACE);
+    shadow_open(&watch->shadow);
     order_open_grid(&watch->order, block_count);
     return watch;
 }
@@ -47,7 +51,7 @@ void watch_destroy(struct watch *watch)
 {
     if (!watch)
         return;
-    shadow_free(&watch->shadow);
+    shadow_close(&watch->shadow);
     order_close_grid(&watch->order);
     free(watch);
 }
@@ -82,13 +86,13 @@ struct footprint watch_footprint(const struct watch *watch)
     return watch ? shadow_footprint(&watch->shadow, watch->kernel->image) : (struct footprint){0};
 }
 
-static inline struct record record_in(const struct visit *visit, enum plane plane)
+HOT struct record record_in(const struct visit *visit, enum plane plane)
 {
     const struct record *records = visit->page->planes[plane];
     return records ? records[visit->cell] : (struct record){0};
 }
 
-static inline void put(struct visit *visit, enum plane plane, struct record record)
+HOT void put(struct visit *visit, enum plane plane, struct record record)
 {
     struct record *records = visit->page->planes[plane];
     if (!records)
@@ -96,7 +100,7 @@ static inline void put(struct visit *visit, enum plane plane, struct record reco
     records[visit->cell] = record;
 }
 
-static inline bool is_before(const struct visit *visit, struct record earlier)
+HOT bool is_before(const struct visit *visit, struct record earlier)
 {
     return earlier.era < visit->dead_before || order_precedes(visit->order, earlier, visit->record);
 }
@@ -108,7 +112,7 @@ static bool is_volatile_data(struct record store, struct record other)
     return store.strength == STRENGTH_VOLATILE && !other.polls;
 }
 
-static bool are_atomic_together(const struct visit *visit, struct record earlier, bool wrote)
+HOT bool are_atomic_together(const struct visit *visit, struct record earlier, bool wrote)
 {
     struct record now = visit->record;
     if (earlier.strength == STRENGTH_PLAIN || now.strength == STRENGTH_PLAIN ||
@@ -129,12 +133,12 @@ static bool is_harmless(const struct visit *visit, struct record earlier)
                               latest.era >= earlier.era && is_before(visit, latest));
 }
 
-static __attribute__((noinline)) void conflict(const struct visit *visit, enum plane plane)
+// It takes a copy, so that the visit can otherwise stay in registers.
+static __attribute__((noinline)) void conflict(struct visit copy, enum plane plane)
 {
+    const struct visit *visit = &copy;
     struct record earlier = record_in(visit, plane);
     bool wrote = plane < PLANE_READ;
-    if (!visit->watch->reports || are_atomic_together(visit, earlier, wrote))
-        return;
     bool harmless = is_harmless(visit, earlier);
     uint64_t pair = ((uint64_t)earlier.site * RECORD_SITES + visit->record.site) * 2 + harmless + 1;
     if (visit->watch->told[pair % REMEMBERED_PAIRS] == pair)
@@ -148,20 +152,21 @@ static __attribute__((noinline)) void conflict(const struct visit *visit, enum p
                        .writes = visit->writes,
                        .wrote = wrote,
                        .harmless = harmless,
-                       .at = (const uint8_t *)visit->page->host + offset,
+                       .at = (const uint8_t *)visit->host + offset,
                        .address = visit->page->address ? visit->page->address + offset : 0});
 }
 
-// 3 for threads of two blocks, 2 for two warps, 1 for two lanes.
-static inline int distance(const struct visit *visit, struct record a, struct record b)
+enum { ONE_THREAD, TWO_LANES, TWO_WARPS, TWO_BLOCKS };
+
+HOT int distance(const struct visit *visit, struct record a, struct record b)
 {
     if (order_block_of(visit->order, a) != order_block_of(visit->order, b))
-        return 3;
+        return TWO_BLOCKS;
     return (a.rank != b.rank) + (a.rank / WARP_SIZE != b.rank / WARP_SIZE);
 }
 
 // An earlier access can go if whatever would race with it also races with this one.
-static inline void keep_in_pair(struct visit *visit, enum plane pair)
+HOT void keep_in_pair(struct visit *visit, enum plane pair)
 {
     struct record now = visit->record, first = record_in(visit, pair);
     if (first.era < visit->dead_before ||
@@ -170,15 +175,20 @@ static inline void keep_in_pair(struct visit *visit, enum plane pair)
         return;
     }
     struct record second = record_in(visit, pair + 1);
+    int apart = distance(visit, first, now);
     if (now.strength < second.strength || second.era < visit->dead_before ||
-        (now.strength == second.strength &&
-         distance(visit, first, now) >= distance(visit, first, second)) ||
+        (now.strength == second.strength && apart >= distance(visit, first, second)) ||
         is_before(visit, second))
         put(visit, pair + 1, now);
+    if (pair == PLANE_READ && apart >= TWO_WARPS && first.strength == STRENGTH_PLAIN &&
+        now.strength == STRENGTH_PLAIN && (apart == TWO_BLOCKS || first.era == now.era)) {
+        first.company = apart == TWO_BLOCKS ? COMPANY_OF_BLOCKS : COMPANY_OF_WARPS;
+        put(visit, pair, first);
+    }
 }
 
 // Shared memory holds nothing until it is stored to, whatever its bytes happen to be.
-static bool has_no_value(const struct visit *visit)
+HOT bool has_no_value(const struct visit *visit)
 {
     for (enum plane plane = PLANE_STORE; plane < PLANE_READ; plane++)
         if (record_in(visit, plane).era >= visit->order->first_era)
@@ -186,12 +196,14 @@ static bool has_no_value(const struct visit *visit)
     return !visit->page->address;
 }
 
-static inline void visit_cell(struct visit *visit)
+HOT void visit_cell(struct visit *visit)
 {
     struct page *page = visit->page;
     FOR_EACH_BIT (plane, visit->writes ? page->used : page->used & ((1U << PLANE_READ) - 1))
-        if (!is_before(visit, page->planes[plane][visit->cell]))
-            conflict(visit, plane);
+        if (!is_before(visit, page->planes[plane][visit->cell]) &&
+            !are_atomic_together(visit, page->planes[plane][visit->cell], plane < PLANE_READ) &&
+            visit->watch->reports)
+            conflict(*visit, plane);
 
     if (!visit->writes) {
         keep_in_pair(visit, PLANE_READ);
@@ -207,18 +219,15 @@ static inline void visit_cell(struct visit *visit)
 }
 
 // For bytes within one page. An access is one whole, so any change is a change in each cell.
-static inline void visit_page(struct visit *visit, uintptr_t at, uint64_t address, uint32_t size)
+HOT void visit_page(struct visit *visit, uintptr_t at, uint64_t address, uint32_t size)
 {
     struct shadow *shadow = &visit->watch->shadow;
     uint32_t offset = at % SHADOW_PAGE_SIZE;
     uint8_t shift = (uint8_t)__builtin_ctz(offset | size);
-    struct page *page = shadow_find(shadow, at - offset);
-    if (!page) {
-        page = shadow_add_page(shadow, at - offset);
-        page->shift = shift;
-    } else if (page->shift > shift) {
+    struct page *page = shadow_page(shadow, at);
+    if (!page->used || page->shift > shift)
         shadow_split(shadow, page, shift);
-    }
+    visit->host = at - offset;
     page->address = address ? address - offset : 0;
     visit->page = page;
     size_t end = (offset + size) >> page->shift;
@@ -229,19 +238,20 @@ static inline void visit_page(struct visit *visit, uintptr_t at, uint64_t addres
     }
 }
 
-static inline bool are_equal(const uint8_t *a, const uint8_t *b, uint32_t size)
+HOT bool are_equal(const uint8_t *a, const uint8_t *b, uint32_t size)
 {
     return size == 4   ? memcmp(a, b, 4) == 0
            : size == 8 ? memcmp(a, b, 8) == 0
                        : !memcmp(a, b, size);
 }
 
-void race_observe(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
-                  const uint8_t *before)
+HOT void observe(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
+                 const uint8_t *before, bool plain)
 {
     struct resident *resident = resident_of(thread);
     struct block_order *order = resident->order;
     const struct site *access = &resident->kernel->image->sites[site];
+    enum strength strength = plain ? STRENGTH_PLAIN : access->strength;
     bool shared = access->space == SPACE_SHARED || address - SHARED_WINDOW < WINDOW_SIZE;
     if (address - LOCAL_WINDOW < 2 * WINDOW_SIZE) // or among the parameters
         return;
@@ -253,24 +263,63 @@ void race_observe(struct thread *thread, uint32_t site, uint64_t address, const 
         .watch = resident->watch,
         .order = order,
         .thread = thread,
-        .record = {.era = order->era,
+        .record = {.era = order->era % RECORD_ERAS,
                    .rank = thread->rank & (MAX_THREADS - 1),
                    .site =
                        (thread->frame->caller ? report_site(thread, site) : site) % RECORD_SITES,
-                   .strength = access->strength & 3,
-                   .polls = access->polls,
+                   .strength = strength & 3,
+                   .polls = !plain && access->polls,
                    .silent = silent && writes},
         .dead_before = shared ? order->barrier_era : 1,
         .writes = writes};
     if (order->has_locks)
         order_use_lock(thread, at, shared);
-    if (access->strength != STRENGTH_PLAIN && access->access != ACCESS_WRITE)
+    if (strength != STRENGTH_PLAIN && access->access != ACCESS_WRITE)
         order_read_flag(thread, access, at);
     for (uint32_t done = 0, part; done < access->size; done += part) {
         uintptr_t next = (uintptr_t)at + done;
         part = MIN(access->size - done, SHADOW_PAGE_SIZE - (uint32_t)(next % SHADOW_PAGE_SIZE));
         visit_page(&visit, next, shared ? 0 : address + done, part);
     }
-    if (access->strength != STRENGTH_PLAIN && before)
+    if (strength != STRENGTH_PLAIN && before)
         order_write_flag(thread, access, at, before, shared);
+}
+
+void race_observe(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
+                  const uint8_t *before)
+{
+    observe(thread, site, address, at, before, false);
+}
+
+static __attribute__((noinline)) void observe_load(struct thread *thread, uint32_t site,
+                                                   uint64_t address, const uint8_t *at)
+{
+    observe(thread, site, address, at, NULL, true);
+}
+
+// Most loads are of cells that this thread, or several others, have just read. Where only barriers
+// order, whatever races with such a load races with one of those too.
+HOT bool is_nothing_new(const struct resident *resident, uint32_t rank, uintptr_t at, uint32_t size)
+{
+    const struct page *pages = shadow_slot(&resident->watch->shadow, at)->pages;
+    const struct page *page = pages ? &pages[at % SHEET_SIZE / SHADOW_PAGE_SIZE] : NULL;
+    uint32_t offset = at % SHADOW_PAGE_SIZE, end = offset + size;
+    if (!page || !page->planes[PLANE_READ] || end > SHADOW_PAGE_SIZE || resident->order->informed ||
+        resident->watch->order.released)
+        return false;
+    for (; offset < end; offset += 1U << page->shift) {
+        struct record first = page->planes[PLANE_READ][offset >> page->shift];
+        if (first.company != COMPANY_OF_BLOCKS &&
+            (first.era != resident->order->era || first.strength != STRENGTH_PLAIN ||
+             (first.company == COMPANY_NONE && first.rank != rank)))
+            return false;
+    }
+    return true;
+}
+
+void race_observe_load(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
+                       uint32_t size)
+{
+    if (!is_nothing_new(resident_of(thread), thread->rank, (uintptr_t)at, size))
+        observe_load(thread, site, address, at);
 }

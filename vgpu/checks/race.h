@@ -24,3 +24,7 @@ struct footprint watch_footprint(const struct watch *watch);
 // holds what a store has replaced, and is NULL for a load.
 void race_observe(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
                   const uint8_t *before);
+
+// The same for a plain load, which most accesses are.
+void race_observe_load(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
+                       uint32_t size);

@@ -8,20 +8,14 @@
 #include <string.h>
 
 #define CHUNK_SIZE ((size_t)128 << 10)
-#define FIRST_TABLE_SIZE 512
-
-static void *take_backing(size_t size)
-{
-    void *memory = backing_take(size, BACKING_ANY_CONTENT);
-    if (!memory)
-        report_limit("the host has no memory left for the shadow of a grid's accesses");
-    return memory;
-}
+#define FIRST_TABLE_SIZE 64
 
 static void *take_zeros(struct shadow *shadow, size_t size)
 {
     if (shadow->spare_size < size) {
-        void **chunk = take_backing(CHUNK_SIZE);
+        void **chunk = backing_take(CHUNK_SIZE, BACKING_ANY_CONTENT);
+        if (!chunk)
+            report_limit("the host has no memory left for the shadow of a grid's accesses");
         *chunk = shadow->chunks;
         shadow->chunks = chunk;
         shadow->spare = (uint8_t *)(chunk + 1);
@@ -32,37 +26,31 @@ static void *take_zeros(struct shadow *shadow, size_t size)
     return memset(shadow->spare - size, 0, size);
 }
 
-static size_t slot_count(const struct shadow *shadow)
+void shadow_open(struct shadow *shadow)
 {
-    return shadow->table ? shadow->mask + 1 : 0;
-}
-
-static void release_table(const struct shadow *shadow)
-{
-    if (shadow->table)
-        backing_release(shadow->table, slot_count(shadow) * sizeof(void *));
+    *shadow = (struct shadow){.table = memory_allocate(FIRST_TABLE_SIZE, sizeof *shadow->table),
+                              .mask = FIRST_TABLE_SIZE - 1};
 }
 
 static void grow_table(struct shadow *shadow)
 {
-    struct shadow before = *shadow;
-    size_t count = MAX(FIRST_TABLE_SIZE, 4 * slot_count(shadow));
-    shadow->table = memset(take_backing(count * sizeof(void *)), 0, count * sizeof(void *));
-    shadow->mask = count - 1;
-    for (size_t slot = 0; slot < slot_count(&before); slot++)
-        if (before.table[slot])
-            shadow->table[shadow_slot(shadow, before.table[slot]->host)] = before.table[slot];
-    release_table(&before);
+    struct sheet *before = shadow->table;
+    size_t count = shadow->mask + 1;
+    shadow->table = memory_allocate(4 * count, sizeof *shadow->table);
+    shadow->mask = 4 * count - 1;
+    for (size_t slot = 0; slot < count; slot++)
+        if (before[slot].pages)
+            *shadow_slot(shadow, before[slot].host) = before[slot];
+    free(before);
 }
 
-struct page *shadow_add_page(struct shadow *shadow, uintptr_t host)
+struct page *shadow_add_sheet(struct shadow *shadow, uintptr_t at)
 {
-    if (2 * shadow->count >= slot_count(shadow))
+    if (4 * shadow->count++ > shadow->mask)
         grow_table(shadow);
-    struct page *page = take_zeros(shadow, sizeof *page);
-    page->host = host;
-    shadow->count++;
-    return shadow->table[shadow_slot(shadow, host)] = page;
+    struct page *pages = take_zeros(shadow, SHEET_PAGES * sizeof *pages);
+    *shadow_slot(shadow, at) = (struct sheet){at - at % SHEET_SIZE, pages};
+    return pages;
 }
 
 static size_t cell_count(const struct page *page)
@@ -93,21 +81,20 @@ void shadow_forget(struct shadow *shadow, const void *host, size_t size)
 {
     for (uintptr_t next = (uintptr_t)host; next < (uintptr_t)host + size;
          next += SHADOW_PAGE_SIZE) {
-        struct page *page = shadow_find(shadow, next);
-        for (enum plane plane = 0; page && plane < PLANE_COUNT; plane++)
+        struct page *page = shadow_page(shadow, next);
+        for (enum plane plane = 0; plane < PLANE_COUNT; plane++)
             if (page->planes[plane])
                 memset(page->planes[plane], 0, cell_count(page) * sizeof(struct record));
     }
 }
 
-void shadow_free(struct shadow *shadow)
+void shadow_close(struct shadow *shadow)
 {
-    release_table(shadow);
+    free(shadow->table);
     for (void **chunk = shadow->chunks, **before; chunk; chunk = before) {
         before = *chunk;
         backing_release(chunk, CHUNK_SIZE);
     }
-    *shadow = (struct shadow){0};
 }
 
 // Of a cell's records in these planes, the one that conflicts with most.
@@ -129,16 +116,16 @@ static bool continues(const struct extent *last, const struct extent *next)
            last->silent == next->silent;
 }
 
-static void add_extents(const struct page *page, const struct kernel_image *image, enum plane first,
-                        enum plane end, struct extent **extents, size_t *count)
+static void add_extents(const struct page *page, uintptr_t host, const struct kernel_image *image,
+                        enum plane first, enum plane end, struct extent **extents, size_t *count)
 {
-    if (!(page->used & ((1U << end) - (1U << first))))
+    if (!(page->used & ((1U << end) - (1U << first))) || !page->address)
         return;
     for (size_t cell = 0; cell < cell_count(page); cell++) {
         struct record record = weakest(page, cell, first, end);
         if (!record.era)
             continue;
-        struct extent next = {.host = (const uint8_t *)page->host + (cell << page->shift),
+        struct extent next = {.host = (const uint8_t *)host + (cell << page->shift),
                               .address = page->address + (cell << page->shift),
                               .size = 1U << page->shift,
                               .place = &image->places[image->sites[record.site].place],
@@ -152,28 +139,31 @@ static void add_extents(const struct page *page, const struct kernel_image *imag
     }
 }
 
-static int compare_pages(const void *left, const void *right)
+static int compare_sheets(const void *left, const void *right)
 {
-    uintptr_t a = (*(struct page *const *)left)->host, b = (*(struct page *const *)right)->host;
+    uintptr_t a = ((const struct sheet *)left)->host, b = ((const struct sheet *)right)->host;
     return (a > b) - (a < b);
 }
 
 struct footprint shadow_footprint(const struct shadow *shadow, const struct kernel_image *image)
 {
     struct footprint footprint = {0};
-    struct page **pages = memory_allocate(shadow->count + 1, sizeof(void *));
+    struct sheet *sheets = NULL;
     size_t count = 0;
-    for (size_t slot = 0; slot < slot_count(shadow); slot++)
-        if (shadow->table[slot] && shadow->table[slot]->address)
-            pages[count++] = shadow->table[slot];
-    qsort(pages, count, sizeof(void *), compare_pages);
-    for (size_t i = 0; i < count; i++) {
-        add_extents(pages[i], image, PLANE_STORE, PLANE_READ, &footprint.writes,
+    for (size_t slot = 0; slot <= shadow->mask; slot++)
+        if (shadow->table[slot].pages)
+            *APPEND(sheets, count) = shadow->table[slot];
+    if (count)
+        qsort(sheets, count, sizeof *sheets, compare_sheets);
+    for (size_t i = 0; i < count * SHEET_PAGES; i++) {
+        const struct page *page = &sheets[i / SHEET_PAGES].pages[i % SHEET_PAGES];
+        uintptr_t host = sheets[i / SHEET_PAGES].host + i % SHEET_PAGES * SHADOW_PAGE_SIZE;
+        add_extents(page, host, image, PLANE_STORE, PLANE_READ, &footprint.writes,
                     &footprint.write_count);
-        add_extents(pages[i], image, PLANE_READ, PLANE_COUNT, &footprint.reads,
+        add_extents(page, host, image, PLANE_READ, PLANE_COUNT, &footprint.reads,
                     &footprint.read_count);
     }
-    free(pages);
+    free(sheets);
     return footprint;
 }
 

@@ -137,9 +137,13 @@ void watch_before(struct translator *translator, struct site site)
 
 void watch_after(struct translator *translator, struct site site)
 {
-    if (is_watched(translator) && can_be_shared(site.space))
-        emit(translator, "services.observe(thread, %u, address, at, %s);",
-             add_site(translator, translator->instruction, site),
+    if (!is_watched(translator) || !can_be_shared(site.space))
+        return;
+    uint32_t number = add_site(translator, translator->instruction, site);
+    if (site.access == ACCESS_READ && site.strength == STRENGTH_PLAIN)
+        emit(translator, "services.observe_load(thread, %u, address, at, %u);", number, site.size);
+    else
+        emit(translator, "services.observe(thread, %u, address, at, %s);", number,
              site.access == ACCESS_READ ? "0" : "before");
 }
 

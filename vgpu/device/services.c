@@ -66,6 +66,7 @@ static void fail_assertion(struct thread *thread, uint32_t site, uint64_t text, 
 const struct services device_services = {
     .locate = bounds_locate,
     .observe = race_observe,
+    .observe_load = race_observe_load,
     .fence = order_fence,
     .compare = feedback_compare,
     .enter = enter,

@@ -238,6 +238,8 @@ struct services {
     void *(*locate)(struct thread *thread, uint32_t site, uint64_t address);
     void (*observe)(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
                     const uint8_t *before);
+    void (*observe_load)(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
+                         uint32_t size);
     void (*fence)(struct thread *thread, uint32_t site);
     void (*compare)(struct comparison *comparison, uint32_t size, uint64_t left, uint64_t right);
     void (*enter)(struct thread *thread, uint32_t site, const struct function *callee,
