@@ -297,9 +297,11 @@ bool worker_tend(struct worker *worker, struct error *error)
     count_executions(worker);
     if (!target_check(channel, error))
         return false;
-    if (ended)
-        return channel_send_death(channel, error) && clear_scratch(worker, error) &&
-               judge_end(worker, error);
+    if (ended) {
+        bool sent = channel_send_death(channel, error);
+        worker->crashed |= channel->state->fired && channel->state->faulted; // with no report
+        return sent && clear_scratch(worker, error) && judge_end(worker, error);
+    }
     target_watch(worker->account.ledger->settings->target, channel);
     return channel_receive(channel, take_report, worker, error) && tell_signatures(worker, error);
 }

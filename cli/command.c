@@ -10,6 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+struct repetition {
+    const char *name, *value;
+};
+
 static size_t count_options(const struct command *command)
 {
     size_t count = 0;
@@ -58,9 +62,13 @@ static bool take_option(struct arguments *arguments, const char *const **next, s
         return fail(error, "--%s needs a value (%s)", option->name, option->value);
 
     const char **slot = &arguments->values[option - arguments->command->options];
-    if (*slot)
+    if (*slot && !option->repeatable)
         return fail(error, "--%s is given twice", option->name);
-    *slot = value ? value : "";
+    if (*slot)
+        *APPEND(arguments->repetitions, arguments->repetition_count) =
+            (struct repetition){option->name, value};
+    else
+        *slot = value ? value : "";
     return true;
 }
 
@@ -108,6 +116,7 @@ bool arguments_parse(const struct command *command, const char *const *words,
 void arguments_free(struct arguments *arguments)
 {
     free(arguments->values);
+    free(arguments->repetitions);
     free(arguments->operands);
     *arguments = (struct arguments){0};
 }
@@ -117,6 +126,16 @@ const char *option_text(const struct arguments *arguments, const char *name)
     const struct command_option *option = find_option(arguments->command, name, strlen(name));
     assert(option);
     return arguments->values[option - arguments->command->options];
+}
+
+const char *option_text_at(const struct arguments *arguments, const char *name, size_t index)
+{
+    if (!index)
+        return option_text(arguments, name);
+    for (size_t i = 0; i < arguments->repetition_count; i++)
+        if (strcmp(arguments->repetitions[i].name, name) == 0 && --index == 0)
+            return arguments->repetitions[i].value;
+    return NULL;
 }
 
 bool option_given(const struct arguments *arguments, const char *name)

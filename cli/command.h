@@ -14,6 +14,7 @@ struct command_option {
     const char *help;
     char letter; // the short form, or 0
     bool required;
+    bool repeatable; // read it with option_text_at
 };
 
 #define JSON_OPTION                                                                                \
@@ -51,7 +52,9 @@ struct command {
 
 struct arguments {
     const struct command *command;
-    const char **values; // one for each option; read them with the functions below
+    const char **values;            // one for each option; read them with the functions below
+    struct repetition *repetitions; // the values after the first
+    size_t repetition_count;
     const char **operands;
     size_t operand_count;
     const char *const *program; // ends with NULL; itself NULL if nothing follows --
@@ -65,6 +68,10 @@ void arguments_free(struct arguments *arguments);
 
 // The value of the option `name`, or NULL if it was not given.
 const char *option_text(const struct arguments *arguments, const char *name);
+
+// The value that it was given at that turn, from 0; or NULL.
+const char *option_text_at(const struct arguments *arguments, const char *name, size_t index);
+
 bool option_given(const struct arguments *arguments, const char *name);
 
 // Each leaves the result alone if the option was not given, so put the default there first.

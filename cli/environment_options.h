@@ -7,7 +7,7 @@
 // clang-format off
 #define ENVIRONMENT_OPTIONS                                                                        \
     {.name = "schedule", .value = "S", .help = "shuffle threads by this seed; 0 does not"},        \
-    {.name = "fill", .value = "NAME", .help = "what fresh memory holds: zero, junk or nan"},       \
+    {.name = "fill", .value = "NAME", .help = "what fresh memory holds: zero, junk, nan, stale"}, \
     {.name = "fusing", .value = "NAME", .help = "which product joins a sum: left, right or none"}
 // clang-format on
 

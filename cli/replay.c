@@ -9,6 +9,7 @@ static void print_summary(const struct replay *replay)
 {
     size_t findings = json_array_size(replay->findings);
     size_t unreadable = json_array_size(replay->unreadable);
+    firings_print(&replay->firings, stdout, "");
     if (findings)
         printf("%zu finding%s", COUNTED(findings));
     else
@@ -19,7 +20,7 @@ static void print_summary(const struct replay *replay)
     if (unreadable)
         printf("; %zu file%s could not be read", COUNTED(unreadable));
     printf(".\n");
-    if (!findings && !replay->launches && !replay->takes_bytes)
+    if (!findings && !replay->launches && !replay->firings.faults && !replay->takes_bytes)
         printf("These events gave the target's kernels nothing to do.\n");
 }
 
@@ -37,6 +38,8 @@ static int replay_files(const struct arguments *arguments, const struct target *
     json_t *document = json_pack("{so so sI sI sb}", "findings", replay.findings, "unreadable",
                                  replay.unreadable, "events", (json_int_t)replay.events,
                                  "kernel_launches", (json_int_t)replay.launches, "complete", done);
+    firings_report(&replay.firings, document);
+    firings_free(&replay.firings);
     return report_json(arguments, document, &error) ? status : error_report(&error);
 }
 

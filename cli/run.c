@@ -1,4 +1,5 @@
 #include "cli/environment_options.h"
+#include "cli/inject_option.h"
 #include "cli/run_report.h"
 #include "core/control.h"
 
@@ -43,14 +44,15 @@ static bool read_settings(const struct arguments *arguments, struct program_sett
 {
     *settings = (struct program_settings){.arguments = arguments->program,
                                           .kernels = option_text(arguments, "kernels")};
-    if (option_given(arguments, "inject") || option_given(arguments, "gpu"))
-        return fail_unsupported(error, "--%s is not supported",
-                                option_given(arguments, "gpu") ? "gpu" : "inject");
+    if (option_given(arguments, "gpu"))
+        return fail_unsupported(error, "--gpu is not supported");
     if (!arguments->program)
         return fail(error, "run: name a program after --");
     if (!report_wants_text(arguments))
         return fail(error, "--json: standard output is the program's; name a file");
     return environment_from_arguments(arguments, &settings->environment, error) &&
+           inject_from_arguments(arguments, &settings->environment, NULL, error) &&
+           (!settings->environment.capacity_shift || fail(error, NO_CAPACITIES)) &&
            option_number(arguments, "step-budget", 1, UINT64_MAX, &settings->step_budget, error) &&
            option_number(arguments, "devices", 1, MAX_DEVICES, &settings->devices, error) &&
            option_duration(arguments, "timeout", &settings->seconds, error) &&
@@ -69,6 +71,7 @@ static int run(const struct arguments *arguments)
     if (!done || !report_json(arguments, run_report_to_json(&result), &error))
         status = error_report(&error);
     journal_free(&result.journal);
+    firings_free(&result.firings);
     return status;
 }
 
@@ -85,7 +88,7 @@ static const struct command_option options[] = {
     {.name = "timeout",
      .value = "TIME",
      .help = "kill the program after 90s, 5m or the like, as hung"},
-    {.name = "inject", .value = "FAULT", .help = "not supported"},
+    INJECT_OPTION,
     {.name = "gpu", .help = "not supported"},
     {.name = "json", .value = "FILE", .help = "write the report as JSON"},
     {0},

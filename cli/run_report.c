@@ -61,12 +61,14 @@ int run_report_print(const struct program_run *run)
                    "quench: the program seems to pool memory (%s). That hides small overruns, "
                    "unless it names the pieces with <quench/pieces.h> or NVTX\n",
                    json_string_value(json_array_get(journal->pooling, 0)));
+    firings_print(&run->firings, stderr, "quench: ");
     if (run->timed_out)
         fputs("quench: the program was killed at its --timeout\n", stderr);
     if (journal->finding_count)
         return EXIT_FINDINGS;
     if (json_array_size(journal->unsupported))
         return EXIT_UNSUPPORTED;
+    checked |= !left_out && json_array_size(journal->fired); // It may rightly have given up early.
     fputs(checked    ? "quench: nothing found\n"
           : left_out ? "quench: no kernel was checked: --kernels matches none that was launched\n"
                      : "quench: no kernel was checked, since none was launched on the virtual GPU. "
@@ -85,8 +87,10 @@ json_t *run_report_to_json(const struct program_run *run)
         json_array_append(kernels, kernel);
     for (size_t i = 0; i < journal->finding_count; i++)
         json_array_append_new(findings, finding_to_json(&journal->findings[i]));
-    return json_pack("{so si sb so sO sO sO sO}", "findings", findings, "program_status",
-                     run->status, "timed_out", run->timed_out, "kernels", kernels, "launches",
-                     journal->launches, "unsupported", journal->unsupported, "headroom",
-                     journal->headroom, "pooling", journal->pooling);
+    return firings_report(&run->firings,
+                          json_pack("{so si sb so sO sO sO sO}", "findings", findings,
+                                    "program_status", run->status, "timed_out", run->timed_out,
+                                    "kernels", kernels, "launches", journal->launches,
+                                    "unsupported", journal->unsupported, "headroom",
+                                    journal->headroom, "pooling", journal->pooling));
 }

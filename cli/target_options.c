@@ -21,6 +21,9 @@ bool target_from_arguments(const struct arguments *arguments, struct target *tar
         return fail_unsupported(error, "--gpu is not supported yet: only the virtual GPU is");
     if (option_given(arguments, "frd"))
         return fail_unsupported(error, "--frd is not supported yet");
+    struct environment injected = {0};
     return choose(arguments, target, error) &&
+           inject_from_arguments(arguments, &injected, &target->inject, error) &&
+           (!injected.capacity_shift || !arguments->program || fail(error, NO_CAPACITIES)) &&
            option_duration(arguments, "timeout", &target->input_seconds, error);
 }

@@ -1,7 +1,7 @@
 // The options that every command which runs a target has.
 #pragma once
 
-#include "cli/command.h"
+#include "cli/inject_option.h"
 #include "triage/target.h"
 
 // clang-format off
@@ -9,6 +9,7 @@
     {.name = "defects", .value = "LIST", .help = "switch these on, parted by commas; or all"},     \
     {.name = "conditions", .value = "DIR", .help = "load cabling and electronics maps from here"}, \
     {.name = "timeout", .value = "TIME", .help = "an input that takes longer hangs (default 2m)"}, \
+    INJECT_OPTION,                                                                                 \
     {.name = "gpu", .help = "not supported yet"},                                                  \
     {.name = "frd", .help = "not supported yet"}
 // clang-format on

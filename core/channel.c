@@ -100,6 +100,9 @@ static bool send_report(struct channel *channel, json_t *json, struct error *err
     state->event[sizeof state->event - 1] = 0;
     json_object_set_new(json, "event", json_text(*state->event ? state->event : NULL));
     json_object_set_new(json, "event_index", json_integer((json_int_t)state->event_index));
+    char *faults = environment_words(&state->environment, state->fired);
+    json_object_set_new(json, "faults", json_text(faults));
+    free(faults);
     if (!state->detectors)
         json_object_set_new(json, "environment", environment_to_json(&state->environment));
     bool done = file_write(input, state->input, MIN(state->size, FUZZ_INPUT_LIMIT), error) &&
@@ -125,6 +128,12 @@ bool channel_send_death(struct channel *channel, struct error *error)
 {
     if (atomic_exchange(&channel->state->started, 0) == 0 || channel->state->faulted)
         return true;
+    if (environment_is_damaged(&channel->state->environment, channel->state->fired)) {
+        snprintf(channel->state->consequence, sizeof channel->state->consequence, "the process %s",
+                 channel->state->overrun ? "ran past a limit" : "crashed");
+        channel->state->faulted = true;
+        return true;
+    }
     char *path = text_format("%s/output", channel->folder);
     char *output = file_read_tail(path, OUTPUT_LIMIT);
     int overrun = atomic_exchange(&channel->state->overrun, OVERRUN_NONE);
@@ -148,6 +157,7 @@ static bool report_from_json(const json_t *json, struct report *report, struct e
     if (report->kind == REPORT_FINDING)
         return finding_from_json(json, &report->finding, error);
     report->finding.event = text_copy(json_get_text(json, "event"));
+    report->finding.faults = text_copy(json_get_text(json, "faults"));
     return true;
 }
 

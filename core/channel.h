@@ -60,6 +60,8 @@ struct channel_state {
     _Atomic bool faulted;       // an error or a refusal was reported, so a death is only its echo
     _Atomic bool child_crashed; // a process that `process` started
     struct environment environment;
+    _Atomic uint32_t fired; // a bit for each of its faults
+    char consequence[512];  // the error that followed from injected damage, and is no finding
     uint64_t event_index;
     char event[48]; // "run:lumi:event"
     uint64_t size;
@@ -75,7 +77,7 @@ enum report_kind { REPORT_FINDING, REPORT_REFUSAL, REPORT_DEATH };
 
 struct report {
     enum report_kind kind;
-    struct finding finding; // of a death, only the event is known
+    struct finding finding; // of a death, only the event and the faults are known
     char *text;             // what was refused; or the output of the process that died
     enum overrun overrun;
     uint64_t event_index;
@@ -90,7 +92,8 @@ void channel_close(struct channel *channel);
 bool channel_knows(const struct channel *channel, const char *signature);
 bool channel_add_known(struct channel *channel, const char *signature, struct error *error);
 
-// Each reports on the input in flight. The last does nothing if there is none, or it has faulted.
+// Each reports on the input in flight. The last does nothing if there is none, or it has faulted,
+// and only notes the consequence if damage was injected.
 bool channel_send_finding(struct channel *channel, const struct finding *finding,
                           struct error *error);
 bool channel_send_refusal(struct channel *channel, const char *what, struct error *error);

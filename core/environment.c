@@ -74,8 +74,8 @@ bool environment_inject(struct environment *environment, const char *words, stru
 {
     char *copy = text_copy(words), *rest = copy;
     bool good = true;
-    for (const char *word; good && (word = strsep(&rest, " \t\r\n"));)
-        good = !*word || inject_word(environment, word, error);
+    for (const char *word; good && (word = strsep(&rest, WHITE_SPACE));)
+        good = !*word || strcmp(word, "none") == 0 || inject_word(environment, word, error);
     free(copy);
     return good;
 }
@@ -83,4 +83,25 @@ bool environment_inject(struct environment *environment, const char *words, stru
 void environment_print_capacity(uint32_t shift, struct buffer *text)
 {
     buffer_print(text, CAPACITY_PREFIX "%u", 1U << shift % (MAX_CAPACITY_SHIFT + 1));
+}
+
+char *environment_words(const struct environment *environment, uint32_t fired)
+{
+    struct buffer words = {0};
+    for (unsigned i = 0; i < MAX_FAULTS; i++) {
+        if (!(fired >> i & 1))
+            continue;
+        if (words.size)
+            buffer_print(&words, " ");
+        fault_print(&environment->faults[i], &words);
+    }
+    return words.size ? buffer_take_text(&words) : NULL;
+}
+
+bool environment_is_damaged(const struct environment *environment, uint32_t fired)
+{
+    for (unsigned i = 0; i < MAX_FAULTS; i++)
+        if (fired >> i & 1 && fault_level(&environment->faults[i]) == LEVEL_DAMAGE)
+            return true;
+    return false;
 }

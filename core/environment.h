@@ -9,6 +9,9 @@
 #define MAX_FAULTS 16
 #define MAX_CAPACITY_SHIFT 20
 
+#define NO_CAPACITIES "capacities shrink only in a target that has quench_target_shrink"
+#define WHITE_SPACE " \t\r\n"
+
 // Words for environment_inject, which hold for every input of a target, or for a whole program.
 #define INJECT_VARIABLE "QUENCH_INJECT"
 
@@ -54,8 +57,12 @@ bool environment_add_stored_fault(struct environment *environment, const char *t
 void environment_remove_fault(struct environment *environment, size_t index);
 
 // Takes words with white space between them. Each is a fault, or one of the two that hold for the
-// whole run: "capacity=1/N", and "fill=NAME" with no more to it.
+// whole run: "capacity=1/N", and "fill=NAME" with no more to it; or "none", which does nothing.
 bool environment_inject(struct environment *environment, const char *words, struct error *error);
 
 // Appends the word for a capacity_shift.
 void environment_print_capacity(uint32_t shift, struct buffer *text);
+
+// `fired` has a bit for each fault. The first gives their words, to free(), or NULL for none.
+char *environment_words(const struct environment *environment, uint32_t fired);
+bool environment_is_damaged(const struct environment *environment, uint32_t fired);

@@ -15,9 +15,11 @@ const char *const finding_kind_names[KIND_COUNT] = {FINDING_KINDS(X)};
 const char *const severity_names[SEVERITY_COUNT] = {"error", "warning", "note"};
 
 // The strings that are JSON fields of the same name.
-#define FINDING_STRINGS(X) \
-    X(kernel)              \
-    X(entry) X(assertion) X(statement) X(message) X(file) X(device) X(signature) X(input) X(event)
+#define FINDING_STRINGS(X)                                                                \
+    X(kernel)                                                                             \
+    X(entry)                                                                              \
+    X(assertion) X(statement) X(message) X(file) X(device) X(signature) X(input) X(event) \
+        X(faults) X(needs)
 
 // And those that are fields of "other".
 #define OTHER_STRINGS(X) X(kernel) X(statement) X(file)
@@ -155,9 +157,21 @@ void finding_describe(const struct finding *finding, struct buffer *text)
     if (finding->has_thread)
         describe_thread(finding->block, finding->thread, text);
     describe_other(finding, text);
+    if (finding->needs && *finding->needs)
+        buffer_print(text, "    needs the injected %s\n", finding->needs);
+    else if (finding->faults)
+        buffer_print(text, "    after the injected %s%s\n", finding->faults,
+                     finding->needs ? ", which it does not need" : "");
     if (finding->input)
         buffer_print(text, "    input %s%s%s\n", finding->input, finding->event ? ", event " : "",
                      finding->event ? finding->event : "");
+}
+
+char *finding_summary(const struct finding *finding)
+{
+    return text_format("%s%s%s%s%s", finding_kind_names[finding->kind],
+                       finding->kernel ? " in " : "", finding->kernel ? finding->kernel : "",
+                       finding->message ? ": " : "", finding->message ? finding->message : "");
 }
 
 struct finding finding_copy(const struct finding *finding)
@@ -166,7 +180,8 @@ struct finding finding_copy(const struct finding *finding)
 #define X(field) copy.field = text_copy(finding->field);
     FINDING_STRINGS(X)
     X(other_kernel)
-    X(other_statement) X(other_file)
+    X(other_statement)
+    X(other_file)
 #undef X
         return copy;
 }
@@ -176,7 +191,8 @@ void finding_free(struct finding *finding)
 #define X(field) free(finding->field);
     FINDING_STRINGS(X)
     X(other_kernel)
-    X(other_statement) X(other_file)
+    X(other_statement)
+    X(other_file)
 #undef X
         *finding = (struct finding){0};
 }

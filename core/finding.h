@@ -62,6 +62,8 @@ struct finding {
     bool weak;       // the signature may join different faults, or part equal ones
     char *input;     // path of the input that caused it
     char *event;     // "run:lumi:event"
+    char *faults;    // the injected ones that had fired, as words for --inject
+    char *needs;     // the faults and capacity without which a replay lacks it; NULL if not tried
 };
 
 // Every field, null where unknown. Strings pass through text_printable.
@@ -70,6 +72,9 @@ bool finding_from_json(const json_t *json, struct finding *finding, struct error
 
 // A few indented lines for a person. Print them with text_print.
 void finding_describe(const struct finding *finding, struct buffer *text);
+
+// One line, to free().
+char *finding_summary(const struct finding *finding);
 
 struct finding finding_copy(const struct finding *finding);
 void finding_free(struct finding *finding);

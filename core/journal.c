@@ -1,5 +1,6 @@
 #include "core/journal.h"
 
+#include "core/environment.h"
 #include "core/file.h"
 #include "core/json.h"
 #include "core/memory.h"
@@ -76,15 +77,51 @@ static void add_launches(struct journal *journal, const char *name, const json_t
     json_object_set_new(journal->kernels, declaration, kernel);
 }
 
+void journal_add_finding(struct journal *journal, struct finding finding)
+{
+    struct environment fired = {0};
+    struct error ignored;
+    for (size_t i = 0; i < json_array_size(journal->fired); i++)
+        environment_add_stored_fault(
+            &fired, json_get_text(json_array_get(journal->fired, i), "fault"), &ignored);
+    uint32_t all = (1U << fired.fault_count) - 1;
+    free(finding.faults);
+    finding.faults = environment_words(&fired, all);
+    if (!environment_is_damaged(&fired, all)) {
+        *APPEND(journal->findings, journal->finding_count) = finding;
+        return;
+    }
+    char *outcome = finding_summary(&finding);
+    if (finding.severity == SEVERITY_ERROR)
+        json_array_append_new(journal->consequences,
+                              json_pack("{so so sn}", "faults", json_text(finding.faults),
+                                        "outcome", json_text(outcome), "input"));
+    free(outcome);
+    finding_free(&finding);
+}
+
+static void add_as_it_is(json_t *list, json_t *record)
+{
+    json_object_del(record, "record");
+    json_array_append(list, record);
+}
+
 static bool add_record(struct journal *journal, json_t *json, struct error *error)
 {
     const char *record = json_get_text(json, "record");
     const char *kernel = json_get_text(json, "kernel");
     if (!record)
         return fail(error, "not a journal record");
-    if (strcmp(record, "finding") == 0)
-        return finding_from_json(json, APPEND(journal->findings, journal->finding_count), error);
-    if (strcmp(record, "loaded") == 0) {
+    if (strcmp(record, "finding") == 0) {
+        struct finding finding;
+        if (!finding_from_json(json, &finding, error))
+            return false;
+        journal_add_finding(journal, finding);
+    } else if (strcmp(record, "call") == 0) {
+        add_as_it_is(journal->calls, json);
+    } else if (strcmp(record, "fired") == 0 && json_get_text(json, "fault")) {
+        add_as_it_is(journal->fired, json);
+    } else if (strcmp(record, "loaded") == 0) {
         journal->loaded = true;
         if (json_get_count(json, "version") > JOURNAL_VERSION)
             return fail_unsupported(error, "written by a later version of Quench");
@@ -112,7 +149,10 @@ bool journal_read(const char *path, struct journal *journal, struct error *error
                                 .files = json_object(),
                                 .headroom = json_array(),
                                 .pooling = json_array(),
-                                .unsupported = json_array()};
+                                .unsupported = json_array(),
+                                .calls = json_array(),
+                                .fired = json_array(),
+                                .consequences = json_array()};
     struct buffer content = {0};
     bool good = !file_exists(path) || file_read(path, JOURNAL_LIMIT, &content, error);
     const char *line = buffer_text(&content), *limit = line + content.size, *end;
@@ -137,5 +177,8 @@ void journal_free(struct journal *journal)
     json_decref(journal->headroom);
     json_decref(journal->pooling);
     json_decref(journal->unsupported);
+    json_decref(journal->calls);
+    json_decref(journal->fired);
+    json_decref(journal->consequences);
     *journal = (struct journal){0};
 }

@@ -2,7 +2,7 @@ find_file(AFL_RUNTIME afl-compiler-rt.o PATHS /usr/local/lib /usr/lib PATH_SUFFI
 find_file(AFL_DRIVER libAFLDriver.a PATHS /usr/local/lib /usr/lib PATH_SUFFIXES afl REQUIRED)
 set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/quench)
 
-add_library(harness OBJECT flight.c harness.c library.c)
+add_library(harness OBJECT faults.c flight.c harness.c library.c)
 target_link_libraries(harness PUBLIC corpus_checked ${CMAKE_DL_LIBS})
 quench_strict(harness)
 quench_sanitize(harness)
@@ -12,7 +12,7 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/engines.list)
 foreach(engine libfuzzer afl replay)
     set(program quench-${engine})
     add_executable(${program} ${engine}.c)
-    target_link_libraries(${program} PRIVATE vgpu harness)
+    target_link_libraries(${program} PRIVATE fault_layer vgpu harness)
     target_link_options(${program} PRIVATE LINKER:--no-as-needed LINKER:--dynamic-list=${exports})
     set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder}
         BUILD_RPATH_USE_ORIGIN ON LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})
@@ -25,7 +25,7 @@ target_sources(quench-afl PRIVATE afl_map.c)
 target_link_libraries(quench-afl PRIVATE ${AFL_DRIVER} ${AFL_RUNTIME})
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/program.map)
-add_library(quench-program MODULE program.c afl_map.c flight.c last_words.c)
+add_library(quench-program MODULE program.c afl_map.c faults.c flight.c last_words.c)
 target_link_libraries(quench-program PRIVATE core ${AFL_RUNTIME} ${CMAKE_DL_LIBS})
 target_link_options(quench-program PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
 set_target_properties(quench-program PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${folder}

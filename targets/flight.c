@@ -6,6 +6,7 @@
 #include "core/random.h"
 #include "core/signature.h"
 #include "core/text.h"
+#include "targets/faults.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -68,7 +69,12 @@ static void found(const struct finding *seen)
     // An error ends the input. Code that does not check its calls goes on, into the echoes.
     if (seen->severity == SEVERITY_NOTE || flight.outcome > OUTCOME_WARNING)
         return;
+    if (faults_excuse_finding(seen)) {
+        worsen(seen->severity == SEVERITY_ERROR ? OUTCOME_KNOWN_ERROR : OUTCOME_CLEAN);
+        return;
+    }
     struct finding finding = *seen;
+    finding.faults = environment_words(&flight.state->environment, flight.state->fired);
     finding.signature = NULL;
     finding.input = (char *)flight.path;
     finding.event = *flight.state->event ? flight.state->event : NULL;
@@ -83,6 +89,7 @@ static void found(const struct finding *seen)
         result = OUTCOME_WARNING;
     worsen(result);
     free(finding.signature);
+    free(finding.faults);
 }
 
 static void refused(const char *what)
@@ -138,7 +145,8 @@ void flight_connect(void)
     struct error error;
     const char *folder = getenv(CHANNEL_VARIABLE);
     flight.state = &own_state;
-    if ((folder && *folder && !join_channel(folder, &error)) || !find_virtual_gpu(&error))
+    if ((folder && *folder && !join_channel(folder, &error)) || !find_virtual_gpu(&error) ||
+        !faults_connect(&error))
         flight_give_up(&error);
 }
 
@@ -190,6 +198,9 @@ void flight_begin(const uint8_t *bytes, size_t size, const struct environment *e
         keep_for_reports(bytes, size);
     flight.outcome = OUTCOME_CLEAN;
     state->environment = *environment;
+    struct error error;
+    if (!faults_add_given(&error))
+        flight_give_up(&error);
     state->overrun = OVERRUN_NONE;
     state->faulted = state->child_crashed = false;
     state->event_index = 0;
@@ -197,7 +208,8 @@ void flight_begin(const uint8_t *bytes, size_t size, const struct environment *e
     state->inputs++;
     state->process = getpid();
     state->started = monotonic_seconds();
-    flight.control->begin_input(environment);
+    flight.control->begin_input(&state->environment);
+    faults_begin();
     flight_forget_launches();
 }
 
@@ -222,7 +234,8 @@ void flight_forget_launches(void)
 
 void flight_report(const char *message)
 {
-    found(&(struct finding){.kind = KIND_OTHER, .message = (char *)message, .device = "host"});
+    if (!faults_excuse_failure())
+        found(&(struct finding){.kind = KIND_OTHER, .message = (char *)message, .device = "host"});
 }
 
 const char *flight_wait_for_request(void)

@@ -9,7 +9,8 @@
 enum outcome {
     OUTCOME_CLEAN,
     OUTCOME_WARNING,
-    OUTCOME_KNOWN_ERROR, // the campaign has its signature already
+    OUTCOME_KNOWN_ERROR, // the campaign has its signature already, or it follows from injected
+                         // damage
     OUTCOME_ERROR,
     OUTCOME_REFUSED, // the virtual GPU cannot run this code, so nothing was checked
 };
@@ -47,7 +48,8 @@ void flight_drain(void);
 // Leaves this process's launches until now out of the count.
 void flight_forget_launches(void);
 
-// Reports a failure that the code under test names itself, unless it is the echo of a fault.
+// Reports a failure that the code under test names itself, unless it is the echo of a fault,
+// injected or not.
 void flight_report(const char *message);
 
 // For a replay program under the command: returns, with the path of the file to run, once asked to.

@@ -3,6 +3,7 @@
 #include "core/file.h"
 #include "core/text.h"
 #include "corpus/case.h"
+#include "targets/faults.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,17 +20,25 @@ const struct library *harness_start(void)
             error.status = EXIT_UNSUPPORTED;
         flight_give_up(&error);
     }
+    if (!library.shrink && faults_shrink_capacities() && !fail(&error, NO_CAPACITIES))
+        flight_give_up(&error);
     flight.state->detectors = library.detectors;
     flight_prepare();
     return &library;
 }
 
-// So that an exit reads the same under each engine, and has a stack.
+// So that an exit reads the same under each engine, and has a stack. After an injected error it
+// is a fair answer.
 static void catch_exit(void)
 {
     if (flight.state->started == 0 || flight.state->process != getpid())
         return;
     flight_drain();
+    if (faults_excuse_failure()) {
+        flight.state->faulted = true;
+        fflush(NULL);
+        _Exit(flight.outcome >= OUTCOME_ERROR ? EXIT_FINDINGS : EXIT_CLEAN);
+    }
     fputs(LAST_WORDS "the target called exit\n", stderr);
     abort();
 }
@@ -41,12 +50,13 @@ static void begin(const uint8_t *bytes, size_t size, const struct environment *e
     catching = catching || atexit(catch_exit) == 0;
     flight_begin(bytes, size, environment);
     if (library.shrink)
-        library.shrink(environment->capacity_shift);
+        library.shrink(flight.state->environment.capacity_shift);
 }
 
 // The reset does not wait for the next input, whose coverage would then depend on this one.
 static void end(void)
 {
+    faults_end();
     if (library.reset)
         library.reset();
     flight_end();

@@ -3,6 +3,7 @@
 // Programs that such a child starts in turn, as a script does, take part in its input.
 #include "core/file.h"
 #include "targets/afl_map.h"
+#include "targets/faults.h"
 #include "targets/flight.h"
 #include "targets/last_words.h"
 
@@ -96,10 +97,12 @@ static int enter(int count, char **arguments, char **variables)
 {
     last_words_prepare();
     under_afl = fcntl(AFL_STATUS_DESCRIPTOR, F_GETFD) >= 0;
-    if (!atomic_exchange(&flight.state->served, true) || under_afl)
+    if (!atomic_exchange(&flight.state->served, true) || under_afl) {
         serve();
-    else
+    } else {
         flight.control->begin_input(&flight.state->environment);
+        faults_begin();
+    }
     count_for_this_process();
     pthread_atfork(NULL, NULL, count_for_this_process);
     (void)variables;
@@ -121,6 +124,7 @@ __attribute__((destructor)) static void leave(void)
     if (own_process != getpid())
         return;
     own_process = 0;
+    faults_end();
     flight_drain();
     if (state->process != getpid())
         return;

@@ -3,6 +3,7 @@
 #include "core/backlog.h"
 #include "core/control.h"
 #include "core/file.h"
+#include "core/injection.h"
 #include "core/json.h"
 #include "core/memory.h"
 #include "core/process.h"
@@ -15,6 +16,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define PRELOAD "LD_PRELOAD="
 
 // Ours comes first, so that the user's own can overrule it.
 static void prepend(struct path_list *changes, const char *name, const char *ours)
@@ -61,6 +64,20 @@ bool program_environment(const char *scratch, struct path_list *changes, struct 
     return true;
 }
 
+// The list already names the folder in a form that it can hold.
+void program_preload(struct path_list *changes, const char *name)
+{
+    for (char **change = changes->paths; change < changes->paths + changes->count; change++) {
+        if (!text_starts_with(*change, PRELOAD))
+            continue;
+        const char *list = *change + strlen(PRELOAD);
+        const char *slash = memrchr(list, '/', strcspn(list, ":"));
+        char *longer = text_format(PRELOAD "%.*s/%s:%s", (int)(slash - list), list, name, list);
+        free(*change);
+        *change = longer;
+    }
+}
+
 // They come first, since other refusals follow from them.
 static void note_obstacles(struct journal *journal)
 {
@@ -91,15 +108,16 @@ static void note_bad_end(struct program_run *run, int signal)
     bool bad_access = signal == SIGSEGV || signal == SIGBUS;
     bool crashed = bad_access || signal == SIGILL || signal == SIGFPE || signal == SIGABRT;
     if (!(crashed || run->timed_out) || journal->finding_count ||
-        json_array_size(journal->unsupported))
+        json_array_size(journal->consequences) || json_array_size(journal->unsupported))
         return;
-    struct finding *finding = APPEND(journal->findings, journal->finding_count);
-    finding->kind = run->timed_out ? KIND_HANG : bad_access ? KIND_SEGFAULT : KIND_OTHER;
-    finding->message = run->timed_out
-                           ? text_copy("the program did not end within its --timeout")
-                           : text_format("the program was ended by SIG%s", sigabbrev_np(signal));
-    finding->device = text_copy("host");
-    signature_assign(finding);
+    struct finding finding = {0};
+    finding.kind = run->timed_out ? KIND_HANG : bad_access ? KIND_SEGFAULT : KIND_OTHER;
+    finding.message = run->timed_out
+                          ? text_copy("the program did not end within its --timeout")
+                          : text_format("the program was ended by SIG%s", sigabbrev_np(signal));
+    finding.device = text_copy("host");
+    signature_assign(&finding);
+    journal_add_finding(journal, finding);
 }
 
 // The program stays in our process group, where it can read the terminal. So its children are found
@@ -124,6 +142,18 @@ static void pass_environment(const struct environment *environment, struct path_
     path_list_add(changes, FUSING_VARIABLE "=%s", fusing_names[environment->fusing]);
 }
 
+// A program that has no use for the layer of faults runs without it.
+static void pass_faults(const struct program_settings *settings, struct path_list *changes)
+{
+    const struct environment *environment = &settings->environment;
+    char *words = environment_words(environment, (1U << environment->fault_count) - 1);
+    path_list_add(changes, INJECT_VARIABLE "=%s", words ? words : "");
+    path_list_add(changes, TRACE_VARIABLE "=%s", settings->traces_calls ? "1" : "");
+    if (words || settings->traces_calls)
+        program_preload(changes, INJECTOR_LIBRARY);
+    free(words);
+}
+
 static bool run_in(const char *folder, const struct program_settings *settings,
                    struct program_run *run, struct error *error)
 {
@@ -140,8 +170,10 @@ static bool run_in(const char *folder, const struct program_settings *settings,
     if (settings->seconds > 0)
         process_adopt_orphans();
     struct process process;
-    bool done = program_environment(folder, &changes, error) &&
-                process_start(&(struct process_settings){settings->arguments,
+    bool done = program_environment(folder, &changes, error);
+    pass_faults(settings, &changes);
+    done =
+        done && process_start(&(struct process_settings){settings->arguments,
                                                          .environment = path_list_words(&changes)},
                               &process, error);
     if (done) {
@@ -150,6 +182,7 @@ static bool run_in(const char *folder, const struct program_settings *settings,
         note_obstacles(&run->journal);
         note_bad_end(run, process.signal);
         note_backlog(&run->journal, backlog_read(journal));
+        firings_add_program(&run->firings, &settings->environment, &run->journal);
     }
     path_list_free(&changes);
     free(journal);

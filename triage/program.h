@@ -3,7 +3,7 @@
 
 #include "core/environment.h"
 #include "core/file.h"
-#include "core/journal.h"
+#include "triage/firings.h"
 
 struct program_settings {
     const char *const *arguments; // ends with NULL
@@ -12,18 +12,23 @@ struct program_settings {
     uint64_t devices;     // likewise
     const char *kernels;  // the pattern for those to check; NULL for all
     double seconds;       // after which it is killed, with its children; 0 for no limit
+    bool traces_calls;    // the journal is to have them all
 };
 
 struct program_run {
     struct journal journal; // with a finding for a crash or a timeout that nothing else explains
     int status;             // as a shell gives it
     bool timed_out;
+    struct firings firings;
 };
 
 // Adds the changes to the environment under which a program and its children load the virtual GPU
 // in place of NVIDIA's libraries. They may lead through a link in the folder `scratch`.
 bool program_environment(const char *scratch, struct path_list *changes, struct error *error);
 
-// The program shares our standard streams. Free the journal whatever the result.
+// Puts a library that lies beside the virtual GPU before all that those changes preload.
+void program_preload(struct path_list *changes, const char *name);
+
+// The program shares our standard streams. Free the journal and the firings whatever the result.
 bool program_run(const struct program_settings *settings, struct program_run *run,
                  struct error *error);

@@ -34,6 +34,7 @@ static bool replay_input(void *context, const char *path, const struct input *in
         runner_run(&session->runner, input, &verdict, error) || fail_within(error, "%s", path);
     for (size_t i = 0; i < verdict.finding_count; i++)
         add_finding(session->replay, &verdict.findings[i], path);
+    firings_name_input(&session->replay->firings, path);
     session->replay->events += verdict.events;
     session->replay->launches += verdict.launches;
     verdict_free(&verdict);
@@ -72,6 +73,7 @@ bool replay_run(struct replay *replay, const struct target *target, const char *
     struct input_walk walk = {
         .visit = replay_case, .context = &session, .unreadable = replay->unreadable};
     bool done = runner_open(&session.runner, target, error);
+    session.runner.firings = &replay->firings;
     replay->takes_bytes = !session.runner.detectors;
     walk.visit_bytes = replay->takes_bytes ? replay_input : NULL;
     for (size_t i = 0; done && i < path_count; i++)
@@ -83,7 +85,7 @@ bool replay_run(struct replay *replay, const struct target *target, const char *
     if (!replay->events)
         return fail(error, "%s: there is no %s to replay", paths[0],
                     replay->takes_bytes ? "file" : "event");
-    if (replay->launches)
+    if (replay->launches || firings_any(&replay->firings))
         return true;
     if (!target_is_bundled(target))
         return target_fail_unchecked(target, error);

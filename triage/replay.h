@@ -1,6 +1,7 @@
 // Runs every event of some files through a target, whatever it finds on the way.
 #pragma once
 
+#include "triage/firings.h"
 #include "triage/target.h"
 
 // {0} is ready for replay_run.
@@ -12,10 +13,11 @@ struct replay {
     bool takes_bytes;   // so that each file counts as one event
     uint64_t events;
     uint64_t launches;
+    struct firings firings;
     enum exit_status status; // the worst that the findings and the bad files call for
 };
 
 // False if it could not go through all files. What it found until then stands. The caller takes
-// over the two arrays whatever the result.
+// over the two arrays and the firings whatever the result.
 bool replay_run(struct replay *replay, const struct target *target, const char *const *paths,
                 size_t path_count, struct error *error);

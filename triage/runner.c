@@ -26,6 +26,7 @@ bool report_to_finding(const struct report *report, struct finding *finding, boo
     }
     *explained = host_crash_read(report->text, report->overrun, finding);
     finding->event = text_copy(report->finding.event);
+    finding->faults = text_copy(report->finding.faults);
     return true;
 }
 
@@ -141,7 +142,9 @@ bool runner_run(struct runner *runner, const struct input *input, struct verdict
         return false;
     verdict->events = MAX(channel->state->events - events, 1);
     verdict->launches = channel->state->launches - launches;
-    return runner->process.running || verdict->finding_count ||
+    if (runner->firings)
+        firings_add_input(runner->firings, channel->state);
+    return runner->process.running || verdict->finding_count || channel->state->faulted ||
            fail_unsupported(error, "the target ended between inputs, with status %d",
                             runner->process.status);
 }

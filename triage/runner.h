@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/process.h"
+#include "triage/firings.h"
 #include "triage/target.h"
 
 struct runner {
@@ -9,7 +10,8 @@ struct runner {
     char *folder; // temporary; it holds the channel
     struct channel channel;
     struct process process;
-    unsigned detectors; // those that the target reads; 0 if it takes bytes, not cases
+    unsigned detectors;      // those that the target reads; 0 if it takes bytes, not cases
+    struct firings *firings; // if the caller sets it, each input is added
 };
 
 struct verdict {

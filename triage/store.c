@@ -152,6 +152,7 @@ bool store_claim(struct store *store, const char *folder, const struct target *t
            check_same(store, "target", store->target.name, target->name, error) &&
            check_same_program(store, target, error) &&
            check_same(store, "defects", store->target.defects, target->defects, error) &&
+           check_same(store, "faults", store->target.inject, target->inject, error) &&
            check_same(store, "conditions", store->target.conditions, target->conditions, error);
 }
 

@@ -1,5 +1,6 @@
 #include "triage/target.h"
 
+#include "core/injection.h"
 #include "core/journal.h"
 #include "core/json.h"
 #include "core/memory.h"
@@ -15,7 +16,6 @@
 #include <unistd.h>
 
 #define BUNDLED_FOLDER "lib/quench/targets"
-#define PRELOAD "LD_PRELOAD="
 
 #define MEMORY_LIMIT (UINT64_C(4) << 30)
 
@@ -131,6 +131,7 @@ void target_free(struct target *target)
     path_list_free(&target->program);
     free(target->defects);
     free(target->conditions);
+    free(target->inject);
     *target = (struct target){0};
 }
 
@@ -139,16 +140,17 @@ json_t *target_to_json(const struct target *target)
     json_t *program = target->program.count ? json_array() : json_null();
     for (size_t i = 0; i < target->program.count; i++)
         json_array_append_new(program, json_text(target->program.paths[i]));
-    return json_pack("{so so so so}", "target", json_text(target->name), "program", program,
+    return json_pack("{so so so so so}", "target", json_text(target->name), "program", program,
                      "defects", json_text(target->defects), "conditions",
-                     json_text(target->conditions));
+                     json_text(target->conditions), "inject", json_text(target->inject));
 }
 
 struct target target_from_json(const json_t *json)
 {
     struct target target = {.name = text_copy(json_get_text(json, "target")),
                             .defects = text_copy(json_get_text(json, "defects")),
-                            .conditions = text_copy(json_get_text(json, "conditions"))};
+                            .conditions = text_copy(json_get_text(json, "conditions")),
+                            .inject = text_copy(json_get_text(json, "inject"))};
     const json_t *program = json_object_get(json, "program");
     for (size_t i = 0; json_is_string(json_array_get(program, i)); i++)
         path_list_add(&target.program, "%s", json_string_value(json_array_get(program, i)));
@@ -181,21 +183,6 @@ bool target_command(const struct target *target, const char *engine, const char 
     return path;
 }
 
-// It lies beside the virtual GPU, whose folder the list already names in a form that it can hold.
-static void preload_fork_server(struct path_list *changes)
-{
-    for (char **change = changes->paths; change < changes->paths + changes->count; change++) {
-        if (!text_starts_with(*change, PRELOAD))
-            continue;
-        const char *list = *change + strlen(PRELOAD);
-        const char *slash = memrchr(list, '/', strcspn(list, ":"));
-        char *longer =
-            text_format(PRELOAD "%.*s/quench-program.so:%s", (int)(slash - list), list, list);
-        free(*change);
-        *change = longer;
-    }
-}
-
 bool target_environment(const struct target *target, const char *channel_folder,
                         struct path_list *changes, struct error *error)
 {
@@ -203,13 +190,16 @@ bool target_environment(const struct target *target, const char *channel_folder,
     if (!program_environment(channel_folder, changes, error) ||
         (target_is_bundled(target) && !(bundled = bundled_path(target->name, error))))
         return false;
+    program_preload(changes, INJECTOR_LIBRARY);
     if (target->program.count)
-        preload_fork_server(changes);
+        program_preload(changes, "quench-program.so");
     const char *const settings[][2] = {
         {CHANNEL_VARIABLE, channel_folder},
         {TARGET_VARIABLE, bundled ? bundled : target->name},
         {DEFECTS_VARIABLE, target->defects},
         {CONDITIONS_VARIABLE, target->conditions},
+        {INJECT_VARIABLE, target->inject},
+        {TRACE_VARIABLE, NULL},
         {JOURNAL_VARIABLE, NULL},
         {"ASAN_OPTIONS", HOST_CRASH_OPTIONS ":verify_asan_link_order=0"},
         {"UBSAN_OPTIONS", HOST_CRASH_OPTIONS ":print_stacktrace=1"},
@@ -309,6 +299,10 @@ char *target_replay_command(const struct target *target, const char *input)
     if (target->conditions) {
         append_word(&command, "--conditions");
         append_word(&command, target->conditions);
+    }
+    if (target->inject) {
+        append_word(&command, "--inject");
+        append_word(&command, target->inject);
     }
     char *path = text_format("%s%s", *input == '-' ? "./" : "", input);
     append_word(&command, path);

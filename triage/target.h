@@ -17,6 +17,7 @@ struct target {
     struct path_list program; // such a program and its arguments, with INPUT_MARK; else empty
     char *defects;            // or NULL
     char *conditions;         // an absolute path, or NULL
+    char *inject;             // words for environment_inject, which every input gets; or NULL
     double input_seconds;
 };
 
@@ -31,7 +32,8 @@ bool target_is_bundled(const struct target *target);
 // Appends their names.
 bool target_list_bundled(struct path_list *names, struct error *error);
 
-// The members `target`, `program`, `defects` and `conditions`. Without the first, `name` is NULL.
+// The members `target`, `program`, `defects`, `conditions` and `inject`. Without the first, `name`
+// is NULL.
 json_t *target_to_json(const struct target *target);
 struct target target_from_json(const json_t *json);
 

@@ -1,0 +1,62 @@
+#include "cli/inject_option.h"
+
+#include "core/calls.h"
+#include "core/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define FILE_LIMIT ((size_t)1 << 20)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct injection {
+    struct environment *environment;
+    struct buffer words;
+};
+
+static bool add_words(struct injection *injection, const char *text, struct error *error)
+{
+    struct environment *environment = injection->environment;
+    uint32_t known = environment->fault_count;
+    bool good = environment_inject(environment, text, error);
+    while (good && known < environment->fault_count)
+        good = calls_check_fault(&environment->faults[known++], error);
+    for (size_t length; (length = strcspn(text += strspn(text, WHITE_SPACE), WHITE_SPACE));
+         text += length)
+        buffer_print(&injection->words, "%s%.*s", injection->words.size ? " " : "", (int)length,
+                     text);
+    return good;
+}
+
+static bool add_file(struct injection *injection, const char *path, struct error *error)
+{
+    struct buffer content = {0};
+    size_t size_before = injection->words.size;
+    bool good =
+        file_read(path, FILE_LIMIT, &content, error) &&
+        (strlen(buffer_text(&content)) == content.size || fail(error, "%s: not text", path));
+    char *text = buffer_take_text(&content);
+    char *rest = text + (text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    for (size_t number = 1; good && rest; number++) {
+        char *line = strsep(&rest, "\n");
+        *strchrnul(line, '#') = 0;
+        good = add_words(injection, line, error) || fail_within(error, "%s:%zu", path, number);
+    }
+    free(text);
+    return good && (injection->words.size > size_before || fail(error, "%s: holds no fault", path));
+}
+
+bool inject_from_arguments(const struct arguments *arguments, struct environment *environment,
+                           char **words, struct error *error)
+{
+    struct injection injection = {.environment = environment};
+    bool good = true;
+    const char *value;
+    for (size_t i = 0; good && (value = option_text_at(arguments, "inject", i)); i++)
+        good = *value == '@' ? add_file(&injection, value + 1, error)
+                             : add_words(&injection, value, error);
+    if (words)
+        *words = injection.words.size ? buffer_take_text(&injection.words) : NULL;
+    buffer_free(&injection.words);
+    return good || fail_within(error, "--inject");
+}

@@ -1,0 +1,80 @@
+#include "targets/faults.h"
+
+#include "core/injection.h"
+#include "core/text.h"
+#include "targets/flight.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+static const struct injector *injector;
+static char *given;
+static bool shrinks;
+static atomic_bool error_is_unanswered, error_is_sticky;
+
+static void fired(unsigned index)
+{
+    enum fault_action action = flight.state->environment.faults[index].action;
+    flight.state->fired |= 1U << index;
+    if (action == FAULT_STICKY)
+        error_is_sticky = true;
+    if (action == FAULT_FAIL || action == FAULT_MEMORY || action == FAULT_PINNED)
+        error_is_unanswered = true;
+}
+
+bool faults_connect(struct error *error)
+{
+    injector = dlsym(RTLD_DEFAULT, INJECTOR_SYMBOL);
+    if (!injector)
+        return fail_unsupported(error, INJECTOR_LIBRARY " is not loaded");
+    injector->listen(fired);
+    given = text_copy(getenv(INJECT_VARIABLE));
+    struct environment environment = {0};
+    if (given && !environment_inject(&environment, given, error))
+        return fail_within(error, INJECT_VARIABLE);
+    shrinks = environment.capacity_shift;
+    return true;
+}
+
+bool faults_shrink_capacities(void)
+{
+    return shrinks;
+}
+
+bool faults_add_given(struct error *error)
+{
+    flight.state->fired = 0;
+    flight.state->consequence[0] = 0;
+    return !given || environment_inject(&flight.state->environment, given, error);
+}
+
+void faults_begin(void)
+{
+    error_is_unanswered = error_is_sticky = false;
+    injector->begin_input(&flight.state->environment);
+}
+
+void faults_end(void)
+{
+    injector->end_input();
+}
+
+bool faults_excuse_failure(void)
+{
+    return atomic_exchange(&error_is_unanswered, false) || error_is_sticky;
+}
+
+bool faults_excuse_finding(const struct finding *finding)
+{
+    struct channel_state *state = flight.state;
+    if (!environment_is_damaged(&state->environment, state->fired))
+        return false;
+    if (finding->severity == SEVERITY_ERROR) {
+        char *summary = finding_summary(finding);
+        snprintf(state->consequence, sizeof state->consequence, "%s", summary);
+        if (!flight.channel)
+            text_print(stderr, "quench: after injected damage, so no finding: %s\n", summary);
+        free(summary);
+    }
+    return true;
+}
