@@ -256,7 +256,7 @@ void command_print_help(const struct command *command)
     printf("\nOptions:\n");
     for (const struct command_option *option = command->options; option->name; option++)
         print_option(option);
-    print_option(&(struct command_option){"help", NULL, "show this help", 'h', false});
+    print_option(&(struct command_option){.name = "help", .help = "show this help", .letter = 'h'});
     if (command->print_more_help)
         command->print_more_help();
     printf("\nExample:\n  %s\n", command->example);

@@ -1,0 +1,13 @@
+# The layer comes before the virtual GPU, as it does when it is preloaded.
+foreach(subject calls)
+    quench_test(faults_${subject} test_${subject}.c fault_layer vgpu_as_13 vgpu_rig api_kernels
+        vgpu_driver_checked)
+    target_sources(faults_${subject} PRIVATE injecting.c)
+endforeach()
+
+# It has never heard of Quench, and is linked to NVIDIA's runtime.
+add_executable(fault_client client.c)
+target_link_libraries(fault_client PRIVATE api_kernels CUDA::cudart ${CMAKE_DL_LIBS})
+
+quench_test(faults_commands test_commands.c target_fixtures)
+add_dependencies(faults_commands fault_client)
