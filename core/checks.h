@@ -9,7 +9,9 @@
     X(BOUNDS, "bounds", true)               \
     X(RACE, "race", true)                   \
     X(UNINITIALIZED, "uninitialized", true) \
-    X(HANG, "hang", true)
+    X(HANG, "hang", true)                   \
+    X(BARRIER, "barrier", true)             \
+    X(NAN, "nan", false)
 
 #define X(symbol, name, usual) CHECK_##symbol,
 enum check { CHECKS(X) CHECK_COUNT };

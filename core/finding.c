@@ -1,5 +1,6 @@
 #include "core/finding.h"
 
+#include "core/details.h"
 #include "core/json.h"
 #include "core/memory.h"
 #include "core/signature.h"
@@ -15,14 +16,22 @@ const char *const finding_kind_names[KIND_COUNT] = {FINDING_KINDS(X)};
 const char *const severity_names[SEVERITY_COUNT] = {"error", "warning", "note"};
 
 // The strings that are JSON fields of the same name.
-#define FINDING_STRINGS(X)                                                                \
-    X(kernel)                                                                             \
-    X(entry)                                                                              \
-    X(assertion) X(statement) X(message) X(file) X(device) X(signature) X(input) X(event) \
-        X(faults) X(needs)
+#define FINDING_STRINGS(X) \
+    X(kernel)              \
+    X(entry)               \
+    X(assertion)           \
+    X(statement) X(message) X(file) X(device) X(signature) X(input) X(event) X(faults) X(needs)
 
 // And those that are fields of "other".
 #define OTHER_STRINGS(X) X(kernel) X(statement) X(file)
+
+// The parts that are JSON already.
+#define FINDING_DETAILS(X) X(waits) X(nan_origin)
+
+static json_t *copy_detail(const json_t *detail)
+{
+    return json_is_null(detail) ? NULL : json_deep_copy(detail);
+}
 
 static json_t *line_to_json(uint32_t line)
 {
@@ -79,6 +88,9 @@ json_t *finding_to_json(const struct finding *finding)
     json_object_set_new(json, "other", other_to_json(finding));
     json_object_set_new(json, "block", index_to_json(finding->has_thread, finding->block));
     json_object_set_new(json, "thread", index_to_json(finding->has_thread, finding->thread));
+#define X(field) json_object_set_new(json, #field, copy_detail(finding->field) ?: json_null());
+    FINDING_DETAILS(X)
+#undef X
     json_object_set_new(json, "signature_version", json_integer(SIGNATURE_VERSION));
     json_object_set_new(json, "weak", json_boolean(finding->weak));
     return json;
@@ -111,6 +123,9 @@ bool finding_from_json(const json_t *json, struct finding *finding, struct error
     index_from_json(json, "block", finding->block);
     index_from_json(json, "thread", finding->thread);
     other_from_json(json_object_get(json, "other"), finding);
+#define X(field) finding->field = copy_detail(json_object_get(json, #field));
+    FINDING_DETAILS(X)
+#undef X
     finding->weak = json_is_true(json_object_get(json, "weak"));
     if (!finding->signature)
         signature_assign(finding);
@@ -162,6 +177,8 @@ void finding_describe(const struct finding *finding, struct buffer *text)
     else if (finding->faults)
         buffer_print(text, "    after the injected %s%s\n", finding->faults,
                      finding->needs ? ", which it does not need" : "");
+    details_describe_waits(finding->waits, text);
+    details_describe_nan_origin(finding->nan_origin, text);
     if (finding->input)
         buffer_print(text, "    input %s%s%s\n", finding->input, finding->event ? ", event " : "",
                      finding->event ? finding->event : "");
@@ -177,22 +194,28 @@ char *finding_summary(const struct finding *finding)
 struct finding finding_copy(const struct finding *finding)
 {
     struct finding copy = *finding;
+#define X(field) copy.field = copy_detail(finding->field);
+    FINDING_DETAILS(X)
+#undef X
 #define X(field) copy.field = text_copy(finding->field);
     FINDING_STRINGS(X)
     X(other_kernel)
     X(other_statement)
     X(other_file)
 #undef X
-        return copy;
+    return copy;
 }
 
 void finding_free(struct finding *finding)
 {
+#define X(field) json_decref(finding->field);
+    FINDING_DETAILS(X)
+#undef X
 #define X(field) free(finding->field);
     FINDING_STRINGS(X)
     X(other_kernel)
     X(other_statement)
     X(other_file)
 #undef X
-        *finding = (struct finding){0};
+    *finding = (struct finding){0};
 }

@@ -36,7 +36,7 @@ enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_COUNT 
 extern const char *const finding_kind_names[KIND_COUNT];
 extern const char *const severity_names[SEVERITY_COUNT];
 
-// Owns its strings. Whatever is not known is NULL or 0.
+// Owns its strings and its JSON. Whatever is not known is NULL or 0.
 struct finding {
     enum finding_kind kind;
     enum severity severity;
@@ -64,6 +64,9 @@ struct finding {
     char *event;     // "run:lumi:event"
     char *faults;    // the injected ones that had fired, as words for --inject
     char *needs;     // the faults and capacity without which a replay lacks it; NULL if not tried
+
+    json_t *waits;      // of a deadlock or a hang: where each group of threads is
+    json_t *nan_origin; // the birth of the NaN or infinity behind it
 };
 
 // Every field, null where unknown. Strings pass through text_printable.

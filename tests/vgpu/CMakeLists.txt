@@ -23,7 +23,12 @@ foreach(subject api api_codes api_devices api_graphs api_host_threads api_memory
     set_property(TEST device_${subject} APPEND PROPERTY ENVIRONMENT QUENCH_DEVICES=2)
 endforeach()
 
+device_test(device_barriers barriers)
+device_test(device_barriers_debug barriers -G -Wno-deprecated-gpu-targets)
+device_test(device_births births)
+device_test(device_births_debug births -G -Wno-deprecated-gpu-targets)
 device_test(device_faults faults)
+device_test(device_livelock livelock)
 device_test(device_fusing fusing)
 device_test(device_fusing_off fusing --fmad=false)
 device_test(device_instructions instructions)

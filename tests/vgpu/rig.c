@@ -23,6 +23,14 @@ static void refused(const char *what)
     heard.refusals++;
 }
 
+void rig_choose_checks(const char *list)
+{
+    check_set checks;
+    struct error error;
+    assert_done(checks_parse(list, &checks, &error), &error);
+    quench_control_1.set_checks(checks);
+}
+
 void rig_begin(struct environment environment)
 {
     quench_control_1.listen(&(struct control_listener){found, refused});

@@ -19,6 +19,9 @@ extern struct heard {
     char *refusal;
 } heard;
 
+// A list as --check takes it, for the inputs to come.
+void rig_choose_checks(const char *list);
+
 // Resets the device and starts an input.
 void rig_begin(struct environment environment);
 

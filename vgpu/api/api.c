@@ -145,6 +145,7 @@ __attribute__((constructor)) static void load(void)
     device.random.state = device.environment.schedule_seed;
     device.preempt = device.environment.schedule_seed != 0;
     device.call_unlocked = lock_call_without;
+    device.count_lone_kernels = scheduler_count_lone_kernels;
     feedback_attach();
     nvtx_attach();
     pthread_atfork(NULL, NULL, after_fork);

@@ -8,6 +8,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <time.h>
 
 // The pump acts only once the program has left its work alone for some ticks, which keeps a busy
@@ -69,6 +70,14 @@ static void *run_pump(void *unused)
         lock_release();
     }
     return unused;
+}
+
+// The folder has two links, and one more for each thread.
+bool pump_program_has_one_thread(void)
+{
+    struct stat threads;
+    return stat("/proc/self/task", &threads) == 0 &&
+           threads.st_nlink == 3U + pump.pumping + pump.has_caller;
 }
 
 void pump_start(void)

@@ -19,3 +19,6 @@ bool pump_is_calling(void);
 bool pump_is_in_host_function(void);
 
 void pump_after_fork(void);
+
+// Not counting those of the virtual GPU. False if it cannot be told.
+bool pump_program_has_one_thread(void);

@@ -17,6 +17,7 @@ static cudaStream_t legacy_streams[MAX_DEVICES] = {&streams};
 static _Thread_local cudaStream_t own_streams[MAX_DEVICES];
 static uint64_t stream_count = 1, ticket_count, turn;
 static size_t host_work_count;
+static _Thread_local bool is_waiting;
 
 cudaStream_t stream_create(unsigned flags, int priority)
 {
@@ -203,8 +204,10 @@ static cudaError_t step_or_wait(void)
 {
     if (pump_is_in_host_function())
         return cudaErrorNotPermitted;
+    is_waiting = true;
     if (!scheduler_step())
         lock_wait(LOCK_NO_TIME_LIMIT);
+    is_waiting = false;
     return cudaSuccess;
 }
 
@@ -246,6 +249,17 @@ cudaError_t scheduler_drain_device(int index)
 cudaError_t scheduler_drain(void)
 {
     return drain(UINT32_MAX, current_device);
+}
+
+uint32_t scheduler_count_lone_kernels(void)
+{
+    uint32_t count = 0;
+    for (cudaStream_t stream = &streams; stream; stream = stream->next) {
+        if (is_ready(stream) && stream->first->type != cudaGraphNodeTypeKernel)
+            return 0;
+        count += is_ready(stream);
+    }
+    return is_waiting && !pump_is_calling() && pump_program_has_one_thread() ? count : 0;
 }
 
 bool scheduler_owes_host(void)

@@ -75,6 +75,9 @@ cudaError_t scheduler_drain(void);
 // For a program that polls, which must see progress: cudaErrorNotReady, or what a wait would give.
 cudaError_t scheduler_query(struct mark mark);
 
+// As device.h asks.
+uint32_t scheduler_count_lone_kernels(void);
+
 // True while a host function is queued.
 bool scheduler_owes_host(void);
 

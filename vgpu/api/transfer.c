@@ -1,6 +1,7 @@
 #include "vgpu/api/transfer.h"
 
 #include "core/memory.h"
+#include "vgpu/checks/birth_shadow.h"
 #include "vgpu/checks/bounds.h"
 #include "vgpu/checks/piece_bounds.h"
 #include "vgpu/checks/pooling.h"
@@ -182,6 +183,7 @@ static void copy_rows(struct side to, struct side from, struct cudaExtent extent
     for (size_t z = 0; z < extent.depth; z++)
         for (size_t y = 0; y < extent.height; y++) {
             memmove(row_of(to, y, z), row_of(from, y, z), extent.width);
+            birth_shadow_copy(row_of(to, y, z), row_of(from, y, z), extent.width);
             unset_copy(row_of(to, y, z), row_of(from, y, z), extent.width);
         }
 }
@@ -203,6 +205,7 @@ static void check_download(const struct transfer *transfer, struct side from)
 
 static void fill_row(uint8_t *row, const struct transfer *fill)
 {
+    birth_shadow_set(row, fill->box.extent.width, 0);
     unset_define(row, fill->box.extent.width);
     if (fill->pattern_size == 1 || !fill->pattern)
         backing_fill(row, (uint8_t)fill->pattern, fill->box.extent.width);

@@ -11,3 +11,10 @@ _Noreturn void progress_report_deadlock(const struct resident *resident);
 // the place where the budget ran out, it is the same for every input.
 void progress_over_budget(struct resident *resident);
 void progress_watch(struct resident *resident, const struct thread *thread);
+
+// Of the place where a thread has yielded: the lower, the further out its loop.
+uint64_t progress_rank(const struct thread *thread);
+
+// Fails the device, and frees the message and the groups of waits.h.
+_Noreturn void progress_report(const struct thread *thread, const struct place *place,
+                               enum finding_kind kind, struct buffer *message, json_t *waits);

@@ -4,6 +4,7 @@
 #include "core/json.h"
 #include "core/signature.h"
 #include "core/text.h"
+#include "vgpu/checks/births.h"
 #include "vgpu/checks/bounds.h"
 #include "vgpu/checks/libraries.h"
 #include "vgpu/device/block.h"
@@ -68,6 +69,14 @@ const struct place *report_place(const struct thread *thread, uint32_t site)
 {
     const struct kernel_image *image = resident_of(thread)->kernel->image;
     return &image->places[image->sites[report_site(thread, site)].place];
+}
+
+json_t *report_place_to_json(const struct place *place, const char *entry)
+{
+    return json_pack("{so so so so so}", "kernel", json_text(place->function), "entry",
+                     json_text(entry), "file", json_text(place->file), "line",
+                     place->line ? json_integer(place->line) : json_null(), "statement",
+                     json_text(place->statement));
 }
 
 struct witness report_witness(const struct thread *thread, const struct place *place)
@@ -135,13 +144,18 @@ static _Noreturn void fail_device(enum finding_kind kind)
     grid_abandon();
 }
 
+void report_failure(struct finding finding)
+{
+    report_deliver(finding);
+    fail_device(finding.kind);
+}
+
 void report_fault_at(const struct thread *thread, const struct place *place, enum finding_kind kind,
                      const char *message)
 {
     struct finding finding = finding_at(thread, place, kind);
     finding.message = (char *)message;
-    report_deliver(finding);
-    fail_device(kind);
+    report_failure(finding);
 }
 
 void report_fault(const struct thread *thread, uint32_t site, enum finding_kind kind,
@@ -175,7 +189,9 @@ void report_assertion(const struct thread *thread, uint32_t site, const struct a
         finding.file = (char *)assertion->file;
         finding.line = assertion->line;
     }
+    finding.nan_origin = births_to_json(thread->births.deciding);
     report_deliver(finding);
+    json_decref(finding.nan_origin);
     free(finding.kernel);
     free(finding.message);
     fail_device(KIND_ASSERT);

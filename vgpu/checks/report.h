@@ -12,6 +12,9 @@ extern const struct control_listener *report_listener;
 uint32_t report_site(const struct thread *thread, uint32_t site);
 const struct place *report_place(const struct thread *thread, uint32_t site);
 
+// An object with `kernel`, `entry`, `file`, `line` and `statement`, as a finding has them.
+json_t *report_place_to_json(const struct place *place, const char *entry);
+
 // Where something happened. A place in the host has only a function, and perhaps a statement.
 struct witness {
     const struct place *place;
@@ -35,6 +38,7 @@ void report_suspect(enum finding_kind kind, enum severity severity, const struct
                     const struct witness *second, const char *format, ...) PRINTF_LIKE(5);
 
 // Each of these fails the device and abandons the running grid.
+_Noreturn void report_failure(struct finding finding);
 _Noreturn void report_fault(const struct thread *thread, uint32_t site, enum finding_kind kind,
                             const char *format, ...) PRINTF_LIKE(4);
 _Noreturn void report_fault_at(const struct thread *thread, const struct place *place,

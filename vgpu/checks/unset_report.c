@@ -3,6 +3,7 @@
 #include "vgpu/checks/unset.h"
 
 #include "core/memory.h"
+#include "vgpu/checks/barriers.h"
 #include "vgpu/checks/piece_bounds.h"
 #include "vgpu/checks/report.h"
 #include "vgpu/device/block.h"
@@ -69,9 +70,12 @@ void unset_use(struct thread *thread, uint32_t site, enum unset_use use, uint64_
                                                                 : user.place};
     if (!kernel->checked || !is_new_in_launch(reader.place))
         return;
-    struct buffer where = {0};
-    describe(kernel->image, GLOBAL_START + origin % (UINT64_C(1) << ORIGIN_ADDRESS_BITS), &where);
+    uint64_t address = GLOBAL_START + origin % (UINT64_C(1) << ORIGIN_ADDRESS_BITS);
     bool apart = reader.place->identity != user.place->identity;
+    if (barriers_report_absence(address, apart ? &reader : &user, apart ? &user : NULL, uses[use]))
+        return;
+    struct buffer where = {0};
+    describe(kernel->image, address, &where);
     report_suspect(KIND_UNINITIALIZED, SEVERITY_WARNING, apart ? &reader : &user,
                    apart ? &user : NULL, "read of unset memory, %s; %s", buffer_text(&where),
                    uses[use]);

@@ -133,12 +133,14 @@ static void transfer(struct translator *translator, enum access access)
         if (writes) {
             emit(translator, "value = %s; __builtin_memcpy(at + %u, &value, %u);",
                  value_of(translator, part, type), offset, each);
+            trace_store(translator, part, type, offset, space);
             continue;
         }
         if (offset < site.size)
             emit(translator, "__builtin_memcpy(&value, at + %u, %u);", offset,
                  MIN(each, site.size - offset));
         assign(translator, part, type, "value");
+        trace_load(translator, part, type, offset);
     }
     watch_after(translator, ordered_site(translator, site));
     allow_preemption(translator, space);

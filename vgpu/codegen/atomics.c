@@ -94,6 +94,8 @@ static void update_atomically(struct translator *translator)
              exchanges ? operand(translator, first + 2, type) : "0");
         emit_update(translator, type, update);
         emit(translator, "olds[%u] = old;", i);
+        trace_update(translator, first ? part_of(translator, operands, i, count) : NULL,
+                     part_of(translator, &operands[first + 1 + exchanges], i, count), type);
     }
     emit(translator, "at -= %u;", site.size);
     watch_after(translator, ordered_site(translator, site));

@@ -160,6 +160,9 @@ static const char *copy_list(struct translator *translator, const struct ptx_ope
             const char *to = back ? own.pointer : theirs, *from = back ? theirs : own.pointer;
             copies = scratch(translator, "%s__builtin_memcpy(%s, %s, %zu);\n%s", copies, to, from,
                              own.size, unset_pass(translator, to, from, own.size));
+            if (traces_births(translator))
+                copies = scratch(translator, "%sservices.births->copy(%s, %s, %zu);\n", copies, to,
+                                 from, own.size);
             *size += own.size;
         }
     }

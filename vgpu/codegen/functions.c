@@ -30,7 +30,7 @@ static const char *factor_type(const struct translator *translator, size_t index
 struct parts {
     struct {
         const char *type, *name;
-    } each[4];
+    } each[5];
     size_t count;
 };
 
@@ -53,6 +53,8 @@ static struct parts parts_of(struct translator *translator, size_t index)
             &parts,
             scratch(translator, "u%u", ptx_types[translator->function->registers[index]].size * 8),
             scratch(translator, "m%zu", index));
+    if (traces_births(translator))
+        add_part(&parts, "u32", scratch(translator, "r%zu_birth", index));
     return parts;
 }
 
@@ -196,6 +198,9 @@ void translate_function(struct translator *translator, size_t number, struct buf
     translator->frame_grows = false;
     translator->deciding = memory_allocate(function->register_count, sizeof(bool));
     find_deciding_registers(translator);
+    translator->sequels = memory_allocate(function->instruction_count, sizeof(struct sequels));
+    if (function->is_kernel && check_is_on(translator->options.checks, CHECK_BARRIER))
+        find_sequels(translator);
     find_known_addresses(translator);
     if (translator->options.fuse && function->unit->may_fuse)
         find_fusions(translator);
@@ -206,6 +211,7 @@ void translate_function(struct translator *translator, size_t number, struct buf
     write_function(translator, number, source);
 
     free(translator->fusions);
+    free(translator->sequels);
     free(translator->factor_types);
     free(translator->unset_traits);
     free(translator->known_addresses);

@@ -6,7 +6,7 @@
 struct request {
     int kind;
     const char *mask, *value, *selector, *extent;
-    bool by_site;
+    bool by_site, aligned;
 };
 
 static const char *or_zero(const char *value)
@@ -16,9 +16,9 @@ static const char *or_zero(const char *value)
 
 static void meet(struct translator *translator, struct request request)
 {
-    emit(translator, "thread->meeting = (struct meeting){%d, %s, %s, %s, %s, %d};", request.kind,
-         request.mask ? request.mask : "~0U", or_zero(request.value), or_zero(request.selector),
-         or_zero(request.extent), request.by_site);
+    emit(translator, "thread->meeting = (struct meeting){%d, %s, %s, %s, %s, %d, %d};",
+         request.kind, request.mask ? request.mask : "~0U", or_zero(request.value),
+         or_zero(request.selector), or_zero(request.extent), request.by_site, request.aligned);
     emit(translator, "thread->site = %u;", site_here(translator));
     emit(translator, "stop_%u:;", emit_stop(translator, "MEETING"));
 }
@@ -121,7 +121,7 @@ static void barrier(struct translator *translator)
     if (take(translator, "cluster"))
         refuse(translator, "thread block clusters");
     take(translator, "cta");
-    take(translator, "aligned");
+    bool aligned = take(translator, "aligned") || instruction_is(translator->instruction, "bar");
     if (take(translator, "warp") && take(translator, "sync")) {
         if (expect_operands(translator, 1))
             meet(translator, (struct request){MEET_SYNC, .mask = operand(translator, 0, TYPE_U32)});
@@ -136,7 +136,8 @@ static void barrier(struct translator *translator)
     if (!expect_operands(translator, least + counted))
         return;
     struct request request = {.selector = operand(translator, first, TYPE_U32),
-                              .extent = counted ? operand(translator, first + 1, TYPE_U32) : NULL};
+                              .extent = counted ? operand(translator, first + 1, TYPE_U32) : NULL,
+                              .aligned = aligned};
     if (reduction < 0) {
         request.kind = take(translator, "arrive") ? MEET_BARRIER_ARRIVE : MEET_BARRIER;
         meet(translator, request);

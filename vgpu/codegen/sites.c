@@ -10,6 +10,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #define SOURCE_LIMIT ((size_t)64 << 20)
 #define STATEMENT_LIMIT 300
@@ -98,11 +99,58 @@ static bool is_accessor(const char *name)
            strcmp(name, "at") == 0;
 }
 
+// The lines from the first to the last that hold code of the same function as `place`.
+static void find_extent(const struct ptx_function *function, const struct ptx_place *place,
+                        uint32_t *first, uint32_t *last)
+{
+    *first = *last = place->line;
+    for (size_t i = 0; i < function->place_count; i++) {
+        const struct ptx_place *other = &function->places[i];
+        if (other->file != place->file || !other->line ||
+            strcmp(other->function ?: "", place->function ?: "") != 0)
+            continue;
+        *first = MIN(*first, other->line);
+        *last = MAX(*last, other->line);
+    }
+}
+
+// The toolkit wraps each warp operation in a function that ends by returning its result.
+bool may_return_around(struct translator *translator, const struct ptx_instruction *instruction)
+{
+    const struct ptx_function *function = translator->function;
+    for (uint32_t index = instruction->place, first, last; index != PTX_NONE;) {
+        const struct ptx_place *place = &function->places[index];
+        const struct source_file *source = source_of(translator, place->file);
+        find_extent(function, place, &first, &last);
+        if (!first || last > source->line_count)
+            return true;
+        for (uint32_t line = first; line < (source->of_toolkit ? place->line : last + 1); line++)
+            if (strstr(statement_at(translator, source, line) ?: "", "return"))
+                return true;
+        index = place->inlined_at;
+    }
+    return instruction->place == PTX_NONE;
+}
+
+static uint32_t trail_of(const struct ptx_function *function, uint32_t index)
+{
+    uint64_t hash = 0;
+    for (; index != PTX_NONE; index = function->places[index].inlined_at) {
+        const struct ptx_place *place = &function->places[index];
+        uint32_t position[] = {place->file, place->line, place->column};
+        if (!place->line)
+            return 0;
+        hash = XXH3_64bits_withSeed(position, sizeof position, hash) | 1;
+    }
+    return (uint32_t)hash;
+}
+
 // Adds the innermost of the nested places at `index` that is the user's own, or else the outermost.
 static void add_place(struct translator *translator, uint32_t index)
 {
     const struct ptx_function *function = translator->function;
     struct place found = {0};
+    uint32_t trail = trail_of(function, index);
     char *name = NULL;
     for (; index != PTX_NONE && !found.own; index = function->places[index].inlined_at) {
         const struct ptx_place *place = &function->places[index];
@@ -117,9 +165,9 @@ static void add_place(struct translator *translator, uint32_t index)
     name = name ? name : signature_function_name(function->name);
     found.identity = signature_place(name, found.statement, found.line);
     *APPEND(translator->place_identities, translator->place_count) = found.identity;
-    buffer_print(&translator->places, "{%s, %s, %s, %u, %u, %d},\n", quoted(translator, name),
+    buffer_print(&translator->places, "{%s, %s, %s, %u, %u, %u, %d},\n", quoted(translator, name),
                  quoted(translator, found.file), quoted(translator, found.statement), found.line,
-                 found.identity, found.own);
+                 found.identity, trail, found.own);
     free(name);
 }
 
@@ -142,10 +190,11 @@ uint32_t place_identity(struct translator *translator)
 uint32_t add_site(struct translator *translator, const struct ptx_instruction *instruction,
                   struct site site)
 {
-    buffer_print(&translator->sites, "{%u, %u, %u, %u, %u, %u, %u, %d, %d, %d, %d},\n",
+    buffer_print(&translator->sites, "{%u, %u, %u, %u, %u, %u, %u, %d, %d, %d, %d, %u},\n",
                  place_of(translator, instruction), site.loop, site.access, site.space, site.size,
                  site.alignment, site.strength, site.acquires, site.releases, site.polls,
-                 site.swaps);
+                 site.swaps,
+                 translator->sequels[instruction - translator->function->instructions].next);
     return translator->site_count++;
 }
 

@@ -151,15 +151,19 @@ void translate_instruction(struct translator *translator, uint32_t index)
     while (translator->scratch_count)
         free(translator->scratch[--translator->scratch_count]);
 
+    mark_sequel(translator, index);
+    trace_guard(translator);
     unset_check_guard(translator);
     if (instruction->guard)
         emit(translator, "if (%s)", value_of(translator, instruction->guard, TYPE_PRED));
     emit(translator, "{ // %u: %s", instruction->line, instruction->name);
     allow_hold(translator);
     unset_begin_instruction(translator);
+    trace_operands(translator);
     size_t family = 0;
     while (family < COUNT_OF(families) && !families[family](translator))
         family++;
+    trace_result(translator);
     unset_end_instruction(translator);
     emit(translator, "}");
 

@@ -15,6 +15,11 @@ struct known_address {
     bool generic;
 };
 
+// The number of the sequel that an instruction is, and of the one that it has; or 0.
+struct sequels {
+    uint8_t own, next;
+};
+
 struct translator {
     struct ptx_module *module;
     struct translation_options options;
@@ -47,6 +52,7 @@ struct translator {
     struct known_address *known_addresses; // for each register
     bool *deciding;                        // likewise: its value bears on a branch
     uint8_t *unset_traits;                 // for each register; NULL while that check is off
+    struct sequels *sequels;               // for each instruction
 
     // The current instruction.
     const struct ptx_instruction *instruction;
@@ -132,6 +138,9 @@ uint32_t add_site(struct translator *translator, const struct ptx_instruction *i
                   struct site site);
 uint32_t place_identity(struct translator *translator);
 const char *quoted(struct translator *translator, const char *text);
+
+// False if the source shows that no function around the instruction returns early.
+bool may_return_around(struct translator *translator, const struct ptx_instruction *instruction);
 void free_sources(struct translator *translator);
 
 // functions.c
@@ -152,6 +161,23 @@ struct known_address known_address(const struct translator *translator,
 
 // fusing.c
 void find_fusions(struct translator *translator);
+
+// sequels.c
+void find_sequels(struct translator *translator);
+void mark_sequel(struct translator *translator, uint32_t index);
+
+// births.c: each writes nothing unless the first is true. Three stand around every instruction. The
+// others follow an access to `at`, of `value` or, in an atomic, from `old` to `new`.
+bool traces_births(const struct translator *translator);
+void trace_guard(struct translator *translator);
+void trace_operands(struct translator *translator);
+void trace_result(struct translator *translator);
+void trace_load(struct translator *translator, const struct ptx_operand *target, enum ptx_type type,
+                uint32_t offset);
+void trace_store(struct translator *translator, const struct ptx_operand *source,
+                 enum ptx_type type, uint32_t offset, enum ptx_space space);
+void trace_update(struct translator *translator, const struct ptx_operand *target,
+                  const struct ptx_operand *source, enum ptx_type type);
 
 // The families. Each returns false, having taken nothing, if the instruction is not its own.
 bool translate_fused(struct translator *translator);

@@ -219,7 +219,9 @@ static void survey_instruction(struct survey *survey, const struct ptx_instructi
         add_traits(survey, operands, loaded);
     if (role == ROLE_STORE || role == ROLE_MEET)
         add_traits(survey, &operands[1], UNSET_PICKED);
-    if (role == ROLE_MEET && traits_of(survey, &operands[1]) & UNSET_POSSIBLE)
+    // A shuffle may read from a lane that is absent.
+    if (role == ROLE_MEET &&
+        (instruction_is(instruction, "shfl") || traits_of(survey, &operands[1]) & UNSET_POSSIBLE))
         add_traits(survey, operands, loaded);
     for (size_t i = 1; role == ROLE_COMPUTE && i < instruction->operand_count; i++)
         add_traits(survey, operands, traits_of(survey, &operands[i]) & UNSET_POSSIBLE);

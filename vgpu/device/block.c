@@ -122,6 +122,7 @@ void block_start(struct resident *resident, uint64_t number)
     }
     memset(resident->barriers, 0, sizeof resident->barriers);
     resident->busy_barriers = 0;
+    resident->block.has_sequels = false;
     resident->live_warps = resident->warp_count;
     resident->quantum =
         (uint32_t)MIN(device.preempt ? PREEMPTIVE_QUANTUM : QUANTUM, device.step_budget);

@@ -15,10 +15,19 @@ struct warp {
     uint32_t held; // before the statement that the seed names
 };
 
+// A warp's coming to a barrier, by its first lane.
+struct arrival {
+    const struct thread *thread;
+    const struct place *place;
+    uint32_t kind, extent; // as in its meeting
+};
+
 struct barrier {
     uint32_t waiting;  // a bit for each warp
     uint32_t arrivals; // warps, including those that went on
     uint32_t expected; // warps; 0 for all that live
+    uint32_t arrived;  // a bit for each warp; this and the next are for the check `barrier`
+    struct arrival first;
 };
 
 // The outermost loop seen to turn since the step budget ran out.
@@ -53,6 +62,18 @@ struct resident {
 static inline struct resident *resident_of(const struct thread *thread)
 {
     return (struct resident *)thread->block;
+}
+
+static inline bool block_has_live(const struct resident *resident, uint32_t rank)
+{
+    return resident->warps[rank / WARP_SIZE].live >> rank % WARP_SIZE & 1;
+}
+
+// For a live thread: true unless it can go on, at once or after being held.
+static inline bool block_has_waiting(const struct resident *resident, uint32_t rank)
+{
+    const struct warp *warp = &resident->warps[rank / WARP_SIZE];
+    return !((warp->runnable | warp->held) >> rank % WARP_SIZE & 1);
 }
 
 // Takes the lowest bit out of a set that has one.

@@ -38,6 +38,10 @@ struct device {
     // Lets go of the lock for the time of a call.
     void (*call_unlocked)(void (*function)(void *), void *argument);
 
+    // How many kernels are running, if only the end of one can make anything else happen: no other
+    // work is ready, and the program's one thread waits for them. Else 0.
+    uint32_t (*count_lone_kernels)(void);
+
     uint64_t launch_count;
     uint64_t grid_number; // of the latest launch in this input
     uint64_t ticket;      // of the work that is being done

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "vgpu/checks/bounds.h"
 #include "vgpu/checks/feedback.h"
+#include "vgpu/checks/livelock.h"
 #include "vgpu/checks/pooling.h"
 #include "vgpu/checks/race.h"
 #include "vgpu/checks/report.h"
@@ -37,6 +38,7 @@ struct grid {
     uint32_t shuffle;
     uint32_t turn;
     bool cooperative, wants_company;
+    struct vigil vigil;
     uint32_t resident_count; // the oldest first; those after them are spare, or NULL
     struct resident *residents[MAX_RESIDENT_BLOCKS];
     _Alignas(16) uint8_t parameters[];
@@ -146,6 +148,11 @@ static void run_blocks(struct grid *grid)
                                          : BLOCK_SLICE;
     if (grid->cooperative && !grid->started)
         take_workspace(grid);
+    if (livelock_watch(&grid->vigil,
+                       (struct company){grid->kernel, grid->residents, grid->resident_count,
+                                        grid->started - grid->resident_count,
+                                        grid->block_count - grid->started}))
+        return;
     while (steps < GRID_SLICE && !has_ended(grid)) {
         uint32_t index = pick_block(grid);
         struct resident *resident = grid->residents[index];

@@ -2,6 +2,7 @@
 #include "vgpu/device/block.h"
 
 #include "core/memory.h"
+#include "vgpu/checks/barriers.h"
 #include "vgpu/checks/order.h"
 #include "vgpu/checks/report.h"
 #include "vgpu/checks/unset.h"
@@ -30,6 +31,9 @@ static void shuffle(struct thread *lanes, uint32_t group, uint32_t lane)
     const struct thread *giver = &lanes[meeting->flag && group >> source & 1 ? source : lane];
     meeting->result = (uint32_t)giver->meeting.value;
     lanes[lane].unset_received = giver->unset_offered;
+    lanes[lane].births.received = giver->births.offered;
+    if (meeting->flag && !(group >> source & 1))
+        barriers_note_absence(&lanes[lane], source);
 }
 
 static uint32_t lanes_holding(const struct thread *lanes, uint32_t group, uint64_t value)
@@ -113,6 +117,7 @@ static void arrive_at_barrier(struct resident *resident, uint32_t warp, const st
         report_fault(leader, leader->site, KIND_BARRIER,
                      "barrier %u for %u threads: there are %d barriers, for whole warps",
                      meeting->selector, meeting->extent, BARRIER_COUNT);
+    barriers_check_arrival(resident, warp);
     struct barrier *barrier = &resident->barriers[meeting->selector];
     resident->busy_barriers |= 1U << meeting->selector;
     barrier->expected = meeting->extent / WARP_SIZE;
@@ -149,6 +154,7 @@ void warp_settle(struct resident *resident, uint32_t index)
         if (kind >= MEET_BARRIER) {
             arrive_at_barrier(resident, index, leader);
         } else {
+            barriers_check_mask(resident, leader);
             give_results(lanes, group, kind);
             warp->runnable |= group;
             if (kind == MEET_SYNC && !leader->meeting.by_site)
@@ -181,10 +187,11 @@ void barriers_settle(struct resident *resident)
     FOR_EACH_BIT (number, resident->busy_barriers) {
         struct barrier *barrier = &resident->barriers[number];
         bool all_wait = (uint32_t)__builtin_popcount(barrier->waiting) == resident->live_warps;
-        bool for_all = !barrier->expected || barrier->expected >= resident->warp_count;
+        bool for_all = !barrier->expected || barrier->expected == resident->warp_count;
         if (!(for_all && all_wait) &&
             !(barrier->expected && barrier->arrivals >= barrier->expected))
             continue;
+        barriers_check_release(resident, &barrier->first);
         bool reduces = false;
         FOR_EACH_BIT (index, barrier->waiting) {
             struct warp *warp = &resident->warps[index];

@@ -1,6 +1,7 @@
 #include "vgpu/device/services.h"
 
 #include "core/memory.h"
+#include "vgpu/checks/births.h"
 #include "vgpu/checks/bounds.h"
 #include "vgpu/checks/feedback.h"
 #include "vgpu/checks/order.h"
@@ -84,4 +85,5 @@ const struct services device_services = {
     .pass_unset = unset_pass_on,
     .round_f32 = round_f32,
     .round_f64 = round_f64,
+    .births = &birth_services,
 };

@@ -99,6 +99,7 @@ struct meeting {
     uint32_t selector; // a shuffle's lane; a barrier's number
     uint32_t extent;   // a shuffle's clamp and segment; a barrier's thread count, or 0 for all
     bool by_site;      // with whichever lanes stand at the same place, and not by mask
+    bool aligned;      // a barrier that all must reach as one and the same instruction
     bool flag;
     uint32_t result;
 };
@@ -132,8 +133,9 @@ struct frame {
     struct frame *callee;
     uint32_t resume; // 0 to start from the top
     uint32_t depth;
-    uint32_t site;   // of the call to the callee
-    uint32_t growth; // bytes that alloca has added to its locals
+    uint32_t site;    // of the call to the callee
+    uint32_t growth;  // bytes that alloca has added to its locals
+    uint64_t sequels; // in a kernel's own frame, a bit for each that the thread has passed
 };
 
 #define MULTIPROCESSORS 4
@@ -154,6 +156,7 @@ struct block {
     uint32_t multiprocessor;
     uint8_t *shared;
     uint64_t clock;
+    bool has_sequels; // some thread's frame has
 };
 
 struct thread {
@@ -166,6 +169,10 @@ struct thread {
     bool carry;
     struct meeting meeting;
     struct unset_value unset_offered, unset_received; // with its value, and with its result
+    struct {
+        uint32_t offered, received; // in a shuffle
+        uint32_t deciding;          // of the latest branch
+    } births;                       // tags, as in births.h
 };
 
 struct function {
@@ -183,6 +190,7 @@ struct place {
     const char *statement;
     uint32_t line;
     uint32_t identity; // its signature_place
+    uint32_t trail;    // a hash of its line and column and of those it is inlined at; 0 if unknown
     bool own;          // in the user's code, not in a toolkit header or a shared accessor
 };
 
@@ -201,9 +209,12 @@ struct site {
     uint8_t alignment;
     uint8_t strength; // like the rest, only where the device is told of the access or fence
     bool acquires, releases;
-    bool polls; // what it reads decides a branch, as with a flag or a lock
-    bool swaps; // a compare-and-swap
+    bool polls;     // what it reads decides a branch, as with a flag or a lock
+    bool swaps;     // a compare-and-swap
+    uint8_t sequel; // of a meeting or a call, as in sequels.c: up to SEQUEL_LIMIT; 0 for none
 };
+
+#define SEQUEL_LIMIT 64
 
 // A comparison that an engine may want to see. It reports while `quota` lasts.
 struct comparison {
@@ -262,6 +273,7 @@ struct services {
     void (*pass_unset)(const void *to, const void *from, uint64_t size);
     float (*round_f32)(enum rounded_operation, enum rounding, float a, float b, float c);
     double (*round_f64)(enum rounded_operation, enum rounding, double a, double b, double c);
+    const struct birth_services *births;
 };
 
 // What a kernel, with the functions that it can reach, takes from its module.
