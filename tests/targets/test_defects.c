@@ -240,6 +240,15 @@ static void the_case_fails_only_with_its_defect(void **state)
     assert_status(QUENCH("replay", trigger->target, path), 0);
 }
 
+static void the_missing_barrier_is_a_race_under_the_plain_schedule(void **state)
+{
+    const struct trigger race = {"vertex-barrier", "pixel", merged_vertices,
+                                 "race:split_vertices:"};
+    const char *path = scratch_path("plain.case");
+    write_case(path, &race, (struct environment){0});
+    assert_true(finds(&race, path));
+}
+
 static void every_defect_has_a_case_and_a_signature_of_its_own(void **state)
 {
 #define X(symbol, name, ...) name,
@@ -298,6 +307,7 @@ int main(void)
         cases[i] = (struct CMUnitTest){triggers[i].defect, the_case_fails_only_with_its_defect,
                                        .initial_state = (void *)&triggers[i]};
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_missing_barrier_is_a_race_under_the_plain_schedule),
         cmocka_unit_test(every_defect_has_a_case_and_a_signature_of_its_own),
         cmocka_unit_test(each_target_lists_its_own),
         cmocka_unit_test(other_targets_may_have_none),
