@@ -183,6 +183,7 @@ static const struct trigger {
     {"fit-nan", "pixel", track_along_an_axis, "assert:fit_fast:!isnan(fit.slope)"},
     {"vertex-barrier", "pixel", merged_vertices, "assert:fit_vertices:vertex->weight>0",
      .other_schedule = true},
+    {"vertex-barrier", "pixel", merged_vertices, "race:split_vertices:"},
     {"hcal-soi-shift", "hcal", late_interest, "out-of-bounds:fit_pulses:projection[pulse]+="},
     {"hcal-soi-shift", "hcal", early_interest, "out-of-bounds:fit_pulses:projection[pulse]+="},
     {"hcal-null-id", "hcal", no_interest,
@@ -193,6 +194,7 @@ static const struct trigger {
     {"ecal-scan-past-end", "ecal", tower_past_the_trailer, "out-of-bounds:find_next_tower:"},
     {"ecal-empty-count", "ecal", nothing,
      "other::cudaErrorMemoryAllocation surfaced on the ECAL stream", .fill = FILL_JUNK},
+    {"ecal-empty-count", "ecal", nothing, "uninitialized:"},
 };
 
 static void write_case(const char *path, const struct trigger *trigger,
@@ -238,15 +240,6 @@ static void the_case_fails_only_with_its_defect(void **state)
     } while (!found && trigger->other_schedule && environment.schedule_seed < SCHEDULES);
     assert_true(found);
     assert_status(QUENCH("replay", trigger->target, path), 0);
-}
-
-static void the_missing_barrier_is_a_race_under_the_plain_schedule(void **state)
-{
-    const struct trigger race = {"vertex-barrier", "pixel", merged_vertices,
-                                 "race:split_vertices:"};
-    const char *path = scratch_path("plain.case");
-    write_case(path, &race, (struct environment){0});
-    assert_true(finds(&race, path));
 }
 
 static void every_defect_has_a_case_and_a_signature_of_its_own(void **state)
@@ -307,7 +300,6 @@ int main(void)
         cases[i] = (struct CMUnitTest){triggers[i].defect, the_case_fails_only_with_its_defect,
                                        .initial_state = (void *)&triggers[i]};
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_missing_barrier_is_a_race_under_the_plain_schedule),
         cmocka_unit_test(every_defect_has_a_case_and_a_signature_of_its_own),
         cmocka_unit_test(each_target_lists_its_own),
         cmocka_unit_test(other_targets_may_have_none),
