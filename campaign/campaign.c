@@ -1,6 +1,7 @@
 #include "campaign/campaign.h"
 
 #include "campaign/display.h"
+#include "campaign/laboratory.h"
 #include "campaign/seeds.h"
 #include "campaign/worker.h"
 #include "core/interrupt.h"
@@ -28,6 +29,9 @@ struct campaign {
     struct ledger ledger;
     struct worker *workers;
     size_t worker_count;
+    struct laboratory laboratory;
+    double tended, saved; // by monotonic_seconds
+    bool cut_short;       // the time ran out during an experiment
 };
 
 static bool check_needs(const struct campaign_settings *settings, struct error *error)
@@ -104,8 +108,35 @@ static bool save_and_show(struct campaign *campaign, struct error *error)
             return false;
     if (!store_read_progress(&campaign->ledger.store, &total, error))
         return false;
-    display_progress(&total, json_array_size(campaign->ledger.signatures));
+    display_progress(&total, campaign->ledger.announced);
     return true;
+}
+
+static bool tend(struct campaign *campaign, struct error *error)
+{
+    for (size_t i = 0; i < campaign->worker_count; i++)
+        if (!worker_tend(&campaign->workers[i], error))
+            return false;
+    campaign->tended = monotonic_seconds();
+    if (campaign->tended - campaign->saved < SAVE_SECONDS)
+        return true;
+    campaign->saved = campaign->tended;
+    return save_and_show(campaign, error);
+}
+
+static bool has_time(const struct campaign *campaign)
+{
+    return !interrupt_pending() &&
+           monotonic_seconds() - campaign->ledger.start < campaign->ledger.settings->seconds;
+}
+
+static bool tend_during_experiment(void *context, struct error *error)
+{
+    struct campaign *campaign = context;
+    campaign->cut_short = !has_time(campaign);
+    return !campaign->cut_short &&
+           (monotonic_seconds() - campaign->tended < TEND_MICROSECONDS / 1e6 ||
+            tend(campaign, error));
 }
 
 static bool supervise(struct campaign *campaign, struct error *error)
@@ -116,21 +147,15 @@ static bool supervise(struct campaign *campaign, struct error *error)
         settings->engines == USE_BOTH ? "both engines" : engine_choice_names[settings->engines],
         COUNTED(json_object_size(campaign->ledger.cases)));
     uint64_t earlier = count_executions(campaign);
-    double start = campaign->ledger.start = monotonic_seconds(), saved = 0;
-    while (!interrupt_pending() && monotonic_seconds() - start < settings->seconds &&
-           count_executions(campaign) - earlier < settings->executions) {
-        for (size_t i = 0; i < campaign->worker_count; i++)
-            if (!worker_tend(&campaign->workers[i], error))
-                return false;
-        if (monotonic_seconds() - saved >= SAVE_SECONDS) {
-            saved = monotonic_seconds();
-            if (!save_and_show(campaign, error))
-                return false;
-        }
+    campaign->ledger.start = monotonic_seconds();
+    while (has_time(campaign) && count_executions(campaign) - earlier < settings->executions) {
+        if (!tend(campaign, error) || (!laboratory_work(&campaign->laboratory, error) &&
+                                       !campaign->cut_short && !interrupt_pending()))
+            return false;
         usleep(TEND_MICROSECONDS);
     }
     return count_executions(campaign) > earlier || interrupt_pending() ||
-           json_array_size(campaign->ledger.signatures) ||
+           campaign->ledger.announced ||
            fail_unsupported(error, "the time ran out before the engines had run any input");
 }
 
@@ -146,7 +171,9 @@ static void wait_for_orphans(void)
 static bool fuzz(struct campaign *campaign, struct error *error)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    laboratory_open(&campaign->laboratory, &campaign->ledger, tend_during_experiment, campaign);
     bool done = open_workers(campaign, error) && supervise(campaign, error);
+    laboratory_close(&campaign->laboratory);
     for (size_t i = 0; i < campaign->worker_count; i++) {
         struct error later;
         done = worker_stop(&campaign->workers[i], done ? error : &later) && done;
@@ -165,9 +192,7 @@ bool campaign_run(const struct campaign_settings *settings, bool *started, struc
     struct runner runner = {0};
     // The runner comes first: it compiles the kernels, and a mistyped defect leaves no folder.
     *started = check_needs(settings, error) && runner_open(&runner, settings->target, error) &&
-               ledger_open(ledger, settings, error);
-    if (*started)
-        ledger->detectors = runner.detectors;
+               ledger_open(ledger, settings, runner.detectors, error);
     bool done = *started && recover_workers(ledger, error) && seeds_add(ledger, &runner, error);
     runner_close(&runner);
     done = done && fuzz(&campaign, error);

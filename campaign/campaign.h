@@ -10,6 +10,7 @@ extern const char *const engine_choice_names[ENGINE_CHOICES];
 struct campaign_settings {
     const char *folder;
     const struct target *target;
+    const struct policy *policy; // what it hides is stored, but neither announced nor tried
     const char *corpus; // a file or folder of seeds; NULL to simulate some if there are none yet
     enum engine_choice engines;
     unsigned jobs; // cores to use; 0 gives one to each engine

@@ -1,13 +1,17 @@
 #include "campaign/ledger.h"
 
 #include "campaign/display.h"
+#include "core/memory.h"
 #include "core/process.h"
 #include "core/text.h"
+#include "triage/contrast.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define CORPUS_FOLDER "corpus"
+
+#define WAITING_FAILURES 16
 
 static bool read_cases(struct ledger *ledger, struct error *error)
 {
@@ -23,22 +27,79 @@ static bool read_cases(struct ledger *ledger, struct error *error)
     return done;
 }
 
+static struct input *copy_input(const struct input *input)
+{
+    struct input *copy = memory_copy(input, sizeof *input);
+    copy->bytes = (struct buffer){0};
+    buffer_append(&copy->bytes, input->bytes.bytes, input->bytes.size);
+    return copy;
+}
+
+void ledger_free_input(struct input *input)
+{
+    if (input)
+        buffer_free(&input->bytes);
+    free(input);
+}
+
+struct suspect *ledger_find_suspect(const struct ledger *ledger, const struct finding *finding)
+{
+    for (size_t i = 0; i < ledger->suspect_count; i++)
+        if (ledger->suspects[i].finding.severity == finding->severity &&
+            strcmp(ledger->suspects[i].finding.signature, finding->signature) == 0)
+            return &ledger->suspects[i];
+    return NULL;
+}
+
+static struct suspect *add_suspect(struct ledger *ledger, const struct finding *finding)
+{
+    struct suspect *suspect = APPEND(ledger->suspects, ledger->suspect_count);
+    suspect->finding = finding_copy(finding);
+    suspect->is_open = factor_of(finding) && policy_shows(ledger->settings->policy, finding);
+    return suspect;
+}
+
+// A warning that the last run had no time for starts from its reproducer.
+static bool recall_suspect(struct ledger *ledger, const struct bucket *bucket, struct error *error)
+{
+    struct finding finding = bucket->finding;
+    finding.severity = MAX(finding.severity, SEVERITY_WARNING);
+    struct suspect *suspect = add_suspect(ledger, &finding);
+    suspect->strength = proof_strength(&bucket->proof);
+    suspect->trials = bucket->trials;
+    suspect->is_open &= suspect->strength != PROVED_BY_FAULT;
+    if (!suspect->is_open || suspect->trials || !finding.input)
+        return true;
+    suspect->candidate = memory_allocate(1, sizeof *suspect->candidate);
+    bool done = input_read(finding.input, suspect->candidate, error);
+    suspect->candidate->is_case = ledger->detectors;
+    return done;
+}
+
 static bool read_signatures(struct ledger *ledger, struct error *error)
 {
     struct bucket_list list = {0};
     bool done = store_read_buckets(&ledger->store, &list, error);
-    for (size_t i = 0; i < list.count; i++)
-        json_array_append_new(ledger->signatures, json_string(list.buckets[i].finding.signature));
+    for (size_t i = 0; done && i < list.count; i++) {
+        const struct bucket *bucket = &list.buckets[i];
+        ledger->announced += policy_shows(ledger->settings->policy, &bucket->finding);
+        if (bucket->finding.severity == SEVERITY_ERROR && !proof_strength(&bucket->proof))
+            json_array_append_new(ledger->signatures, json_string(bucket->finding.signature));
+        else
+            done = recall_suspect(ledger, bucket, error);
+    }
     bucket_list_free(&list);
     return done;
 }
 
 bool ledger_open(struct ledger *ledger, const struct campaign_settings *settings,
-                 struct error *error)
+                 unsigned detectors, struct error *error)
 {
     struct progress earlier = {0};
-    *ledger =
-        (struct ledger){.settings = settings, .cases = json_object(), .signatures = json_array()};
+    *ledger = (struct ledger){.settings = settings,
+                              .detectors = detectors,
+                              .cases = json_object(),
+                              .signatures = json_array()};
     bool done = store_claim(&ledger->store, settings->folder, settings->target, error) &&
                 store_read_progress(&ledger->store, &earlier, error) && read_cases(ledger, error) &&
                 read_signatures(ledger, error);
@@ -51,10 +112,18 @@ void ledger_close(struct ledger *ledger)
     store_close(&ledger->store);
     json_decref(ledger->cases);
     json_decref(ledger->signatures);
+    for (size_t i = 0; i < ledger->suspect_count; i++) {
+        finding_free(&ledger->suspects[i].finding);
+        ledger_free_input(ledger->suspects[i].candidate);
+    }
+    free(ledger->suspects);
+    for (size_t i = 0; i < ledger->failure_count; i++)
+        ledger_free_input(ledger->failures[i]);
+    free(ledger->failures);
     *ledger = (struct ledger){0};
 }
 
-static double campaign_seconds(const struct ledger *ledger)
+double ledger_seconds(const struct ledger *ledger)
 {
     return ledger->earlier_seconds + (ledger->start > 0 ? monotonic_seconds() - ledger->start : 0);
 }
@@ -82,7 +151,7 @@ bool account_save(struct account *account, size_t queued, struct error *error)
     struct path_list cases = {0};
     bool done = file_list_within(account->folder, CORPUS_FOLDER, &cases, error);
     account->progress.corpus = cases.count + queued;
-    account->progress.seconds = campaign_seconds(account->ledger);
+    account->progress.seconds = ledger_seconds(account->ledger);
     path_list_free(&cases);
     return done && progress_write(account->folder, &account->progress, error);
 }
@@ -100,22 +169,48 @@ bool account_add_case(struct account *account, const struct input *input, struct
     return done;
 }
 
-bool account_add_finding(struct account *account, const struct finding *finding,
-                         const struct input *input, struct error *error)
+// Each is true if the signature is new.
+static bool enter_suspect(struct ledger *ledger, const struct finding *finding,
+                          const struct input *input)
 {
-    struct ledger *ledger = account->ledger;
-    double seconds = campaign_seconds(ledger);
-    if (!store_add_crash(account->folder, finding, input, account->engine, seconds, error))
-        return false;
+    struct suspect *known = ledger_find_suspect(ledger, finding);
+    struct suspect *suspect = known ? known : add_suspect(ledger, finding);
+    if (suspect->is_open && !suspect->candidate)
+        suspect->candidate = copy_input(input);
+    return !known;
+}
+
+static bool enter_error(struct ledger *ledger, const struct finding *finding,
+                        const struct input *input)
+{
     // Bytes that fail under one environment are still worth mutating under the others.
-    if (finding->severity == SEVERITY_ERROR && environment_is_default(&input->environment))
+    if (environment_is_default(&input->environment))
         json_object_del(ledger->cases, store_case_name(input).text);
 
     for (size_t i = 0; i < json_array_size(ledger->signatures); i++)
         if (!strcmp(json_string_value(json_array_get(ledger->signatures, i)), finding->signature))
-            return true;
+            return false;
     json_array_append_new(ledger->signatures, json_string(finding->signature));
-    display_line("[%s] new bucket, by %s: %s", clock_text(seconds).text, account->engine,
-                 finding->signature);
+    // A hang would cost its whole limit in each run.
+    if (ledger->failure_count < WAITING_FAILURES && finding->kind != KIND_HANG)
+        *APPEND(ledger->failures, ledger->failure_count) = copy_input(input);
+    return true;
+}
+
+bool account_add_finding(struct account *account, const struct finding *finding,
+                         const struct input *input, struct error *error)
+{
+    struct ledger *ledger = account->ledger;
+    double seconds = ledger_seconds(ledger);
+    if (!store_add_crash(account->folder, finding, input, account->engine, seconds, error))
+        return false;
+    bool is_error = finding->severity == SEVERITY_ERROR;
+    if ((is_error ? enter_error : enter_suspect)(ledger, finding, input) &&
+        policy_shows(ledger->settings->policy, finding)) {
+        ledger->announced++;
+        display_line("[%s] new %s, by %s: %s", clock_text(seconds).text,
+                     is_error ? "bucket" : severity_names[finding->severity], account->engine,
+                     finding->signature);
+    }
     return true;
 }

@@ -3,12 +3,29 @@
 
 #include "campaign/campaign.h"
 
+// A warning or a note that the campaign has seen.
+struct suspect {
+    struct finding finding; // never promoted
+    enum strength strength; // of its best proof
+    uint64_t trials;
+    bool is_open;            // an experiment could still teach something
+    struct input *candidate; // an input that shows it and has yet to be tried; or NULL
+};
+
 struct ledger {
     const struct campaign_settings *settings;
     unsigned detectors; // those that the target reads; 0 if it takes bytes
     struct store store;
     json_t *cases;      // the corpus: the store_case_name of each case, to its path
-    json_t *signatures; // an array, in the order of discovery
+    json_t *signatures; // of the errors: an array, in the order of discovery
+    size_t announced;   // buckets that the policy shows
+
+    struct suspect *suspects;
+    size_t suspect_count;
+
+    // The first input of each new error, which one of the suspects may explain.
+    struct input **failures;
+    size_t failure_count;
 
     double earlier_seconds; // of all runs before this one
     double start;           // by monotonic_seconds; 0 until the engines start
@@ -24,8 +41,17 @@ struct account {
 
 // Claims the folder and reads what it holds. Close the ledger whatever the result.
 bool ledger_open(struct ledger *ledger, const struct campaign_settings *settings,
-                 struct error *error);
+                 unsigned detectors, struct error *error);
 void ledger_close(struct ledger *ledger);
+
+// The campaign's clock.
+double ledger_seconds(const struct ledger *ledger);
+
+// With this signature and severity, or NULL. It moves when another is added.
+struct suspect *ledger_find_suspect(const struct ledger *ledger, const struct finding *finding);
+
+// For a candidate or a failure that was taken from the ledger.
+void ledger_free_input(struct input *input);
 
 // Close the account whatever the result.
 bool account_open(struct account *account, struct ledger *ledger, const char *name,
@@ -38,6 +64,6 @@ bool account_save(struct account *account, size_t queued, struct error *error);
 // Adds a case to the corpus, unless it is there.
 bool account_add_case(struct account *account, const struct input *input, struct error *error);
 
-// Stores the crash and announces a new bucket. After an error, no engine starts from the input.
+// Stores the finding and announces a new bucket. After an error, no engine starts from the input.
 bool account_add_finding(struct account *account, const struct finding *finding,
                          const struct input *input, struct error *error);

@@ -5,14 +5,17 @@
 
 #include <inttypes.h>
 
-bool status_read(struct status *status, const char *folder, struct error *error)
+bool status_read(struct status *status, const char *folder, struct policy *policy,
+                 struct error *error)
 {
     *status = (struct status){0};
     if (!store_open(&status->store, folder, error))
         return false;
     status->running = store_is_running(&status->store);
-    return store_read_progress(&status->store, &status->progress, error) &&
-           store_read_buckets(&status->store, &status->buckets, error);
+    bool done = store_read_progress(&status->store, &status->progress, error) &&
+                store_read_buckets(&status->store, &status->buckets, error);
+    status->fails = bucket_list_sift(&status->buckets, policy);
+    return done;
 }
 
 void status_free(struct status *status)
@@ -38,6 +41,7 @@ void status_print(const struct status *status, FILE *stream)
                target->defects ? target->defects : "none",
                status->running ? "running for" : "stopped after",
                clock_text(progress->seconds).text);
+    checks_print(target->checks, "", stream);
     fprintf(stream,
             "executions %" PRIu64 ", kernel launches %" PRIu64 ", corpus %" PRIu64
             ", edges %" PRIu64 ", buckets %zu\n\n",

@@ -7,11 +7,13 @@ struct status {
     struct store store;
     bool running;
     struct progress progress;
-    struct bucket_list buckets;
+    struct bucket_list buckets; // those that the policy shows
+    bool fails;                 // they call for EXIT_FINDINGS
 };
 
 // Free the status whatever the result.
-bool status_read(struct status *status, const char *folder, struct error *error);
+bool status_read(struct status *status, const char *folder, struct policy *policy,
+                 struct error *error);
 void status_free(struct status *status);
 
 // `buckets` is their number.

@@ -32,7 +32,7 @@ static bool try_again(struct account *account, const struct input *input, struct
                 runner_run(&runner, input, &verdict, error);
     for (size_t i = 0; done && i < verdict.finding_count; i++)
         done = account_add_finding(account, &verdict.findings[i], input, error);
-    if (done && !verdict.finding_count)
+    if (done && !verdict_error(&verdict))
         display_line("quench: %s: a process was killed; its input does no harm when replayed",
                      path_name(account->folder));
     verdict_free(&verdict);
@@ -106,6 +106,33 @@ static void count_executions(struct worker *worker)
     worker->launches = launches;
 }
 
+// Moves the sightings that the target only counted into their buckets.
+static bool empty_tallies(struct worker *worker, struct error *error)
+{
+    const struct account *account = &worker->account;
+    const struct ledger *ledger = account->ledger;
+    bool done = true;
+    for (size_t i = 0; done && worker->channel.state && i < ledger->suspect_count; i++) {
+        const struct finding *finding = &ledger->suspects[i].finding;
+        struct tally *tally = tally_find(worker->channel.state->tallies, finding);
+        uint64_t untold = tally ? atomic_exchange(&tally->untold, 0) : 0;
+        done = !untold || store_add_counts(account->folder, finding, untold, 0, account->engine,
+                                           ledger_seconds(ledger), error);
+    }
+    return done;
+}
+
+static void ask_for_candidates(struct worker *worker)
+{
+    const struct ledger *ledger = worker->account.ledger;
+    for (size_t i = 0; i < ledger->suspect_count; i++) {
+        const struct suspect *suspect = &ledger->suspects[i];
+        struct tally *tally = tally_find(worker->channel.state->tallies, &suspect->finding);
+        if (tally)
+            tally->wanted = suspect->is_open && !suspect->candidate;
+    }
+}
+
 static bool bound_log(const struct worker *worker, struct error *error)
 {
     if (file_size(worker->log) <= LOG_LIMIT)
@@ -140,7 +167,7 @@ bool worker_save(struct worker *worker, struct error *error)
     struct path_list queue = {0};
     bool done = list_queue(worker, &queue, error) &&
                 account_save(&worker->account, queue.count, error) && bound_log(worker, error) &&
-                empty_crash_folders(worker, error);
+                empty_crash_folders(worker, error) && empty_tallies(worker, error);
     path_list_free(&queue);
     return done;
 }
@@ -151,7 +178,7 @@ static bool clear_scratch(struct worker *worker, struct error *error)
     struct channel left = {.folder = path_join(worker->scratch, CHANNEL_FOLDER)};
     bool done = harvest_queue(worker, error) && worker_save(worker, error) &&
                 channel_receive(&left, take_report, worker, error) &&
-                file_remove(worker->scratch, error);
+                empty_tallies(worker, error) && file_remove(worker->scratch, error);
     channel_close(&left);
     channel_close(&worker->channel);
     return done;
@@ -243,8 +270,10 @@ static bool start_engine(struct worker *worker, struct error *error)
                 tell_signatures(worker, error) &&
                 target_environment(launch.target, folder, &launch.environment, error) &&
                 prepare_launch(worker->engine, &launch, error);
-    if (done)
+    if (done) {
         worker->channel.state->seed = launch.seed;
+        worker->channel.state->samples = true;
+    }
     struct process_settings settings = {.arguments = path_list_words(&launch.arguments),
                                         .environment = path_list_words(&launch.environment),
                                         .input = "/dev/null",
@@ -303,7 +332,10 @@ bool worker_tend(struct worker *worker, struct error *error)
         return sent && clear_scratch(worker, error) && judge_end(worker, error);
     }
     target_watch(worker->account.ledger->settings->target, channel);
-    return channel_receive(channel, take_report, worker, error) && tell_signatures(worker, error);
+    bool done =
+        channel_receive(channel, take_report, worker, error) && tell_signatures(worker, error);
+    ask_for_candidates(worker);
+    return done;
 }
 
 bool worker_stop(struct worker *worker, struct error *error)

@@ -29,39 +29,58 @@ static bool read_settings(const struct arguments *arguments, struct campaign_set
     return good;
 }
 
-static int report(const struct arguments *arguments, const char *folder, bool complete)
+// Unless it is told otherwise, a campaign goes on with the checks that it began with.
+static bool keep_checks(const struct arguments *arguments, const char *folder,
+                        struct target *target, struct error *error)
+{
+    if (option_given(arguments, "check") || !store_recognise(folder))
+        return true;
+    struct store store;
+    bool done = store_open(&store, folder, error);
+    target->checks = store.target.checks;
+    store_close(&store);
+    return done;
+}
+
+static int report(const struct arguments *arguments, const char *folder, struct policy *policy,
+                  bool complete)
 {
     struct status status;
     struct error error;
-    bool good = status_read(&status, folder, &error);
-    bool found = status.buckets.count > 0;
-    if (good && complete && !found && !status.progress.kernel_launches)
+    bool good = status_read(&status, folder, policy, &error), fails = status.fails;
+    if (good && complete && !fails && !status.progress.kernel_launches)
         good = target_fail_unchecked(&status.store.target, &error);
     // A campaign that failed has no clean result to show.
-    if (good && (complete || found)) {
-        if (report_wants_text(arguments))
+    if (good && (complete || status.buckets.count)) {
+        if (report_wants_text(arguments)) {
             status_print(&status, stdout);
-        good = report_json(arguments,
-                           json_pack("{soso}", "status", status_to_json(&status), "buckets",
-                                     bucket_list_to_json(&status.buckets)),
-                           &error);
+            policy_print(policy, "", stdout);
+        }
+        json_t *document = json_pack("{soso}", "status", status_to_json(&status), "buckets",
+                                     bucket_list_to_json(&status.buckets));
+        policy_add_json(policy, document);
+        good = report_json(arguments, document, &error);
     }
     status_free(&status);
-    return !good ? error_report(&error) : found ? EXIT_FINDINGS : EXIT_CLEAN;
+    return !good ? error_report(&error) : fails ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
 static int run(const struct arguments *arguments)
 {
     struct target target = {0};
-    struct campaign_settings settings = {.target = &target};
+    struct policy policy = {0};
+    struct campaign_settings settings = {.target = &target, .policy = &policy};
     struct error error;
     bool started = false;
     interrupt_catch();
     bool done = read_settings(arguments, &settings, &error) &&
+                policy_from_arguments(arguments, &policy, &error) &&
                 target_from_arguments(arguments, &target, &error) &&
+                keep_checks(arguments, settings.folder, &target, &error) &&
                 campaign_run(&settings, &started, &error);
     target_free(&target);
-    int status = started ? report(arguments, settings.folder, done) : EXIT_CLEAN;
+    int status = started ? report(arguments, settings.folder, &policy, done) : EXIT_CLEAN;
+    policy_free(&policy);
     fflush(stdout);
     return done ? status : error_report(&error);
 }
@@ -79,6 +98,7 @@ static const struct command_option options[] = {
     {.name = "jobs", .value = "N", .help = "cores to use (default: one for each engine)"},
     {.name = "seed", .value = "S", .help = "for simulated seeds and libFuzzer (default 1)"},
     TARGET_OPTIONS,
+    POLICY_OPTIONS,
     JSON_OPTION,
     {0},
 };
@@ -92,5 +112,6 @@ const struct command fuzz_command = {
     .options = options,
     .max_operands = 1,
     .takes_program = true,
+    .print_more_help = checks_print_help,
     .run = run,
 };

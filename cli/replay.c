@@ -1,13 +1,13 @@
 #include "triage/replay.h"
+#include "cli/reporter.h"
 #include "cli/target_options.h"
 #include "core/interrupt.h"
 #include "core/text.h"
 
 #include <inttypes.h>
 
-static void print_summary(const struct replay *replay)
+static void print_summary(const struct replay *replay, size_t findings)
 {
-    size_t findings = json_array_size(replay->findings);
     size_t unreadable = json_array_size(replay->unreadable);
     firings_print(&replay->firings, stdout, "");
     if (findings)
@@ -24,20 +24,38 @@ static void print_summary(const struct replay *replay)
         printf("These events gave the target's kernels nothing to do.\n");
 }
 
-static int replay_files(const struct arguments *arguments, const struct target *target,
-                        size_t first)
+static bool adjust(void *context, struct environment *environment, struct error *error)
 {
-    struct replay replay = {.text = report_wants_text(arguments) ? stdout : NULL};
+    const struct reporter *reporter = context;
+    return environment_from_arguments(reporter->arguments, environment, error);
+}
+
+static bool tell(void *context, const struct experiment *experiment)
+{
+    return reporter_tell(context, experiment);
+}
+
+static int replay_files(struct reporter *reporter, const struct target *target, size_t first)
+{
+    const struct arguments *arguments = reporter->arguments;
+    struct replay replay = {.policy = &reporter->policy,
+                            .schedules = reporter->schedules,
+                            .context = reporter,
+                            .adjust = adjust,
+                            .tell = tell};
     struct error error;
     bool done = replay_run(&replay, target, arguments->operands + first,
                            arguments->operand_count - first, &error);
     interrupt_deliver();
-    if (done && replay.text && replay.events)
-        print_summary(&replay);
+    if (done && reporter->text && replay.events) {
+        reporter_print_scope(reporter, target->checks);
+        print_summary(&replay, json_array_size(reporter->findings));
+    }
     int status = done ? (int)replay.status : error_report(&error);
-    json_t *document = json_pack("{so so sI sI sb}", "findings", replay.findings, "unreadable",
-                                 replay.unreadable, "events", (json_int_t)replay.events,
-                                 "kernel_launches", (json_int_t)replay.launches, "complete", done);
+    json_t *document = json_pack("{so sI sI sb}", "unreadable", replay.unreadable, "events",
+                                 (json_int_t)replay.events, "kernel_launches",
+                                 (json_int_t)replay.launches, "complete", done);
+    reporter_add_json(reporter, target->checks, document);
     firings_report(&replay.firings, document);
     firings_free(&replay.firings);
     return report_json(arguments, document, &error) ? status : error_report(&error);
@@ -45,27 +63,36 @@ static int replay_files(const struct arguments *arguments, const struct target *
 
 static int run(const struct arguments *arguments)
 {
-    struct target target;
+    struct reporter reporter;
+    struct target target = {0};
     struct error error;
     size_t first = arguments->program ? 0 : 1;
     interrupt_catch();
-    bool good = target_from_arguments(arguments, &target, &error) &&
+    bool good = reporter_open(&reporter, arguments, report_wants_text(arguments) ? stdout : NULL,
+                              "", &error) &&
+                environment_from_arguments(arguments, &(struct environment){0}, &error) &&
+                target_from_arguments(arguments, &target, &error) &&
                 (arguments->operand_count > first || fail(&error, "replay: name a file to replay"));
-    int status = good ? replay_files(arguments, &target, first) : error_report(&error);
+    int status = good ? replay_files(&reporter, &target, first) : error_report(&error);
     target_free(&target);
+    reporter_close(&reporter);
     return status;
 }
 
-static const struct command_option options[] = {TARGET_OPTIONS, JSON_OPTION, {0}};
+static const struct command_option options[] = {
+    TARGET_OPTIONS, POLICY_OPTIONS, SCHEDULES_OPTION, ENVIRONMENT_OPTIONS, JSON_OPTION, {0}};
 
 const struct command replay_command = {
     .name = "replay",
     .operands = "TARGET FILE...",
     .summary = "Run cases, FRD or ROOT files, or other inputs, through a target",
-    .details = TARGET_HELP "A FILE may be a folder of them.",
+    .details =
+        TARGET_HELP "A FILE may be a folder of them. It runs in its own environment, except for\n"
+                    "what --schedule, --fill and --fusing name.",
     .example = "quench replay hcal --defects all corpus",
     .options = options,
     .max_operands = ANY_NUMBER,
     .takes_program = true,
+    .print_more_help = checks_print_help,
     .run = run,
 };

@@ -1,29 +1,8 @@
-#include "cli/environment_options.h"
 #include "cli/inject_option.h"
 #include "cli/run_report.h"
 #include "core/control.h"
 
 #include <regex.h>
-#include <stdlib.h>
-#include <string.h>
-
-// Bounds are how the virtual GPU finds memory at all, so only the step budget can be switched off.
-static bool choose_checks(const char *list, struct program_settings *settings, struct error *error)
-{
-    char *copy = text_copy(list), *rest = copy;
-    bool hang = !list, good = true;
-    for (const char *name; good && (name = strsep(&rest, ","));) {
-        if (strcmp(name, "all") == 0 || strcmp(name, "hang") == 0)
-            hang = true;
-        else if (strcmp(name, "none") != 0 && strcmp(name, "bounds") != 0)
-            good = fail_unsupported(
-                error, "--check: there is no check \"%s\"; there are bounds and hang", name);
-    }
-    free(copy);
-    if (!hang)
-        settings->step_budget = UINT64_MAX;
-    return good;
-}
 
 static bool check_pattern(const char *pattern, struct error *error)
 {
@@ -43,6 +22,7 @@ static bool read_settings(const struct arguments *arguments, struct program_sett
                           struct error *error)
 {
     *settings = (struct program_settings){.arguments = arguments->program,
+                                          .checks = USUAL_CHECKS,
                                           .kernels = option_text(arguments, "kernels")};
     if (option_given(arguments, "gpu"))
         return fail_unsupported(error, "--gpu is not supported");
@@ -57,26 +37,44 @@ static bool read_settings(const struct arguments *arguments, struct program_sett
            option_number(arguments, "devices", 1, MAX_DEVICES, &settings->devices, error) &&
            option_duration(arguments, "timeout", &settings->seconds, error) &&
            check_pattern(settings->kernels, error) &&
-           choose_checks(option_text(arguments, "check"), settings, error);
+           checks_from_arguments(arguments, &settings->checks, error);
+}
+
+static int report(struct reporter *reporter, const struct program_settings *settings,
+                  struct program_run *first)
+{
+    struct experiment experiment = {.policy = &reporter->policy, .schedules = reporter->schedules};
+    struct error error;
+    program_experiment(settings, first, &experiment);
+    bool fails = reporter_tell(reporter, &experiment);
+    experiment_clear(&experiment);
+    int status = run_report_print(first, reporter, settings->checks);
+    json_t *document = reporter_add_json(reporter, settings->checks, run_report_to_json(first));
+    if (!report_json(reporter->arguments, document, &error))
+        return error_report(&error);
+    return fails ? EXIT_FINDINGS : status;
 }
 
 static int run(const struct arguments *arguments)
 {
+    struct reporter reporter;
     struct program_settings settings;
-    struct program_run result = {0};
+    struct program_run first = {0};
     struct error error;
-    bool done =
-        read_settings(arguments, &settings, &error) && program_run(&settings, &result, &error);
-    int status = done ? run_report_print(&result) : EXIT_CLEAN;
-    if (!done || !report_json(arguments, run_report_to_json(&result), &error))
-        status = error_report(&error);
-    journal_free(&result.journal);
-    firings_free(&result.firings);
+    bool done = reporter_open(&reporter, arguments, stderr, "quench: ", &error) &&
+                read_settings(arguments, &settings, &error) &&
+                program_run(&settings, &first, &error);
+    int status = done ? report(&reporter, &settings, &first) : error_report(&error);
+    journal_free(&first.journal);
+    firings_free(&first.firings);
+    reporter_close(&reporter);
     return status;
 }
 
 static const struct command_option options[] = {
-    {.name = "check", .value = "LIST", .help = "all (the default), none, or some of bounds, hang"},
+    CHECK_OPTION,
+    POLICY_OPTIONS,
+    SCHEDULES_OPTION,
     ENVIRONMENT_OPTIONS,
     {.name = "step-budget",
      .value = "N",
@@ -104,5 +102,6 @@ const struct command run_command = {
     .example = "quench run -- ./saxpy 1000",
     .options = options,
     .takes_program = true,
+    .print_more_help = checks_print_help,
     .run = run,
 };

@@ -39,19 +39,15 @@ static bool print_kernels(const struct journal *journal, const char *heading, bo
     return any;
 }
 
-int run_report_print(const struct program_run *run)
+int run_report_print(const struct program_run *run, const struct reporter *reporter,
+                     check_set checks)
 {
     const struct journal *journal = &run->journal;
-    for (size_t i = 0; i < journal->finding_count; i++) {
-        struct buffer text = {0};
-        finding_describe(&journal->findings[i], &text);
-        text_print(stderr, "quench: %s", buffer_text(&text));
-        buffer_free(&text);
-    }
     for (size_t i = 0; i < json_array_size(journal->unsupported); i++)
         text_print(stderr, "quench: %s\n",
                    json_string_value(json_array_get(journal->unsupported, i)));
 
+    reporter_print_scope(reporter, checks);
     bool checked = print_kernels(journal, "checked", true, NULL);
     print_kernels(journal, "without assertions (none written, or -DNDEBUG):", true, "assertions");
     print_kernels(journal, "without line information (add -lineinfo):", true, "line_information");
@@ -64,11 +60,11 @@ int run_report_print(const struct program_run *run)
     firings_print(&run->firings, stderr, "quench: ");
     if (run->timed_out)
         fputs("quench: the program was killed at its --timeout\n", stderr);
-    if (journal->finding_count)
-        return EXIT_FINDINGS;
     if (json_array_size(journal->unsupported))
         return EXIT_UNSUPPORTED;
     checked |= !left_out && json_array_size(journal->fired); // It may rightly have given up early.
+    if (json_array_size(reporter->findings))
+        return checked ? run->status : EXIT_UNSUPPORTED;
     fputs(checked    ? "quench: nothing found\n"
           : left_out ? "quench: no kernel was checked: --kernels matches none that was launched\n"
                      : "quench: no kernel was checked, since none was launched on the virtual GPU. "
@@ -81,16 +77,13 @@ int run_report_print(const struct program_run *run)
 json_t *run_report_to_json(const struct program_run *run)
 {
     const struct journal *journal = &run->journal;
-    json_t *findings = json_array(), *kernels = json_array(), *kernel;
+    json_t *kernels = json_array(), *kernel;
     const char *declaration;
     json_object_foreach (journal->kernels, declaration, kernel)
         json_array_append(kernels, kernel);
-    for (size_t i = 0; i < journal->finding_count; i++)
-        json_array_append_new(findings, finding_to_json(&journal->findings[i]));
     return firings_report(&run->firings,
-                          json_pack("{so si sb so sO sO sO sO}", "findings", findings,
-                                    "program_status", run->status, "timed_out", run->timed_out,
-                                    "kernels", kernels, "launches", journal->launches,
-                                    "unsupported", journal->unsupported, "headroom",
-                                    journal->headroom, "pooling", journal->pooling));
+                          json_pack("{si sb so sO sO sO sO}", "program_status", run->status,
+                                    "timed_out", run->timed_out, "kernels", kernels, "launches",
+                                    journal->launches, "unsupported", journal->unsupported,
+                                    "headroom", journal->headroom, "pooling", journal->pooling));
 }

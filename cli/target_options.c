@@ -25,5 +25,6 @@ bool target_from_arguments(const struct arguments *arguments, struct target *tar
     return choose(arguments, target, error) &&
            inject_from_arguments(arguments, &injected, &target->inject, error) &&
            (!injected.capacity_shift || !arguments->program || fail(error, NO_CAPACITIES)) &&
+           checks_from_arguments(arguments, &target->checks, error) &&
            option_duration(arguments, "timeout", &target->input_seconds, error);
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "cli/inject_option.h"
+#include "cli/policy_options.h"
 #include "triage/target.h"
 
 // clang-format off
 #define TARGET_OPTIONS                                                                             \
+    CHECK_OPTION,                                                                                  \
     {.name = "defects", .value = "LIST", .help = "switch these on, parted by commas; or all"},     \
     {.name = "conditions", .value = "DIR", .help = "load cabling and electronics maps from here"}, \
     {.name = "timeout", .value = "TIME", .help = "an input that takes longer hangs (default 2m)"}, \

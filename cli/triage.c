@@ -1,5 +1,5 @@
 #include "triage/triage.h"
-#include "cli/command.h"
+#include "cli/policy_options.h"
 
 static bool gather(const struct arguments *arguments, struct triage *triage, struct error *error)
 {
@@ -10,26 +10,45 @@ static bool gather(const struct arguments *arguments, struct triage *triage, str
     for (size_t i = 0; i < arguments->operand_count; i++)
         if (!triage_add(triage, arguments->operands[i], error))
             return false;
-    if (triage->passed_over && !triage->buckets.count)
-        return fail_unsupported(error, "there are no buckets, but not everything was checked");
-    return triage->buckets.count || triage->unmatched.count ||
+    return triage->buckets.count || triage->unmatched.count || triage->passed_over ||
            fail(error, "%s: there is no campaign here", arguments->operands[0]);
+}
+
+static int report(const struct arguments *arguments, struct triage *triage, struct policy *policy)
+{
+    struct error error;
+    bool fails = bucket_list_sift(&triage->buckets, policy);
+    if (triage->passed_over && !triage->buckets.count) {
+        fail_unsupported(&error, "there are no buckets, but not everything was checked");
+        return error_report(&error);
+    }
+    json_t *document = triage_to_json(triage);
+    policy_add_json(policy, document);
+    if (!report_json(arguments, document, &error))
+        return error_report(&error);
+    if (report_wants_text(arguments)) {
+        checks_print(~triage->unchecked, "", stdout);
+        bucket_list_print(&triage->buckets, stdout);
+        policy_print(policy, "", stdout);
+    }
+    return fails ? EXIT_FINDINGS : triage->passed_over ? EXIT_UNSUPPORTED : EXIT_CLEAN;
 }
 
 static int run(const struct arguments *arguments)
 {
     struct triage triage = {0};
+    struct policy policy;
     struct error error;
-    bool good = gather(arguments, &triage, &error) &&
-                report_json(arguments, triage_to_json(&triage), &error);
-    if (good && report_wants_text(arguments))
-        bucket_list_print(&triage.buckets, stdout);
-    int status = triage.buckets.count ? EXIT_FINDINGS : EXIT_CLEAN;
+    bool good =
+        policy_from_arguments(arguments, &policy, &error) && gather(arguments, &triage, &error);
+    int status = good ? report(arguments, &triage, &policy) : error_report(&error);
     triage_free(&triage);
-    return good ? status : error_report(&error);
+    policy_free(&policy);
+    return status;
 }
 
 static const struct command_option options[] = {
+    POLICY_OPTIONS,
     JSON_OPTION,
     {.name = "html", .value = "DIR", .help = "not supported yet"},
     {.name = "db", .value = "FILE", .help = "not supported yet"},

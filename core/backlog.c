@@ -1,12 +1,12 @@
 #include "core/backlog.h"
 
-#include "core/bytes.h"
 #include "core/file.h"
 #include "core/journal.h"
 #include "core/text.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -15,9 +15,9 @@ static char *path_beside(const char *journal_path)
     return text_format("%s.backlog", journal_path);
 }
 
-static int64_t *map_count(void)
+static struct backlog *map_counts(void)
 {
-    static int64_t unseen;
+    static struct backlog unseen;
     const char *journal_path = getenv(JOURNAL_VARIABLE);
     if (!journal_path || !*journal_path)
         return &unseen;
@@ -36,22 +36,31 @@ static int64_t *map_count(void)
     return count;
 }
 
-void backlog_add(int64_t launches)
+static struct backlog *counts(void)
 {
-    static int64_t *count;
-    count = count ? count : map_count();
-    __atomic_add_fetch(count, launches, __ATOMIC_RELAXED);
+    static struct backlog *mapped;
+    return mapped = mapped ? mapped : map_counts();
 }
 
-int64_t backlog_read(const char *journal_path)
+void backlog_add(int64_t launches)
+{
+    __atomic_add_fetch(&counts()->launches, launches, __ATOMIC_RELAXED);
+}
+
+void backlog_add_compilations(int64_t compilations)
+{
+    __atomic_add_fetch(&counts()->compilations, compilations, __ATOMIC_RELAXED);
+}
+
+struct backlog backlog_read(const char *journal_path)
 {
     char *path = path_beside(journal_path);
     struct buffer content = {0};
+    struct backlog backlog = {0};
     struct error absent;
-    bool whole =
-        file_read(path, sizeof(int64_t), &content, &absent) && content.size == sizeof(int64_t);
-    int64_t count = whole ? (int64_t)load_le64(content.bytes) : 0;
+    if (file_read(path, sizeof backlog, &content, &absent) && content.size == sizeof backlog)
+        memcpy(&backlog, content.bytes, sizeof backlog);
     buffer_free(&content);
     free(path);
-    return count;
+    return backlog;
 }

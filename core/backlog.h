@@ -1,10 +1,16 @@
-// How many launches are queued and have not run, over all processes of a program under test. The
-// count lies in a mapped file beside the journal, so it is right however a process ends.
+// What a program under test has yet to finish, over all its processes. The counts lie in a mapped
+// file beside the journal, so they are right however a process ends.
 #pragma once
 
 #include <stdint.h>
 
-// Does nothing if no journal is named.
-void backlog_add(int64_t launches);
+struct backlog {
+    int64_t launches;     // that are queued and have not run
+    int64_t compilations; // of kernels, under way
+};
 
-int64_t backlog_read(const char *journal_path);
+// Each does nothing if no journal is named.
+void backlog_add(int64_t launches);
+void backlog_add_compilations(int64_t compilations);
+
+struct backlog backlog_read(const char *journal_path);

@@ -52,6 +52,17 @@ void buffer_print(struct buffer *buffer, const char *format, ...)
     va_end(list);
 }
 
+void buffer_add_word(struct buffer *command, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@";
+    const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
+    buffer_print(command, "%s%s", command->size ? " " : "", quote);
+    for (; *word; word++)
+        buffer_print(command, *word == '\'' ? "'\\%c'" : "%c", *word);
+    buffer_print(command, "%s", quote);
+}
+
 const char *buffer_text(const struct buffer *buffer)
 {
     return buffer->bytes ? (const char *)buffer->bytes : "";

@@ -25,6 +25,9 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
 void buffer_print(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 void buffer_print_list(struct buffer *buffer, const char *format, va_list list);
 
+// Adds a word to a command line, quoted so that a shell takes it as it is.
+void buffer_add_word(struct buffer *command, const char *word);
+
 // The content as a string, "" if there is none.
 const char *buffer_text(const struct buffer *buffer);
 

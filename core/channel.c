@@ -89,13 +89,13 @@ bool channel_add_known(struct channel *channel, const char *signature, struct er
     return done;
 }
 
-// The input goes first: a report exists once its JSON does.
+// The input goes first: a report exists once its JSON does. The names sort as the numbers do.
 static bool send_report(struct channel *channel, json_t *json, struct error *error)
 {
     struct channel_state *state = channel->state;
     uint64_t number = ++state->sent;
-    char *input = text_format("%s/reports/%" PRIu64 ".case", channel->folder, number);
-    char *path = text_format("%s/reports/%" PRIu64 ".json", channel->folder, number);
+    char *input = text_format("%s/reports/%020" PRIu64 ".case", channel->folder, number);
+    char *path = text_format("%s/reports/%020" PRIu64 ".json", channel->folder, number);
     // A target that has gone wrong may have written over the state too.
     state->event[sizeof state->event - 1] = 0;
     json_object_set_new(json, "event", json_text(*state->event ? state->event : NULL));

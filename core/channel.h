@@ -3,6 +3,7 @@
 //     state       struct channel_state, mapped by both sides
 //     output      what the target wrote to standard error during its latest input
 //     input       what a serving replay binary, or a plain program, is to run next
+//     result      its canonical result (core/result.h), if that was asked for
 //     known/ID    an empty file for each signature that needs no crash any more
 //     reports/    N.json and N.case: what the target saw, and on which input
 //
@@ -12,6 +13,7 @@
 
 #include "core/finding.h"
 #include "core/input.h"
+#include "core/tally.h"
 
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -25,8 +27,9 @@
 // target's `defects` or a `failure` with its `status`.
 #define LIST_DEFECTS_OPTION "--list-defects"
 
-#define CHANNEL_VERSION 2
+#define CHANNEL_VERSION 3
 #define CHANNEL_INPUT "input"
+#define CHANNEL_RESULT "result"
 #define TARGET_ENDING ".so"
 
 // Opens a line of the output that gives the cause of a death, where no sanitizer does.
@@ -49,9 +52,19 @@ struct channel_state {
     _Atomic uint64_t sent, received; // reports
     struct error failure;            // why the target could not go on, if it has a status
 
+    // Under an engine, warnings and notes go through the tallies.
+    bool samples;
+    struct tally tallies[TALLY_SLOTS];
+
     // A serving replay binary posts the first whenever it is idle, and then waits for the second.
     sem_t ready, request;
     _Atomic bool served; // a plain program has started, so any further process is an input's
+    bool wants_notes, wants_result, quiet; // of the next request; quiet drops the target's output
+    int status;                            // with which a plain program ended the last one
+
+    // While any kernel is being compiled, the input's time stands still.
+    _Atomic int compilations;
+    _Atomic uint64_t compile_microseconds; // over all inputs
 
     // The input in flight.
     _Atomic double started; // by monotonic_seconds; 0 between inputs

@@ -40,3 +40,32 @@ void checks_describe(check_set checks, struct buffer *text)
             buffer_print(text, "%s%s", checks & (CHECK_BIT(check) - 1) ? "," : "",
                          check_names[check]);
 }
+
+void checks_print(check_set checks, const char *prefix, FILE *stream)
+{
+    struct buffer text = {0};
+    checks_describe(checks, &text);
+    buffer_print(&text, "%s", USUAL_CHECKS & ~checks ? "; not checked: " : "");
+    checks_describe(USUAL_CHECKS & ~checks, &text);
+    fprintf(stream, "%schecks: %s\n", prefix, buffer_text(&text));
+    buffer_free(&text);
+}
+
+json_t *checks_to_json(check_set checks)
+{
+    json_t *json = json_array();
+    for (enum check check = 0; check < CHECK_COUNT; check++)
+        if (check_is_on(checks, check))
+            json_array_append_new(json, json_string(check_names[check]));
+    return json;
+}
+
+check_set checks_from_json(const json_t *json)
+{
+    check_set checks = 0;
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        const char *name = json_string_value(json_array_get(json, i));
+        add_named(name ? name : "none", &checks, &(struct error){0});
+    }
+    return checks;
+}

@@ -4,6 +4,8 @@
 #include "core/buffer.h"
 #include "core/error.h"
 
+#include <jansson.h>
+
 // The symbol, the name, and whether "all" stands for it too.
 #define CHECKS(X)                           \
     X(BOUNDS, "bounds", true)               \
@@ -40,3 +42,10 @@ bool checks_parse(const char *list, check_set *checks, struct error *error);
 
 // Appends the names, as checks_parse takes them.
 void checks_describe(check_set checks, struct buffer *text);
+
+// A line for a report, after `prefix`: the checks that ran, and the usual ones that did not.
+void checks_print(check_set checks, const char *prefix, FILE *stream);
+
+// An array of names. Those that only a later version knows are passed over.
+json_t *checks_to_json(check_set checks);
+check_set checks_from_json(const json_t *json);

@@ -30,6 +30,9 @@
 struct control_listener {
     void (*found)(const struct finding *finding);
     void (*refused)(const char *what);
+
+    // Before and after a kernel is compiled or loaded, on that thread. It may be NULL.
+    void (*compiling)(bool begins);
 };
 
 struct control {

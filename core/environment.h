@@ -35,9 +35,17 @@ static inline uint64_t schedule_holding(uint32_t place, uint32_t number)
     return (uint64_t)place << 32 | number;
 }
 
+// With this bit in its number, such a seed only draws who is held, and all else keeps its order.
+#define SCHEDULE_ONLY_HOLDS (UINT32_C(1) << 31)
+
 static inline uint32_t schedule_held_place(uint64_t seed)
 {
     return (uint32_t)(seed >> 32);
+}
+
+static inline bool schedule_shuffles(uint64_t seed)
+{
+    return schedule_held_place(seed) ? !(seed & SCHEDULE_ONLY_HOLDS) : seed != 0;
 }
 
 extern const char *const fusing_names[FUSING_COUNT];

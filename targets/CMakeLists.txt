@@ -2,7 +2,7 @@ find_file(AFL_RUNTIME afl-compiler-rt.o PATHS /usr/local/lib /usr/lib PATH_SUFFI
 find_file(AFL_DRIVER libAFLDriver.a PATHS /usr/local/lib /usr/lib PATH_SUFFIXES afl REQUIRED)
 set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/quench)
 
-add_library(harness OBJECT faults.c flight.c harness.c library.c)
+add_library(harness OBJECT faults.c flight.c harness.c library.c results.c)
 target_link_libraries(harness PUBLIC corpus_checked ${CMAKE_DL_LIBS})
 quench_strict(harness)
 quench_sanitize(harness)
@@ -52,7 +52,7 @@ function(quench_own_target name folder)
 endfunction()
 
 function(bundled_target name detectors)
-    quench_own_target(${name} ${folder}/targets reconstruction.c)
+    quench_own_target(${name} ${folder}/targets reconstruction.c reconstruction_results.c)
     target_compile_definitions(target_${name} PRIVATE "TARGET_DETECTORS=(${detectors})")
     target_link_libraries(target_${name} PRIVATE kernels)
     quench_strict(target_${name})

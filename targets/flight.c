@@ -47,14 +47,37 @@ static void print_finding(const struct finding *finding)
     buffer_free(&text);
 }
 
-static enum outcome send_finding(const struct finding *finding)
+static void tell(const struct finding *finding)
 {
     struct error error;
-    bool known = !finding->weak && channel_knows(&channel, finding->signature);
-    if (!channel_send_finding(&channel, finding, &error) ||
-        (!known && !channel_add_known(&channel, finding->signature, &error)))
+    if (!channel.state)
+        print_finding(finding);
+    else if (!channel_send_finding(&channel, finding, &error))
         flight_give_up(&error);
-    return known ? OUTCOME_KNOWN_ERROR : OUTCOME_ERROR;
+}
+
+// Whether the campaign has had this error before. From now on it has.
+static bool learn(const struct finding *finding)
+{
+    struct error error;
+    if (!channel.state)
+        return false;
+    bool known = !finding->weak && channel_knows(&channel, finding->signature);
+    if (!known && !channel_add_known(&channel, finding->signature, &error))
+        flight_give_up(&error);
+    return known;
+}
+
+static bool is_worth_telling(const struct finding *suspect)
+{
+    struct channel_state *state = flight.state;
+    // What an engine's process sees as it starts has no input, and the seeds have shown it.
+    if (state->samples)
+        return state->started != 0 && tally_sighting(state->tallies, suspect, state->size);
+    if (suspect->severity == SEVERITY_NOTE)
+        return state->wants_notes;
+    // Alone under an engine, each is printed once.
+    return channel.state || flight.path || tally_sighting(state->tallies, suspect, 0);
 }
 
 static void worsen(enum outcome outcome)
@@ -67,7 +90,7 @@ static void worsen(enum outcome outcome)
 static void found(const struct finding *seen)
 {
     // An error ends the input. Code that does not check its calls goes on, into the echoes.
-    if (seen->severity == SEVERITY_NOTE || flight.outcome > OUTCOME_WARNING)
+    if (flight.outcome > OUTCOME_WARNING)
         return;
     if (faults_excuse_finding(seen)) {
         worsen(seen->severity == SEVERITY_ERROR ? OUTCOME_KNOWN_ERROR : OUTCOME_CLEAN);
@@ -80,14 +103,12 @@ static void found(const struct finding *seen)
     finding.event = *flight.state->event ? flight.state->event : NULL;
     signature_assign(&finding);
 
-    enum outcome result = OUTCOME_ERROR;
-    if (channel.state)
-        result = send_finding(&finding);
-    else
-        print_finding(&finding);
-    if (finding.severity == SEVERITY_WARNING)
-        result = OUTCOME_WARNING;
-    worsen(result);
+    if (finding.severity == SEVERITY_ERROR || is_worth_telling(&finding))
+        tell(&finding);
+    if (finding.severity == SEVERITY_ERROR)
+        worsen(learn(&finding) ? OUTCOME_KNOWN_ERROR : OUTCOME_ERROR);
+    else if (finding.severity == SEVERITY_WARNING)
+        worsen(OUTCOME_WARNING);
     free(finding.signature);
     free(finding.faults);
 }
@@ -100,6 +121,21 @@ static void refused(const char *what)
         text_print(stderr, "quench: unsupported by the virtual GPU: %s\n", what);
     else if (!channel_send_refusal(&channel, what, &error))
         flight_give_up(&error);
+}
+
+static void compiling(bool begins)
+{
+    static _Thread_local double since;
+    struct channel_state *state = flight.state;
+    double now = monotonic_seconds(), started = state->started;
+    if (begins) {
+        since = now;
+    } else {
+        state->compile_microseconds += (uint64_t)((now - since) * 1e6);
+        if (started != 0)
+            atomic_compare_exchange_strong(&state->started, &started, started + now - since);
+    }
+    state->compilations += begins ? 1 : -1;
 }
 
 static void die_with_parent(void)
@@ -129,7 +165,8 @@ static bool join_channel(const char *folder, struct error *error)
 
 static bool find_virtual_gpu(struct error *error)
 {
-    static const struct control_listener listener = {.found = found, .refused = refused};
+    static const struct control_listener listener = {
+        .found = found, .refused = refused, .compiling = compiling};
     flight.control = dlsym(RTLD_DEFAULT, CONTROL_SYMBOL);
     if (!flight.control)
         return fail_unsupported(error, "another CUDA runtime was loaded in place of the virtual "
@@ -203,6 +240,7 @@ void flight_begin(const uint8_t *bytes, size_t size, const struct environment *e
         flight_give_up(&error);
     state->overrun = OVERRUN_NONE;
     state->faulted = state->child_crashed = false;
+    state->compilations = 0;
     state->event_index = 0;
     state->event[0] = 0;
     state->inputs++;
@@ -241,13 +279,17 @@ void flight_report(const char *message)
 const char *flight_wait_for_request(void)
 {
     static char *path;
+    static int nowhere;
     if (!path) {
         path = path_join(channel.folder, CHANNEL_INPUT);
-        // Standard output is the command's report; what the target prints goes beside it.
-        dup2(STDERR_FILENO, STDOUT_FILENO);
+        nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     }
+    // Standard output is the command's report; what the target prints goes beside it.
+    if (!flight.state->quiet)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
     fflush(stdout);
     sem_post(&flight.state->ready);
     TEMP_FAILURE_RETRY(sem_wait(&flight.state->request));
+    dup2(flight.state->quiet ? nowhere : STDERR_FILENO, STDOUT_FILENO);
     return path;
 }

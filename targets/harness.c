@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "corpus/case.h"
 #include "targets/faults.h"
+#include "targets/results.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,6 +58,7 @@ static void begin(const uint8_t *bytes, size_t size, const struct environment *e
 static void end(void)
 {
     faults_end();
+    results_send();
     if (library.reset)
         library.reset();
     flight_end();
@@ -69,9 +71,11 @@ static void run_event(const struct event *event)
     struct quench_event view = event_view(event);
     const char *message = library.event(&view);
     flight_drain();
-    event_view_free(&view);
     if (message)
         flight_report(message);
+    else
+        results_collect(&library);
+    event_view_free(&view);
 }
 
 static bool run_case(const uint8_t *bytes, size_t size, struct error *error)
@@ -98,6 +102,7 @@ static bool run_bytes(const uint8_t *bytes, size_t size, struct environment envi
     begin(bytes, size, &environment);
     int result = library.bytes(copy, size);
     flight_drain();
+    results_collect(&library);
     end();
     free(copy);
     return result != -1;

@@ -36,6 +36,7 @@ static bool find_functions(void *handle, struct library *library, struct error *
     *library = (struct library){.event = dlsym(handle, "quench_target_event"),
                                 .bytes = dlsym(handle, "LLVMFuzzerTestOneInput"),
                                 .reset = dlsym(handle, "quench_target_reset"),
+                                .results = dlsym(handle, "quench_target_results"),
                                 .shrink = dlsym(handle, "quench_target_shrink"),
                                 .defect = dlsym(handle, "quench_target_defect"),
                                 .mutate = dlsym(handle, "LLVMFuzzerCustomMutator"),

@@ -10,6 +10,7 @@ struct library {
     const char *(*event)(const struct quench_event *event);
     int (*bytes)(const uint8_t *bytes, size_t size);
     void (*reset)(void);
+    void (*results)(const struct quench_results *results);
     void (*shrink)(unsigned shift);
     const struct quench_defect *(*defect)(size_t index);
     unsigned detectors; // 0 if it takes bytes

@@ -53,7 +53,9 @@ static void serve_requests(void)
             return;
         if (child < 0 && !fail_errno(&error, "cannot fork the program"))
             flight_give_up(&error);
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+        int status = 0;
+        TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+        flight.state->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     }
 }
 

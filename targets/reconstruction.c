@@ -1,5 +1,6 @@
 // The bundled pipeline as a target, built once for each set of detectors.
 #include "kernels/pipeline.h"
+#include "targets/reconstruction_results.h"
 
 #include <quench/target.h>
 #include <stdio.h>
@@ -77,6 +78,11 @@ void quench_target_shrink(unsigned shift)
 const char *quench_target_event(const struct quench_event *event)
 {
     return pipeline_run(pipeline, event, &error) ? NULL : error.message;
+}
+
+void quench_target_results(const struct quench_results *results)
+{
+    reconstruction_list(pipeline_results(pipeline), results);
 }
 
 void quench_target_reset(void)

@@ -19,6 +19,7 @@
 static void bucket_free(struct bucket *bucket)
 {
     finding_free(&bucket->finding);
+    proof_free(&bucket->proof);
     path_list_free(&bucket->sources);
     free(bucket->replay_command);
     free(bucket->engine);
@@ -35,8 +36,25 @@ static int compare_discovery(const void *first, const void *second)
     return order ? order : strcmp(a->finding.signature, b->finding.signature);
 }
 
+static bool reproduces_better(const struct bucket *a, const struct bucket *b)
+{
+    if (a->finding.severity != b->finding.severity)
+        return a->finding.severity < b->finding.severity;
+    if (proof_strength(&a->proof) != proof_strength(&b->proof))
+        return proof_strength(&a->proof) > proof_strength(&b->proof);
+    return a->finding.input && (!b->finding.input || a->reproducer_size < b->reproducer_size);
+}
+
 static void merge(struct bucket *bucket, struct bucket *other)
 {
+    // Where the same statements also give a warning, the inputs that gave a note show nothing.
+    if ((bucket->finding.severity == SEVERITY_NOTE) != (other->finding.severity == SEVERITY_NOTE)) {
+        if (bucket->finding.severity == SEVERITY_NOTE)
+            SWAP(*bucket, *other);
+        bucket_free(other);
+        return;
+    }
+    bucket->trials += other->trials;
     bucket->count += other->count;
     for (size_t i = 0; i < other->sources.count; i++)
         path_list_add(&bucket->sources, "%s", other->sources.paths[i]);
@@ -45,8 +63,9 @@ static void merge(struct bucket *bucket, struct bucket *other)
         SWAP(bucket->found_at, other->found_at);
         SWAP(bucket->found_after, other->found_after);
     }
-    if (other->finding.input &&
-        (!bucket->finding.input || other->reproducer_size < bucket->reproducer_size)) {
+    if (reproduces_better(other, bucket)) {
+        SWAP(bucket->proof, other->proof);
+        SWAP(bucket->promoted_after, other->promoted_after);
         SWAP(bucket->finding, other->finding);
         SWAP(bucket->reproducer_size, other->reproducer_size);
         SWAP(bucket->replay_command, other->replay_command);
@@ -68,6 +87,22 @@ void bucket_list_add(struct bucket_list *list, struct bucket *bucket)
     qsort(list->buckets, list->count, sizeof *list->buckets, compare_discovery);
 }
 
+bool bucket_list_sift(struct bucket_list *list, struct policy *policy)
+{
+    size_t kept = 0;
+    bool fails = false;
+    for (size_t i = 0; i < list->count; i++) {
+        if (policy_admit(policy, &list->buckets[i].finding)) {
+            fails |= policy_fails(policy, &list->buckets[i].finding);
+            list->buckets[kept++] = list->buckets[i];
+        } else {
+            bucket_free(&list->buckets[i]);
+        }
+    }
+    list->count = kept;
+    return fails;
+}
+
 static json_t *bucket_to_json(const struct bucket *bucket)
 {
     json_t *sources = json_array();
@@ -83,6 +118,11 @@ static json_t *bucket_to_json(const struct bucket *bucket)
                   sources, "reproducer", json_text(bucket->finding.input), "replay",
                   json_text(bucket->replay_command), "engine", json_text(bucket->engine),
                   "found_at", json_text(bucket->found_at), "found_after", bucket->found_after));
+    json_object_update_new(json, json_pack("{sI so so}", "trials", (json_int_t)bucket->trials,
+                                           "proof", proof_to_json(&bucket->proof), "promoted_after",
+                                           proof_strength(&bucket->proof)
+                                               ? json_real(bucket->promoted_after)
+                                               : json_null()));
     return json;
 }
 
@@ -100,6 +140,10 @@ static void print_details(const struct bucket *bucket, size_t number, FILE *stre
     struct buffer text = {0};
     finding.input = NULL;
     finding_describe(&finding, &text);
+    proof_describe(&bucket->proof, &text);
+    if (bucket->trials && !proof_strength(&bucket->proof))
+        buffer_print(&text, "    no failure was traced to it in %" PRIu64 " run%s of experiments\n",
+                     COUNTED(bucket->trials));
     text_print(stream, "\n%zu. %s    replay: %s\n", number, buffer_text(&text),
                bucket->replay_command ? bucket->replay_command : "(its reproducers are gone)");
     buffer_free(&text);
@@ -111,12 +155,15 @@ void bucket_list_print(const struct bucket_list *list, FILE *stream)
         fputs("No buckets: nothing was found.\n", stream);
         return;
     }
-    fprintf(stream, "%3s %8s %9s  %-9s  %s\n", "#", "count", "first", "engine", "signature");
+    fprintf(stream, "%3s %-8s %8s %9s  %-10s  %s\n", "#", "severity", "count", "first", "engine",
+            "signature");
     for (size_t i = 0; i < list->count; i++) {
         const struct bucket *bucket = &list->buckets[i];
-        text_print(stream, "%3zu %8" PRIu64 " %9s  %-9s  %s%s\n", i + 1, bucket->count,
+        text_print(stream, "%3zu %-8s %8" PRIu64 " %9s  %-10s  %s%s%s\n", i + 1,
+                   severity_names[bucket->finding.severity], bucket->count,
                    clock_text(bucket->found_after).text, bucket->engine, bucket->finding.signature,
-                   bucket->finding.weak ? " (weak)" : "");
+                   bucket->finding.weak ? " (weak)" : "",
+                   proof_strength(&bucket->proof) ? " (promoted)" : "");
     }
     for (size_t i = 0; i < list->count; i++)
         print_details(&list->buckets[i], i + 1, stream);

@@ -1,16 +1,22 @@
-// All crashes with one signature.
+// All findings with one signature.
 #pragma once
 
 #include "core/file.h"
-#include "core/finding.h"
+#include "triage/policy.h"
+#include "triage/proof.h"
 
 // Owns its strings.
 struct bucket {
-    struct finding finding;   // as seen on the smallest reproducer, which is its `input`
+    struct finding finding;   // as seen on the best reproducer, which is its `input`
     size_t reproducer_size;   // of that input
     char *replay_command;     // for that input
-    uint64_t count;           // crashing inputs
+    uint64_t count;           // inputs that showed it
     struct path_list sources; // every reproducer that was kept
+
+    // Of a warning. With a proof it is an error, and the reproducer is the proof's.
+    uint64_t trials; // runs of the experiments on it
+    struct proof proof;
+    double promoted_after; // as `found_after`
 
     // The first sighting.
     char *engine;
@@ -26,6 +32,9 @@ struct bucket_list {
 
 // Takes the bucket over, and merges it with any that has its signature.
 void bucket_list_add(struct bucket_list *list, struct bucket *bucket);
+
+// Drops the buckets that the policy hides. True if any of the others calls for EXIT_FINDINGS.
+bool bucket_list_sift(struct bucket_list *list, struct policy *policy);
 
 json_t *bucket_list_to_json(const struct bucket_list *list);
 

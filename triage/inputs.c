@@ -80,3 +80,32 @@ bool inputs_walk(struct input_walk *walk, const char *path, struct error *error)
     path_list_free(&files);
     return going;
 }
+
+bool input_environment(const struct input *input, struct environment *environment,
+                       struct error *error)
+{
+    struct fuzz_case decoded = {.environment = input->environment};
+    bool done =
+        !input->is_case || case_decode(input->bytes.bytes, input->bytes.size, &decoded, error);
+    *environment = decoded.environment;
+    case_free(&decoded);
+    return done;
+}
+
+bool input_vary(const struct input *input, const struct environment *environment,
+                struct input *varied, struct error *error)
+{
+    *varied = (struct input){.is_case = input->is_case};
+    if (!input->is_case) {
+        buffer_append(&varied->bytes, input->bytes.bytes, input->bytes.size);
+        varied->environment = *environment;
+        return true;
+    }
+    struct fuzz_case decoded;
+    if (!case_decode(input->bytes.bytes, input->bytes.size, &decoded, error))
+        return false;
+    decoded.environment = *environment;
+    case_encode(&decoded, &varied->bytes);
+    case_free(&decoded);
+    return true;
+}

@@ -23,3 +23,11 @@ struct input_walk {
 // A bad file is reported on standard error, and the walk goes on; the events before its damage
 // are visited. Within a folder, a file of another kind is passed over unless its name claims more.
 bool inputs_walk(struct input_walk *walk, const char *path, struct error *error);
+
+// A case holds its environment in its bytes, and any other input beside them.
+bool input_environment(const struct input *input, struct environment *environment,
+                       struct error *error);
+
+// A copy in another environment. Free its bytes whatever the result.
+bool input_vary(const struct input *input, const struct environment *environment,
+                struct input *varied, struct error *error);

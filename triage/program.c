@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 #define PRELOAD "LD_PRELOAD="
+#define WATCH_SECONDS 0.05
 
 // Ours comes first, so that the user's own can overrule it.
 static void prepend(struct path_list *changes, const char *name, const char *ours)
@@ -101,13 +102,23 @@ static void note_backlog(struct journal *journal, int64_t launches)
                                            launches, launches == 1 ? "" : "es"));
 }
 
+// It lends the findings.
+static struct verdict verdict_of(const struct program_run *run)
+{
+    return (struct verdict){.findings = run->journal.findings,
+                            .finding_count = run->journal.finding_count,
+                            .status = run->status,
+                            .disturbed = json_array_size(run->journal.fired)};
+}
+
 // After a fault or a refusal on the device, a crash or a wait without end is only the echo.
 static void note_bad_end(struct program_run *run, int signal)
 {
     struct journal *journal = &run->journal;
     bool bad_access = signal == SIGSEGV || signal == SIGBUS;
     bool crashed = bad_access || signal == SIGILL || signal == SIGFPE || signal == SIGABRT;
-    if (!(crashed || run->timed_out) || journal->finding_count ||
+    struct verdict verdict = verdict_of(run);
+    if (!(crashed || run->timed_out) || verdict_error(&verdict) ||
         json_array_size(journal->consequences) || json_array_size(journal->unsupported))
         return;
     struct finding finding = {0};
@@ -120,19 +131,43 @@ static void note_bad_end(struct program_run *run, int signal)
     journal_add_finding(journal, finding);
 }
 
+// The time in which kernels are compiled does not count.
+static bool ends_within(struct process *process, double seconds, const char *journal)
+{
+    for (double last = monotonic_seconds(); seconds > 0;) {
+        if (process_wait(process, MIN(seconds, WATCH_SECONDS)))
+            return true;
+        double now = monotonic_seconds();
+        seconds -= backlog_read(journal).compilations > 0 ? 0 : now - last;
+        last = now;
+    }
+    return false;
+}
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int signal)
+{
+    interrupted = signal;
+}
+
 // The program stays in our process group, where it can read the terminal. So its children are found
 // by adopting them.
-static void await(struct process *process, double seconds, struct program_run *run)
+static void await(struct process *process, double seconds, const char *journal,
+                  struct program_run *run)
 {
     // Ctrl-C is for the program. What was found until then is still reported.
-    sighandler_t before = signal(SIGINT, SIG_IGN);
-    run->timed_out = !process_wait(process, seconds > 0 ? seconds : NO_TIME_LIMIT);
+    interrupted = false;
+    sighandler_t before = signal(SIGINT, note_interrupt);
+    run->timed_out = seconds > 0 ? !ends_within(process, seconds, journal)
+                                 : !process_wait(process, NO_TIME_LIMIT);
     if (run->timed_out) {
         process_stop(process, SIGKILL, 0);
         process_kill_adopted();
     }
     signal(SIGINT, before);
     run->status = process->status;
+    run->interrupted = interrupted;
 }
 
 static void pass_environment(const struct environment *environment, struct path_list *changes)
@@ -161,6 +196,10 @@ static bool run_in(const char *folder, const struct program_settings *settings,
     struct path_list changes = {0};
     path_list_add(&changes, JOURNAL_VARIABLE "=%s", journal);
     pass_environment(&settings->environment, &changes);
+    struct buffer checks = {0};
+    checks_describe(settings->checks, &checks);
+    path_list_add(&changes, CHECKS_VARIABLE "=%s", buffer_text(&checks));
+    buffer_free(&checks);
     if (settings->devices)
         path_list_add(&changes, DEVICES_VARIABLE "=%" PRIu64, settings->devices);
     if (settings->step_budget)
@@ -170,18 +209,21 @@ static bool run_in(const char *folder, const struct program_settings *settings,
     if (settings->seconds > 0)
         process_adopt_orphans();
     struct process process;
+    const char *streams = settings->quiet ? "/dev/null" : NULL;
     bool done = program_environment(folder, &changes, error);
     pass_faults(settings, &changes);
     done =
         done && process_start(&(struct process_settings){settings->arguments,
-                                                         .environment = path_list_words(&changes)},
+                                                         .environment = path_list_words(&changes),
+                                                         .input = streams, .output = streams,
+                                                         .errors = streams},
                               &process, error);
     if (done) {
-        await(&process, settings->seconds, run);
+        await(&process, settings->seconds, journal, run);
         done = journal_read(journal, &run->journal, error);
         note_obstacles(&run->journal);
         note_bad_end(run, process.signal);
-        note_backlog(&run->journal, backlog_read(journal));
+        note_backlog(&run->journal, backlog_read(journal).launches);
         firings_add_program(&run->firings, &settings->environment, &run->journal);
     }
     path_list_free(&changes);
@@ -202,4 +244,40 @@ bool program_run(const struct program_settings *settings, struct program_run *ru
         error_report(&leftover);
     free(folder);
     return done;
+}
+
+static bool run_again(void *context, const struct environment *environment, struct verdict *verdict,
+                      struct error *error)
+{
+    struct program_settings settings = *(const struct program_settings *)context;
+    settings.environment = *environment;
+    settings.quiet = true;
+    struct program_run run;
+    bool done = program_run(&settings, &run, error);
+    *verdict = verdict_of(&run);
+    run.journal.findings = NULL;
+    run.journal.finding_count = 0;
+    const char *refused = json_string_value(json_array_get(run.journal.unsupported, 0));
+    done = done && (!run.interrupted || fail_unsupported(error, "interrupted")) &&
+           (!refused || verdict_error(verdict) || fail_unsupported(error, "%s", refused));
+    if (!done)
+        fail_within(error, "under schedule %" PRIu64 " and the fill %s", environment->schedule_seed,
+                    fill_names[environment->fill]);
+    journal_free(&run.journal);
+    firings_free(&run.firings);
+    return done;
+}
+
+void program_experiment(const struct program_settings *settings, struct program_run *first,
+                        struct experiment *experiment)
+{
+    struct verdict verdict = verdict_of(first);
+    struct error error;
+    experiment->subject = (struct subject){run_again, (void *)settings};
+    experiment_observe(experiment, &settings->environment, &verdict);
+    // A program may do anything, so it is never run twice unasked.
+    if (experiment->schedules && !first->interrupted && json_object_size(first->journal.kernels) &&
+        !json_array_size(first->journal.unsupported) &&
+        !experiment_run(experiment, &settings->environment, &verdict, &error))
+        json_array_append_new(first->journal.unsupported, json_text(error.message));
 }

@@ -1,18 +1,21 @@
 // Runs any CUDA program on the virtual GPU, and gathers what was seen there.
 #pragma once
 
-#include "core/environment.h"
+#include "core/checks.h"
 #include "core/file.h"
+#include "triage/experiment.h"
 #include "triage/firings.h"
 
 struct program_settings {
     const char *const *arguments; // ends with NULL
     struct environment environment;
+    check_set checks;
     uint64_t step_budget; // 0 for the default
     uint64_t devices;     // likewise
     const char *kernels;  // the pattern for those to check; NULL for all
     double seconds;       // after which it is killed, with its children; 0 for no limit
     bool traces_calls;    // the journal is to have them all
+    bool quiet;           // it reads nothing, and its output is dropped
 };
 
 struct program_run {
@@ -20,6 +23,7 @@ struct program_run {
     int status;             // as a shell gives it
     bool timed_out;
     struct firings firings;
+    bool interrupted; // by Ctrl-C
 };
 
 // Adds the changes to the environment under which a program and its children load the virtual GPU
@@ -29,6 +33,12 @@ bool program_environment(const char *scratch, struct path_list *changes, struct 
 // Puts a library that lies beside the virtual GPU before all that those changes preload.
 void program_preload(struct path_list *changes, const char *name);
 
-// The program shares our standard streams. Free the journal and the firings whatever the result.
+// Unless it is quiet, the program shares our standard streams. Free the journal and the firings
+// whatever the result.
 bool program_run(const struct program_settings *settings, struct program_run *run,
                  struct error *error);
+
+// The experiment on a program whose first run that was; it sets the subject. What ends it early
+// joins the first run's `unsupported`.
+void program_experiment(const struct program_settings *settings, struct program_run *first,
+                        struct experiment *experiment);

@@ -11,34 +11,33 @@ struct session {
     bool saw_data;
 };
 
-static void add_finding(struct replay *replay, struct finding *finding, const char *path)
+static bool replay_input(struct session *session, const char *path, const struct input *input,
+                         struct error *error)
 {
-    finding->input = text_copy(path);
-    json_array_append_new(replay->findings, finding_to_json(finding));
-    replay->status = EXIT_FINDINGS;
-    if (!replay->text)
-        return;
-    struct buffer text = {0};
-    finding_describe(finding, &text);
-    text_print(replay->text, "%s    signature %s\n\n", buffer_text(&text), finding->signature);
-    fflush(replay->text);
-    buffer_free(&text);
+    struct replay *replay = session->replay;
+    struct experiment experiment = {.policy = replay->policy, .schedules = replay->schedules};
+    struct verdict verdict;
+    bool done = runner_experiment(&session->runner, input, &experiment, &verdict, error) ||
+                fail_within(error, "%s", path);
+    for (size_t i = 0; i < experiment.observation_count; i++)
+        experiment.observations[i].finding.input = text_copy(path);
+    if (replay->tell(replay->context, &experiment))
+        replay->status = EXIT_FINDINGS;
+    firings_name_input(&replay->firings, path);
+    replay->events += verdict.events;
+    replay->launches += verdict.launches;
+    experiment_clear(&experiment);
+    verdict_free(&verdict);
+    return done;
 }
 
-static bool replay_input(void *context, const char *path, const struct input *input,
+static bool replay_bytes(void *context, const char *path, const struct input *input,
                          struct error *error)
 {
     struct session *session = context;
-    struct verdict verdict;
-    bool done =
-        runner_run(&session->runner, input, &verdict, error) || fail_within(error, "%s", path);
-    for (size_t i = 0; i < verdict.finding_count; i++)
-        add_finding(session->replay, &verdict.findings[i], path);
-    firings_name_input(&session->replay->firings, path);
-    session->replay->events += verdict.events;
-    session->replay->launches += verdict.launches;
-    verdict_free(&verdict);
-    return done;
+    struct input adjusted = *input;
+    return session->replay->adjust(session->replay->context, &adjusted.environment, error) &&
+           replay_input(session, path, &adjusted, error);
 }
 
 // An error ends a case, so the events after it run again as a case of their own.
@@ -51,11 +50,11 @@ static bool replay_case(void *context, const char *path, struct fuzz_case *whole
         session->saw_data |= event_size(&whole->events[i]) > 0;
     struct fuzz_case rest = *whole;
     struct input input = {.is_case = true};
-    bool done = true;
+    bool done = replay->adjust(replay->context, &rest.environment, error);
     while (done && rest.event_count) {
         uint64_t before = replay->events;
         case_encode(&rest, &input.bytes);
-        done = replay_input(context, path, &input, error);
+        done = replay_input(session, path, &input, error);
         size_t count = MIN(replay->events - before, rest.event_count);
         rest.events += count;
         rest.event_count -= count;
@@ -67,7 +66,6 @@ static bool replay_case(void *context, const char *path, struct fuzz_case *whole
 bool replay_run(struct replay *replay, const struct target *target, const char *const *paths,
                 size_t path_count, struct error *error)
 {
-    replay->findings = json_array();
     replay->unreadable = json_array();
     struct session session = {.replay = replay};
     struct input_walk walk = {
@@ -75,7 +73,8 @@ bool replay_run(struct replay *replay, const struct target *target, const char *
     bool done = runner_open(&session.runner, target, error);
     session.runner.firings = &replay->firings;
     replay->takes_bytes = !session.runner.detectors;
-    walk.visit_bytes = replay->takes_bytes ? replay_input : NULL;
+    walk.visit_bytes = replay->takes_bytes ? replay_bytes : NULL;
+    session.runner.wants_notes = replay->policy->shows_notes;
     for (size_t i = 0; done && i < path_count; i++)
         done = inputs_walk(&walk, paths[i], error);
     runner_close(&session.runner);

@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "triage/host_crash.h"
+#include "triage/inputs.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -56,15 +57,19 @@ static bool poll_program(struct runner *runner)
     return false;
 }
 
-static bool wait_for_program(struct runner *runner, const char *notice, struct error *error)
+static bool wait_for_program(struct runner *runner, bool starting, struct error *error)
 {
     double start = monotonic_seconds();
-    while (!interrupt_pending() && !poll_program(runner)) {
-        if (notice && monotonic_seconds() > start + WARM_START_SECONDS) {
-            text_print(stderr, "quench: %s\n", notice);
-            notice = NULL;
+    bool told = runner->tend;
+    do {
+        if (runner->tend && !runner->tend(runner->context, error))
+            return false;
+        if (!told && (starting || runner->channel.state->compilations > 0) &&
+            monotonic_seconds() > start + WARM_START_SECONDS) {
+            fputs("quench: compiling the kernels, which are kept for next time\n", stderr);
+            told = true;
         }
-    }
+    } while (!interrupt_pending() && !poll_program(runner));
     return !interrupt_pending() || fail_unsupported(error, "interrupted");
 }
 
@@ -72,21 +77,27 @@ static bool wait_for_start(struct runner *runner, struct error *error)
 {
     struct verdict early = {0};
     bool done =
-        wait_for_program(runner, "compiling the kernels, which are kept for next time", error) &&
+        wait_for_program(runner, true, error) &&
         channel_receive(&runner->channel, take_report, &early, error) &&
         (target_check(&runner->channel, error) ||
-         (early.finding_count && fail_within(error, "%s", early.findings[0].signature))) &&
+         (verdict_error(&early) && fail_within(error, "%s", verdict_error(&early)->signature))) &&
         (runner->process.running ||
          fail_unsupported(error, "%s ended before its first input, with status %d%s",
                           runner->target->name, runner->process.status,
                           runner->target->program.count ? "; is it linked dynamically?" : ""));
-    verdict_free(&early);
+    if (runner->has_started)
+        verdict_free(&early);
+    else
+        runner->early = early;
+    runner->has_started = true;
     runner->detectors = runner->channel.state->detectors;
     return done;
 }
 
 static bool start_program(struct runner *runner, struct error *error)
 {
+    if (!runner->folder && !(runner->folder = file_make_temporary_folder(error)))
+        return false;
     struct path_list words = {0}, environment = {0};
     char *folder = path_join(runner->folder, "channel");
     channel_close(&runner->channel);
@@ -96,6 +107,8 @@ static bool start_program(struct runner *runner, struct error *error)
     struct process_settings settings = {.arguments = path_list_words(&words),
                                         .environment = path_list_words(&environment),
                                         .input = "/dev/null",
+                                        .output = runner->tend ? "/dev/null" : NULL,
+                                        .errors = runner->tend ? "/dev/null" : NULL,
                                         .own_group = true};
     done =
         done && process_start(&settings, &runner->process, error) && wait_for_start(runner, error);
@@ -107,8 +120,8 @@ static bool start_program(struct runner *runner, struct error *error)
 
 bool runner_open(struct runner *runner, const struct target *target, struct error *error)
 {
-    *runner = (struct runner){.target = target, .folder = file_make_temporary_folder(error)};
-    return runner->folder && start_program(runner, error);
+    *runner = (struct runner){.target = target};
+    return start_program(runner, error);
 }
 
 void runner_close(struct runner *runner)
@@ -119,40 +132,99 @@ void runner_close(struct runner *runner)
     if (runner->folder && !file_remove(runner->folder, &error))
         error_report(&error);
     free(runner->folder);
+    verdict_free(&runner->early);
     *runner = (struct runner){0};
+}
+
+// The first run of an input may need its result; every later one does, and is quiet.
+enum purpose { RUN_ONCE, RUN_FIRST, RUN_AGAIN };
+
+static bool request(struct runner *runner, const struct input *input, enum purpose purpose,
+                    struct error *error)
+{
+    struct channel_state *state = runner->channel.state;
+    char *path = path_join(runner->channel.folder, CHANNEL_INPUT);
+    bool done = input_write(path, input, error);
+    free(path);
+    state->wants_notes = runner->wants_notes;
+    state->wants_result = purpose != RUN_ONCE;
+    state->quiet = purpose == RUN_AGAIN;
+    state->compile_microseconds = 0;
+    if (done)
+        sem_post(&state->request);
+    return done;
+}
+
+static bool take_result(const struct channel *channel, struct result *result, struct error *error)
+{
+    char *path = path_join(channel->folder, CHANNEL_RESULT);
+    bool done = result_read(path, result, error) && file_remove(path, error);
+    free(path);
+    return done;
+}
+
+static bool run(struct runner *runner, const struct input *input, enum purpose purpose,
+                struct verdict *verdict, struct error *error)
+{
+    *verdict = (struct verdict){0};
+    if (!runner->process.running && !start_program(runner, error))
+        return false;
+    *verdict = runner->early;
+    runner->early = (struct verdict){0};
+    struct channel *channel = &runner->channel;
+    uint64_t events = channel->state->events, launches = channel->state->launches;
+    if (!request(runner, input, purpose, error) || !wait_for_program(runner, false, error) ||
+        !target_check(channel, error) || !channel_send_death(channel, error) ||
+        !channel_receive(channel, take_report, verdict, error) ||
+        (purpose != RUN_ONCE && !take_result(channel, &verdict->result, error)))
+        return false;
+    verdict->events = MAX(channel->state->events - events, 1);
+    verdict->launches = channel->state->launches - launches;
+    verdict->status = channel->state->status;
+    runner->compile_seconds += (double)channel->state->compile_microseconds / 1e6;
+    verdict->disturbed = channel->state->fired;
+    if (runner->firings && purpose != RUN_AGAIN)
+        firings_add_input(runner->firings, channel->state);
+    return runner->process.running || verdict_error(verdict) || channel->state->faulted ||
+           fail_unsupported(error, "the target ended between inputs, with status %d",
+                            runner->process.status);
 }
 
 bool runner_run(struct runner *runner, const struct input *input, struct verdict *verdict,
                 struct error *error)
 {
-    *verdict = (struct verdict){0};
-    if (!runner->process.running && !start_program(runner, error))
-        return false;
-    struct channel *channel = &runner->channel;
-    uint64_t events = channel->state->events, launches = channel->state->launches;
-    char *path = path_join(channel->folder, CHANNEL_INPUT);
-    bool done = input_write(path, input, error);
-    free(path);
-    if (!done)
-        return false;
-    sem_post(&channel->state->request);
-    if (!wait_for_program(runner, NULL, error) || !target_check(channel, error) ||
-        !channel_send_death(channel, error) ||
-        !channel_receive(channel, take_report, verdict, error))
-        return false;
-    verdict->events = MAX(channel->state->events - events, 1);
-    verdict->launches = channel->state->launches - launches;
-    if (runner->firings)
-        firings_add_input(runner->firings, channel->state);
-    return runner->process.running || verdict->finding_count || channel->state->faulted ||
-           fail_unsupported(error, "the target ended between inputs, with status %d",
-                            runner->process.status);
+    return run(runner, input, RUN_ONCE, verdict, error);
 }
 
-void verdict_free(struct verdict *verdict)
+struct job {
+    struct runner *runner;
+    const struct input *input;
+};
+
+static bool run_again(void *context, const struct environment *environment, struct verdict *verdict,
+                      struct error *error)
 {
-    for (size_t i = 0; i < verdict->finding_count; i++)
-        finding_free(&verdict->findings[i]);
-    free(verdict->findings);
+    const struct job *job = context;
+    struct input varied;
     *verdict = (struct verdict){0};
+    bool done = input_vary(job->input, environment, &varied, error) &&
+                run(job->runner, &varied, RUN_AGAIN, verdict, error);
+    buffer_free(&varied.bytes);
+    return done;
+}
+
+bool runner_experiment(struct runner *runner, const struct input *input,
+                       struct experiment *experiment, struct verdict *verdict, struct error *error)
+{
+    struct environment own;
+    *verdict = (struct verdict){0};
+    if (!input_environment(input, &own, error))
+        return false;
+    bool done = run(runner, input, experiment_compares(experiment, &own) ? RUN_FIRST : RUN_ONCE,
+                    verdict, error);
+    experiment->subject = (struct subject){run_again, &(struct job){runner, input}};
+    experiment_observe(experiment, &own, verdict);
+    done = done && experiment_run(experiment, &own, verdict, error);
+    experiment->subject = (struct subject){0};
+    return done;
 }

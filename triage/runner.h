@@ -2,23 +2,28 @@
 #pragma once
 
 #include "core/process.h"
+#include "triage/experiment.h"
 #include "triage/firings.h"
 #include "triage/target.h"
 
+// With a target and nothing else, it is ready to run, and starts the process when it must.
 struct runner {
     const struct target *target;
+    bool wants_notes;
+    struct firings *firings; // if the caller sets it, the first run of each input is added
+
+    // If this is set, it is called several times a second while the runner waits, and false ends
+    // the run. Such a runner works in the background, and the target's output is dropped.
+    bool (*tend)(void *context, struct error *error);
+    void *context;
+
     char *folder; // temporary; it holds the channel
     struct channel channel;
     struct process process;
-    unsigned detectors;      // those that the target reads; 0 if it takes bytes, not cases
-    struct firings *firings; // if the caller sets it, each input is added
-};
-
-struct verdict {
-    struct finding *findings; // errors and warnings, host crashes too; `input` is not set
-    size_t finding_count;
-    size_t events; // how many were run: an error ends a case early
-    uint64_t launches;
+    unsigned detectors;   // those that the target reads; 0 if it takes bytes, not cases
+    struct verdict early; // the warnings and notes of the first start, for the first input
+    bool has_started;
+    double compile_seconds; // within inputs so far
 };
 
 // Returns once the target's kernels are compiled. Close the runner whatever the result.
@@ -29,7 +34,11 @@ void runner_close(struct runner *runner);
 // or the user interrupted. Free the verdict whatever the result.
 bool runner_run(struct runner *runner, const struct input *input, struct verdict *verdict,
                 struct error *error);
-void verdict_free(struct verdict *verdict);
+
+// The same, and then the experiment on that input, whose subject it sets. The verdict is that of
+// the first run.
+bool runner_experiment(struct runner *runner, const struct input *input,
+                       struct experiment *experiment, struct verdict *verdict, struct error *error);
 
 // The finding in a report, to free. A refusal is an error. `explained` is false for a death of
 // which the process said nothing, so that it may have been killed from outside.

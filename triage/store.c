@@ -139,6 +139,18 @@ static bool check_same_program(const struct store *store, const struct target *t
     return same;
 }
 
+static bool check_same_checks(const struct store *store, const struct target *target,
+                              struct error *error)
+{
+    struct buffer stored = {0}, given = {0};
+    checks_describe(store->target.checks, &stored);
+    checks_describe(target->checks, &given);
+    bool same = check_same(store, "checks", buffer_text(&stored), buffer_text(&given), error);
+    buffer_free(&stored);
+    buffer_free(&given);
+    return same;
+}
+
 bool store_claim(struct store *store, const char *folder, const struct target *target,
                  struct error *error)
 {
@@ -153,7 +165,8 @@ bool store_claim(struct store *store, const char *folder, const struct target *t
            check_same_program(store, target, error) &&
            check_same(store, "defects", store->target.defects, target->defects, error) &&
            check_same(store, "faults", store->target.inject, target->inject, error) &&
-           check_same(store, "conditions", store->target.conditions, target->conditions, error);
+           check_same(store, "conditions", store->target.conditions, target->conditions, error) &&
+           check_same_checks(store, target, error);
 }
 
 void store_close(struct store *store)
@@ -272,14 +285,18 @@ static bool read_bucket(const struct store *store, const char *folder, struct bu
         return false;
     if (!json)
         return true;
-    if (!finding_from_json(json_object_get(json, "finding"), &bucket.finding, error)) {
+    if (!finding_from_json(json_object_get(json, "finding"), &bucket.finding, error) ||
+        !proof_from_json(json_object_get(json, "proof"), &bucket.proof, error)) {
+        finding_free(&bucket.finding);
         json_decref(json);
         return fail_within(error, "%s/" BUCKET_FILE, folder);
     }
     bucket.count = json_get_count(json, "count");
+    bucket.trials = json_get_count(json, "trials");
     bucket.engine = text_or_unknown(json, "engine");
     bucket.found_at = text_or_unknown(json, "found_at");
     bucket.found_after = json_number_value(json_object_get(json, "found_after"));
+    bucket.promoted_after = bucket.found_after;
     json_decref(json);
 
     bool done = list_reproducers(folder, &bucket.sources, error);
@@ -332,12 +349,27 @@ static bool keep_reproducer(const char *folder, const char *path, const struct i
     return done;
 }
 
+// Each severity and each strength of proof has a folder, so that a reproducer shows what it claims.
+static char *bucket_folder(const char *worker_folder, const struct finding *finding,
+                           enum strength strength)
+{
+    static const char *const by_severity[SEVERITY_COUNT] = {"", ".warning", ".note"};
+    static const char *const by_strength[] = {
+        [PROVED_BY_MISMATCH] = ".mismatch", [PROVED_BY_FAULT] = ".fault"};
+    return text_format("%s/buckets/%s%s", worker_folder, signature_id(finding->signature).text,
+                       strength ? by_strength[strength] : by_severity[finding->severity]);
+}
+
+static void add_to_member(json_t *json, const char *key, uint64_t more)
+{
+    json_object_set_new(json, key, json_integer((json_int_t)(json_get_count(json, key) + more)));
+}
+
 bool store_add_crash(const char *worker_folder, const struct finding *finding,
                      const struct input *input, const char *engine, double seconds,
                      struct error *error)
 {
-    char *folder =
-        text_format("%s/buckets/%s", worker_folder, signature_id(finding->signature).text);
+    char *folder = bucket_folder(worker_folder, finding, UNPROVED);
     char *path = path_join(folder, store_case_name(input).text);
     json_t *json = NULL;
     bool smallest,
@@ -348,10 +380,44 @@ bool store_add_crash(const char *worker_folder, const struct finding *finding,
             json = first_sighting(engine, seconds);
         if (smallest || !json_object_get(json, "finding"))
             json_object_set_new(json, "finding", finding_to_json(finding));
-        json_object_set_new(json, "count",
-                            json_integer((json_int_t)json_get_count(json, "count") + 1));
+        add_to_member(json, "count", 1);
         done = write_document(folder, BUCKET_FILE, json_incref(json), error);
     }
+    json_decref(json);
+    free(path);
+    free(folder);
+    return done;
+}
+
+bool store_add_counts(const char *worker_folder, const struct finding *finding, uint64_t inputs,
+                      uint64_t trials, const char *engine, double seconds, struct error *error)
+{
+    char *folder = bucket_folder(worker_folder, finding, UNPROVED);
+    json_t *json = NULL;
+    bool done = file_make_folder(folder, error) && read_document(folder, BUCKET_FILE, &json, error);
+    if (done && !json) {
+        json = first_sighting(engine, seconds);
+        json_object_set_new(json, "finding", finding_to_json(finding));
+    }
+    add_to_member(json, "count", inputs);
+    add_to_member(json, "trials", trials);
+    done = done && write_document(folder, BUCKET_FILE, json, error);
+    free(folder);
+    return done;
+}
+
+bool store_add_proof(const char *worker_folder, const struct finding *finding,
+                     const struct proof *proof, const struct input *input, const char *engine,
+                     double seconds, struct error *error)
+{
+    char *folder = bucket_folder(worker_folder, finding, proof_strength(proof));
+    char *path = path_join(folder, store_case_name(input).text);
+    json_t *json = first_sighting(engine, seconds);
+    json_object_set_new(json, "finding", finding_to_json(finding));
+    json_object_set_new(json, "proof", proof_to_json(proof));
+    bool done = file_remove(folder, error) && file_make_folder(folder, error) &&
+                input_write(path, input, error) &&
+                write_document(folder, BUCKET_FILE, json_incref(json), error);
     json_decref(json);
     free(path);
     free(folder);

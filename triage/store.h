@@ -32,7 +32,7 @@ bool store_recognise(const char *folder);
 bool store_open(struct store *store, const char *folder, struct error *error);
 
 // Opens a campaign to run, and makes it if the folder is missing or empty. Refuses one that is
-// running, or was made for another target or program, other defects or other conditions.
+// running, or was made for another target or program, other defects, conditions or checks.
 bool store_claim(struct store *store, const char *folder, const struct target *target,
                  struct error *error);
 
@@ -61,8 +61,17 @@ struct case_name {
 };
 struct case_name store_case_name(const struct input *input);
 
-// Counts a crash in the worker's bucket for it, and keeps the input if it is among the smallest.
+// Counts a finding in the worker's bucket for it, and keeps the input if it is among the smallest.
 // An input that is kept already is not counted again. `seconds` is the campaign's clock.
 bool store_add_crash(const char *worker_folder, const struct finding *finding,
                      const struct input *input, const char *engine, double seconds,
                      struct error *error);
+
+// Counts inputs that showed a finding but were not kept; and runs of experiments on a warning.
+bool store_add_counts(const char *worker_folder, const struct finding *finding, uint64_t inputs,
+                      uint64_t trials, const char *engine, double seconds, struct error *error);
+
+// Keeps the proof of a warning, with the input in its environment. It replaces one of its strength.
+bool store_add_proof(const char *worker_folder, const struct finding *finding,
+                     const struct proof *proof, const struct input *input, const char *engine,
+                     double seconds, struct error *error);

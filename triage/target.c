@@ -1,5 +1,6 @@
 #include "triage/target.h"
 
+#include "core/control.h"
 #include "core/injection.h"
 #include "core/journal.h"
 #include "core/json.h"
@@ -88,6 +89,7 @@ bool target_choose(struct target *target, const char *name, const char *defects,
 {
     *target = (struct target){.name = find_name(name, error),
                               .defects = defects && *defects ? text_copy(defects) : NULL,
+                              .checks = USUAL_CHECKS,
                               .input_seconds = DEFAULT_INPUT_SECONDS};
     return target->name && (!conditions || (target->conditions = realpath(conditions, NULL)) ||
                             fail_errno(error, "%s: cannot open the conditions", conditions));
@@ -113,6 +115,7 @@ static char *absolute_program(const char *program, struct error *error)
 bool target_choose_program(struct target *target, const char *const *words, struct error *error)
 {
     *target = (struct target){.name = absolute_program(words[0], error),
+                              .checks = USUAL_CHECKS,
                               .input_seconds = DEFAULT_INPUT_SECONDS};
     if (!target->name)
         return false;
@@ -140,9 +143,10 @@ json_t *target_to_json(const struct target *target)
     json_t *program = target->program.count ? json_array() : json_null();
     for (size_t i = 0; i < target->program.count; i++)
         json_array_append_new(program, json_text(target->program.paths[i]));
-    return json_pack("{so so so so so}", "target", json_text(target->name), "program", program,
+    return json_pack("{so so so so so so}", "target", json_text(target->name), "program", program,
                      "defects", json_text(target->defects), "conditions",
-                     json_text(target->conditions), "inject", json_text(target->inject));
+                     json_text(target->conditions), "inject", json_text(target->inject), "checks",
+                     checks_to_json(target->checks));
 }
 
 struct target target_from_json(const json_t *json)
@@ -151,6 +155,10 @@ struct target target_from_json(const json_t *json)
                             .defects = text_copy(json_get_text(json, "defects")),
                             .conditions = text_copy(json_get_text(json, "conditions")),
                             .inject = text_copy(json_get_text(json, "inject"))};
+    // The first release did not record its checks.
+    const json_t *checks = json_object_get(json, "checks");
+    target.checks =
+        checks ? checks_from_json(checks) : CHECK_BIT(CHECK_BOUNDS) | CHECK_BIT(CHECK_HANG);
     const json_t *program = json_object_get(json, "program");
     for (size_t i = 0; json_is_string(json_array_get(program, i)); i++)
         path_list_add(&target.program, "%s", json_string_value(json_array_get(program, i)));
@@ -193,7 +201,10 @@ bool target_environment(const struct target *target, const char *channel_folder,
     program_preload(changes, INJECTOR_LIBRARY);
     if (target->program.count)
         program_preload(changes, "quench-program.so");
+    struct buffer checks = {0};
+    checks_describe(target->checks, &checks);
     const char *const settings[][2] = {
+        {CHECKS_VARIABLE, buffer_text(&checks)},
         {CHANNEL_VARIABLE, channel_folder},
         {TARGET_VARIABLE, bundled ? bundled : target->name},
         {DEFECTS_VARIABLE, target->defects},
@@ -210,6 +221,7 @@ bool target_environment(const struct target *target, const char *channel_folder,
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         path_list_add(changes, "%s%s%s", settings[i][0], settings[i][1] ? "=" : "",
                       settings[i][1] ? settings[i][1] : "");
+    buffer_free(&checks);
     free(bundled);
     return true;
 }
@@ -227,6 +239,7 @@ static uint64_t resident_bytes(int process)
 void target_watch(const struct target *target, struct channel *channel)
 {
     struct channel_state *state = channel->state;
+    bool compiling = state->compilations > 0; // first, since `started` moves on before this falls
     double started = state->started, seconds = monotonic_seconds() - started;
     int process = state->process;
     if (started == 0 || process <= 1)
@@ -236,7 +249,7 @@ void target_watch(const struct target *target, struct channel *channel)
             kill(process, SIGKILL);
         return;
     }
-    bool slow = seconds > target->input_seconds;
+    bool slow = !compiling && seconds > target->input_seconds;
     if ((slow || resident_bytes(process) > MEMORY_LIMIT) && state->started == started) {
         state->overrun = slow ? OVERRUN_TIME : OVERRUN_MEMORY;
         kill(process, SIGABRT);
@@ -261,21 +274,10 @@ bool target_fail_unchecked(const struct target *target, struct error *error)
             : ". Give an input that reaches one, and build with -cudart shared");
 }
 
-static void append_word(struct buffer *command, const char *word)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@";
-    const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
-    buffer_print(command, "%s%s", command->size ? " " : "", quote);
-    for (; *word; word++)
-        buffer_print(command, *word == '\'' ? "'\\%c'" : "%c", *word);
-    buffer_print(command, "%s", quote);
-}
-
 static void append_program(struct buffer *command, const struct target *target)
 {
     for (size_t i = 0; i < target->program.count; i++)
-        append_word(command, target->program.paths[i]);
+        buffer_add_word(command, target->program.paths[i]);
 }
 
 char *target_program_text(const struct target *target)
@@ -288,26 +290,30 @@ char *target_program_text(const struct target *target)
 char *target_replay_command(const struct target *target, const char *input)
 {
     struct buffer command = {0};
-    append_word(&command, program_invocation_name);
-    append_word(&command, "replay");
+    buffer_add_word(&command, program_invocation_name);
+    buffer_add_word(&command, "replay");
     if (!target->program.count)
-        append_word(&command, target->name);
+        buffer_add_word(&command, target->name);
     if (target->defects) {
-        append_word(&command, "--defects");
-        append_word(&command, target->defects);
+        buffer_add_word(&command, "--defects");
+        buffer_add_word(&command, target->defects);
     }
     if (target->conditions) {
-        append_word(&command, "--conditions");
-        append_word(&command, target->conditions);
+        buffer_add_word(&command, "--conditions");
+        buffer_add_word(&command, target->conditions);
+    }
+    if (target->checks != USUAL_CHECKS) {
+        buffer_print(&command, " --check ");
+        checks_describe(target->checks, &command);
     }
     if (target->inject) {
-        append_word(&command, "--inject");
-        append_word(&command, target->inject);
+        buffer_add_word(&command, "--inject");
+        buffer_add_word(&command, target->inject);
     }
     char *path = text_format("%s%s", *input == '-' ? "./" : "", input);
-    append_word(&command, path);
+    buffer_add_word(&command, path);
     if (target->program.count)
-        append_word(&command, "--");
+        buffer_add_word(&command, "--");
     append_program(&command, target);
     free(path);
     return buffer_take_text(&command);

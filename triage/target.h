@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/channel.h"
+#include "core/checks.h"
 #include "core/file.h"
 
 // Hangs on the device are the step budget's job. This limit is for the host, and only has to be
@@ -18,6 +19,7 @@ struct target {
     char *defects;            // or NULL
     char *conditions;         // an absolute path, or NULL
     char *inject;             // words for environment_inject, which every input gets; or NULL
+    check_set checks;
     double input_seconds;
 };
 
@@ -32,8 +34,8 @@ bool target_is_bundled(const struct target *target);
 // Appends their names.
 bool target_list_bundled(struct path_list *names, struct error *error);
 
-// The members `target`, `program`, `defects`, `conditions` and `inject`. Without the first, `name`
-// is NULL.
+// The members `target`, `program`, `defects`, `conditions`, `inject` and `checks`. Without the
+// first, `name` is NULL.
 json_t *target_to_json(const struct target *target);
 struct target target_from_json(const json_t *json);
 

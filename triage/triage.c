@@ -21,9 +21,13 @@ static bool add_campaign(struct triage *triage, const char *path, struct error *
     bool done = store_open(&store, path, error) && store_read_buckets(&store, &found, error);
     struct progress progress;
     done = done && store_read_progress(&store, &progress, error);
-    if (done && !found.count && !progress.kernel_launches)
+    bool any = false;
+    for (size_t i = 0; i < found.count; i++)
+        any |= found.buckets[i].finding.severity != SEVERITY_NOTE;
+    triage->unchecked |= ~store.target.checks;
+    if (done && !any && !progress.kernel_launches)
         pass_over(triage, path, "no kernel has run in this campaign");
-    else if (done && !found.count)
+    else if (done && !any)
         path_list_add(&triage->unmatched, "%s", path);
     for (size_t i = 0; i < found.count; i++)
         bucket_list_add(&triage->buckets, &found.buckets[i]);
@@ -68,8 +72,8 @@ json_t *triage_to_json(const struct triage *triage)
     json_t *unmatched = json_array();
     for (size_t i = 0; i < triage->unmatched.count; i++)
         json_array_append_new(unmatched, json_text(triage->unmatched.paths[i]));
-    return json_pack("{soso}", "buckets", bucket_list_to_json(&triage->buckets), "unmatched",
-                     unmatched);
+    return json_pack("{sososo}", "buckets", bucket_list_to_json(&triage->buckets), "unmatched",
+                     unmatched, "checks", checks_to_json(~triage->unchecked));
 }
 
 void triage_free(struct triage *triage)

@@ -8,6 +8,7 @@ struct triage {
     struct bucket_list buckets;
     struct path_list unmatched; // campaigns that found nothing
     struct path_list folders;   // the real paths of those read, so that none counts twice
+    check_set unchecked;        // those that any of the campaigns did not make
     size_t passed_over;         // what may hide a crash; each is named on standard error
 };
 

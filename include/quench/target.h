@@ -48,6 +48,30 @@ struct quench_defect {
 // For `quench defects`, which does not open the target. Counts from 0; NULL after the last.
 const struct quench_defect *quench_target_defect(size_t index);
 
+// Two numbers of a column agree if they differ by at most `absolute`, plus `relative` times the
+// larger magnitude. NaN agrees with NaN alone.
+struct quench_column {
+    const char *name;
+    double absolute, relative;
+};
+
+// Later versions add members at the end only. Both functions copy what they are given.
+struct quench_results {
+    // Opens the table of a stage, with 1 to 32 columns. Up to `stray_share` of its rows may have no
+    // match in another run, as when rounding carries an item across a cut.
+    void (*stage)(const char *name, const struct quench_column *columns, size_t column_count,
+                  double stray_share);
+
+    // Adds a row to it, with a number for each column. Rows may come in any order: Quench sorts
+    // them from the first column on, so start with those that identify a row exactly.
+    void (*row)(const double *values);
+};
+
+// Lists the canonical result of the last event or input, stage by stage, earliest first. It must
+// not depend on the schedule, or on what fresh memory holds. Quench asks for it only when it
+// compares two runs, and never after a fault.
+void quench_target_results(const struct quench_results *results);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct target target = {.name = "hcal", .defects = "it's on"};
+static const struct target target = {.name = "hcal", .defects = "it's on", .checks = USUAL_CHECKS};
 
 static const char *make_campaign(const char *name)
 {

@@ -1,5 +1,6 @@
 #include "vgpu/checks/report.h"
 
+#include "core/backlog.h"
 #include "core/journal.h"
 #include "core/json.h"
 #include "core/signature.h"
@@ -203,6 +204,14 @@ void report_host_fault(enum finding_kind kind, const char *culprit, const char *
     va_start(list, format);
     deliver_worded((struct finding){.kind = kind, .kernel = (char *)culprit}, format, list);
     va_end(list);
+}
+
+void report_compiling(bool begins)
+{
+    if (!report_listener)
+        backlog_add_compilations(begins ? 1 : -1);
+    else if (report_listener->compiling)
+        report_listener->compiling(begins);
 }
 
 void report_refusal(const char *what)

@@ -56,6 +56,9 @@ _Noreturn void report_assertion(const struct thread *thread, uint32_t site,
 void report_host_fault(enum finding_kind kind, const char *culprit, const char *format, ...)
     PRINTF_LIKE(3);
 
+// Around the compilation of a kernel, whose time must not count against the program.
+void report_compiling(bool begins);
+
 // Something that the virtual GPU cannot do. Each is told once.
 void report_refusal(const char *what);
 

@@ -59,7 +59,8 @@ static inline void device_fail(enum finding_kind kind)
 // 0 under the plain schedule, else a random number below `limit`.
 static inline uint32_t device_choose(uint32_t limit)
 {
-    return device.environment.schedule_seed ? random_below(&device.random, limit) : 0;
+    return schedule_shuffles(device.environment.schedule_seed) ? random_below(&device.random, limit)
+                                                               : 0;
 }
 
 // What fresh memory holds.

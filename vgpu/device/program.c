@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/signature.h"
 #include "core/text.h"
+#include "vgpu/checks/report.h"
 #include "vgpu/codegen/cache.h"
 #include "vgpu/device/device.h"
 #include "vgpu/device/services.h"
@@ -165,7 +166,9 @@ bool kernel_load(struct kernel *kernel)
 {
     struct compilation compilation;
     while (plan(kernel, &compilation)) {
+        report_compiling(true);
         cache_obtain(&compilation, 1, device.call_unlocked);
+        report_compiling(false);
         attach(kernel, &compilation);
     }
     return !kernel->refusal;

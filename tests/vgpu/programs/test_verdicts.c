@@ -25,7 +25,7 @@ static void assert_reported(const char *key, const char *expected)
 
 static void a_clean_result_says_how_each_kernel_was_built(void **state)
 {
-    assert_string_equal(
+    assert_contains(
         assert_status(QUENCH("run", "--json", REPORT, "--", TINY, "seven", "eight"), 0).errors,
         "quench: checked store (2 launches)\nquench: nothing found\n");
     assert_reported("kernels", "{\"kernel\":\"store\",\"declaration\":\"void store<8>(int)\","

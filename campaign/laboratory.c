@@ -1,0 +1,156 @@
+#include "campaign/laboratory.h"
+
+#include "campaign/display.h"
+#include "core/random.h"
+#include "triage/inputs.h"
+
+#define ENGINE_NAME "experiment"
+
+// Whether a race can do harm depends more on the input than on the seed, so each input gets few.
+#define SCHEDULES_PER_INPUT 6
+
+// The share of one core's time; and the share for a warning that has come through many runs.
+#define SHARE 0.25
+#define VETERAN_SHARE 0.05
+#define VETERAN_TRIALS 5000
+
+void laboratory_open(struct laboratory *laboratory, struct ledger *ledger,
+                     bool (*tend)(void *context, struct error *error), void *context)
+{
+    *laboratory = (struct laboratory){
+        .account = {.ledger = ledger},
+        .runner = {.target = ledger->settings->target, .tend = tend, .context = context}};
+}
+
+void laboratory_close(struct laboratory *laboratory)
+{
+    runner_close(&laboratory->runner);
+    account_close(&laboratory->account);
+}
+
+static bool can_afford(const struct laboratory *laboratory, double share)
+{
+    return (monotonic_seconds() - laboratory->ended + laboratory->cost) * share >= laboratory->cost;
+}
+
+// The least tried of those with an input.
+static struct suspect *choose_suspect(const struct ledger *ledger)
+{
+    struct suspect *chosen = NULL;
+    for (size_t i = 0; i < ledger->suspect_count; i++) {
+        struct suspect *suspect = &ledger->suspects[i];
+        if (suspect->is_open && suspect->candidate && (!chosen || suspect->trials < chosen->trials))
+            chosen = suspect;
+    }
+    return chosen;
+}
+
+static bool has_open_suspect(const struct ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->suspect_count; i++)
+        if (ledger->suspects[i].is_open)
+            return true;
+    return false;
+}
+
+static bool keep_proof(struct account *account, struct suspect *suspect,
+                       const struct observation *observation, const struct input *input,
+                       struct error *error)
+{
+    const struct proof *proof = &observation->proof;
+    if (proof_strength(proof) <= suspect->strength)
+        return true;
+    double seconds = ledger_seconds(account->ledger);
+    suspect->strength = proof_strength(proof);
+    suspect->is_open &= suspect->strength != PROVED_BY_FAULT;
+    if (policy_shows(account->ledger->settings->policy, &observation->finding))
+        display_line("[%s] promoted to an error: %s\n    since it leads to %s",
+                     clock_text(seconds).text, observation->finding.signature,
+                     proof->failure.signature);
+    return store_add_proof(account->folder, &observation->finding, proof, input, account->engine,
+                           seconds, error);
+}
+
+// What the input shows in its own environment, the engine has reported.
+static bool keep(struct account *account, const struct observation *observation,
+                 const struct input *original, struct error *error)
+{
+    if (!observation->varied)
+        return true;
+    bool promoted = proof_strength(&observation->proof);
+    struct finding seen = observation->finding;
+    seen.severity = promoted ? SEVERITY_WARNING : seen.severity;
+    struct input input;
+    bool done = input_vary(original, &observation->environment, &input, error) &&
+                (ledger_find_suspect(account->ledger, &seen) ||
+                 account_add_finding(account, &seen, &input, error)) &&
+                (!promoted || keep_proof(account, ledger_find_suspect(account->ledger, &seen),
+                                         observation, &input, error));
+    buffer_free(&input.bytes);
+    return done;
+}
+
+static bool record(struct laboratory *laboratory, const struct experiment *experiment,
+                   const struct input *input, struct error *error)
+{
+    struct account *account = &laboratory->account;
+    if (experiment->erratic && !laboratory->warned)
+        display_line("quench: an input ended differently in two runs in one environment; what "
+                     "does not repeat proves nothing");
+    laboratory->warned |= experiment->erratic;
+    for (size_t i = 0; i < experiment->observation_count; i++)
+        if (!keep(account, &experiment->observations[i], input, error))
+            return false;
+    account->progress.executions += 1 + experiment->runs;
+    if (experiment->aim)
+        ledger_find_suspect(account->ledger, experiment->aim)->trials += experiment->runs;
+    return account_save(account, 0, error) &&
+           (!experiment->aim ||
+            store_add_counts(account->folder, experiment->aim, 0, experiment->runs, account->engine,
+                             ledger_seconds(account->ledger), error));
+}
+
+// Takes the input over. The workers go on meanwhile, and may add to the ledger.
+static bool conduct(struct laboratory *laboratory, struct input *input, const struct finding *aim,
+                    struct error *error)
+{
+    struct account *account = &laboratory->account;
+    const struct campaign_settings *settings = account->ledger->settings;
+    double start = monotonic_seconds(), compiled = laboratory->runner.compile_seconds;
+    bool done = account->folder ||
+                account_open(account, account->ledger, "experiments", ENGINE_NAME, error);
+    if (done) {
+        struct random random = {settings->seed + account->progress.executions};
+        struct experiment experiment = {.policy = settings->policy,
+                                        .schedules = SCHEDULES_PER_INPUT,
+                                        .seed = random_next(&random),
+                                        .aim = aim};
+        struct verdict verdict;
+        done = runner_experiment(&laboratory->runner, input, &experiment, &verdict, error);
+        done = record(laboratory, &experiment, input, done ? error : &(struct error){0}) && done;
+        experiment_clear(&experiment);
+        verdict_free(&verdict);
+    }
+    ledger_free_input(input);
+    laboratory->ended = monotonic_seconds();
+    laboratory->cost = laboratory->ended - start - (laboratory->runner.compile_seconds - compiled);
+    return done;
+}
+
+bool laboratory_work(struct laboratory *laboratory, struct error *error)
+{
+    struct ledger *ledger = laboratory->account.ledger;
+    if (!can_afford(laboratory, SHARE))
+        return true;
+    struct suspect *suspect = choose_suspect(ledger);
+    if (ledger->failure_count && has_open_suspect(ledger) && (!suspect || suspect->trials))
+        return conduct(laboratory, ledger->failures[--ledger->failure_count], NULL, error);
+    if (!suspect || (suspect->trials >= VETERAN_TRIALS && !can_afford(laboratory, VETERAN_SHARE)))
+        return true;
+    struct finding aim = finding_copy(&suspect->finding);
+    struct input *input = suspect->candidate;
+    suspect->candidate = NULL;
+    bool done = conduct(laboratory, input, &aim, error);
+    finding_free(&aim);
+    return done;
+}

@@ -1,0 +1,21 @@
+// A campaign's experiments (triage/experiment.h) on its warnings, within a share of its time.
+#pragma once
+
+#include "campaign/ledger.h"
+#include "triage/runner.h"
+
+struct laboratory {
+    struct account account;
+    struct runner runner;
+    double ended, cost; // of the last experiment; by monotonic_seconds, and in seconds
+    bool warned;        // of a target that does not repeat itself
+};
+
+// `tend` is as in triage/runner.h. Nothing is started or written before the first experiment.
+void laboratory_open(struct laboratory *laboratory, struct ledger *ledger,
+                     bool (*tend)(void *context, struct error *error), void *context);
+void laboratory_close(struct laboratory *laboratory);
+
+// Makes one experiment, if an input waits for it and the share allows. What it has found is kept
+// even if it is cut short.
+bool laboratory_work(struct laboratory *laboratory, struct error *error);

@@ -1,0 +1,67 @@
+#include "targets/results.h"
+
+#include "core/file.h"
+#include "core/result.h"
+#include "targets/flight.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct result result;
+static bool has_stage;
+
+static _Noreturn void refuse(const char *misuse)
+{
+    struct error error;
+    fail(&error, "quench_target_results: %s", misuse);
+    flight_give_up(&error);
+}
+
+static void add_stage(const char *name, const struct quench_column *columns, size_t column_count,
+                      double stray_share)
+{
+    _Static_assert(RESULT_MAX_COLUMNS == 32, "the public header states it");
+    if (!name || !columns || !column_count || column_count > RESULT_MAX_COLUMNS)
+        refuse("a stage needs a name, and from 1 to 32 columns");
+    struct result_stage stage = {.stray_share = stray_share, .column_count = column_count};
+    snprintf(stage.name, sizeof stage.name, "%s", name);
+    memcpy(stage.event, flight.state->event, sizeof stage.event);
+    for (size_t i = 0; i < column_count; i++) {
+        struct result_column *column = &stage.columns[i];
+        if (!columns[i].name || !(columns[i].absolute >= 0 && columns[i].relative >= 0))
+            refuse("a column needs a name, and tolerances of 0 or more");
+        snprintf(column->name, sizeof column->name, "%s", columns[i].name);
+        column->absolute = columns[i].absolute;
+        column->relative = columns[i].relative;
+    }
+    result_add_stage(&result, &stage);
+    has_stage = true;
+}
+
+static void add_row(const double *values)
+{
+    if (!has_stage)
+        refuse("a row comes before any stage");
+    result_add_row(&result, values);
+}
+
+void results_collect(const struct library *library)
+{
+    if (!library->results || !flight.state->wants_result || flight.outcome > OUTCOME_WARNING)
+        return;
+    has_stage = false;
+    library->results(&(struct quench_results){add_stage, add_row});
+    flight_drain();
+}
+
+void results_send(void)
+{
+    if (!result.bytes.size)
+        return;
+    struct error error;
+    char *path = path_join(flight.channel->folder, CHANNEL_RESULT);
+    if (!file_write(path, result.bytes.bytes, result.bytes.size, &error))
+        flight_give_up(&error);
+    free(path);
+    result_free(&result);
+}
