@@ -1,6 +1,7 @@
 // Gathers the buckets of campaigns.
 #pragma once
 
+#include "core/checks.h"
 #include "triage/bucket.h"
 
 // {0} is empty.
