@@ -1,2 +1,3 @@
 quench_tests(campaign target_fixtures)
 add_dependencies(campaign_bytes mishaps mishaps_plain)
+add_dependencies(campaign_promotion suspects suspects_plain)

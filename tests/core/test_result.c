@@ -10,7 +10,8 @@ struct row {
     double key, value;
 };
 
-#define ROWS(...) (struct row[]){__VA_ARGS__}, sizeof((struct row[]){__VA_ARGS__}) / sizeof(struct row)
+#define ROWS(...) \
+    (struct row[]){__VA_ARGS__}, sizeof((struct row[]){__VA_ARGS__}) / sizeof(struct row)
 
 static void add_stage(struct result *result, const char *name, double stray_share,
                       const struct row *rows, size_t count)

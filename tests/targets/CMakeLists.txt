@@ -7,6 +7,12 @@ target_compile_definitions(mishaps_plain PRIVATE PLAIN)
 target_compile_options(mishaps_plain PRIVATE -Xcompiler=-g0)
 set_target_properties(mishaps_plain PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 
+quench_add_target(suspects suspects.cu)
+set_target_properties(suspects PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(suspects_plain suspects.cu)
+target_compile_definitions(suspects_plain PRIVATE PLAIN)
+set_target_properties(suspects_plain PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+
 # For every test that runs a target: linking it also builds the command and the targets.
 add_library(target_fixtures STATIC fixtures.c)
 target_link_libraries(target_fixtures PUBLIC test_support corpus_checked)

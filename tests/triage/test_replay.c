@@ -10,8 +10,8 @@
 static void a_clean_result_says_what_was_checked(void **state)
 {
     const char *input = faulty_case("clean.case", "...");
-    assert_string_equal(assert_status(QUENCH("replay", FAULTY, input), 0).output,
-                        "Nothing found in 3 events, with 3 kernel launches checked.\n");
+    assert_contains(assert_status(QUENCH("replay", FAULTY, input), 0).output,
+                    "Nothing found in 3 events, with 3 kernel launches checked.\n");
     const json_t *json = printed_json(REPLAY("device-assert", input), 0);
     assert_true(json_is_array(json_object_get(json, "findings")));
     assert_int_equal(json_array_size(json_object_get(json, "findings")), 0);

@@ -143,7 +143,7 @@ __attribute__((constructor)) static void load(void)
     count_devices();
     read_checks();
     device.random.state = device.environment.schedule_seed;
-    device.preempt = device.environment.schedule_seed != 0;
+    device.preempt = schedule_shuffles(device.environment.schedule_seed);
     device.call_unlocked = lock_call_without;
     device.count_lone_kernels = scheduler_count_lone_kernels;
     feedback_attach();

@@ -172,7 +172,7 @@ static cudaStream_t choose_stream(void)
         ready++;
         oldest = oldest && oldest->first->ticket < stream->first->ticket ? oldest : stream;
     }
-    if (!ready || (!device.environment.schedule_seed && !oldest->first->begun))
+    if (!ready || (!schedule_shuffles(device.environment.schedule_seed) && !oldest->first->begun))
         return oldest;
     uint64_t choice = (turn++ + device_choose(ready)) % ready;
     cudaStream_t stream = &streams;

@@ -129,18 +129,19 @@ void block_start(struct resident *resident, uint64_t number)
     resident->steps = resident->block.clock = 0;
     resident->suspect = (struct suspect){0};
     resident->held_warps = 0;
-    resident->hold_odds = resident->kernel->options.held_place ? 1U << 2 * device_choose(3) : 0;
+    resident->hold_odds =
+        resident->kernel->options.held_place ? 1U << 2 * random_below(&device.random, 3) : 0;
 }
 
 // Each block draws its odds: holding all lanes lines them up, and holding few lets the rest get
 // far.
 static void hold_by_lot(struct resident *resident, uint32_t index, uint32_t lane)
 {
-    if (device_choose(resident->hold_odds))
+    if (random_below(&device.random, resident->hold_odds))
         return;
     if (!resident->held_warps) {
         resident->hold_ends = resident->steps + HOLD_STEPS;
-        resident->patience = device_choose(MAX_PATIENCE + 1);
+        resident->patience = random_below(&device.random, MAX_PATIENCE + 1);
     }
     resident->held_warps |= 1U << index;
     resident->warps[index].held |= 1U << lane;
