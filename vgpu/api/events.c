@@ -1,6 +1,7 @@
 // The calls on events.
 #include "vgpu/api/capture.h"
 #include "vgpu/api/handles.h"
+#include "vgpu/checks/pooling.h"
 
 #include <stdlib.h>
 
@@ -24,6 +25,7 @@ static cudaError_t create(cudaEvent_t *event, unsigned flags)
     unsigned known = cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess;
     if (flags & ~known || (flags & cudaEventInterprocess && !(flags & cudaEventDisableTiming)))
         return cudaErrorInvalidValue;
+    pooling_see_event();
     struct CUevent_st fresh = {.device = current_device,
                                .era = eras[current_device],
                                .flags = flags,

@@ -1,6 +1,7 @@
 // The calls that allocate, register and free memory, and that ask about it.
 #include "vgpu/api/capture.h"
 
+#include "vgpu/checks/pooling.h"
 #include "vgpu/checks/report.h"
 
 #include <inttypes.h>
@@ -19,6 +20,7 @@ static cudaError_t allocate(void **pointer, size_t size, enum memory_kind kind, 
     if (!allocation)
         return cudaErrorMemoryAllocation;
     allocation->flags = flags;
+    pooling_see_allocation(allocation->start);
     *pointer = (void *)allocation->start;
     return cudaSuccess;
 }

@@ -18,7 +18,7 @@
 #define BINNED_ALLOCATIONS 4
 #define WIDEST_BIN 8
 
-enum sign { SIGN_ARGUMENTS, SIGN_COPIES, SIGN_BINS, SIGN_COUNT };
+enum sign { SIGN_ARGUMENTS, SIGN_COPIES, SIGN_BINS, SIGN_EVENTS, SIGN_COUNT };
 
 // The copies of an allocation that differ in both place and length.
 static struct usage {
@@ -26,6 +26,12 @@ static struct usage {
     size_t count;
     uint64_t starts[SEPARATE_COPIES], sizes[SEPARATE_COPIES];
 } usages[256];
+
+// A caching allocator gives each new block an event, to learn when it may hand it out again.
+static struct {
+    uint64_t latest; // allocation, unless work or an event has come since
+    uint64_t first, count, bins;
+} guarded;
 
 static bool told[SIGN_COUNT];
 
@@ -50,6 +56,26 @@ static const struct allocation *find_unparted(uint64_t address)
                                                                                             : NULL;
 }
 
+static bool is_power_of_two(uint64_t number)
+{
+    return !(number & (number - 1));
+}
+
+void pooling_see_allocation(uint64_t address)
+{
+    guarded.latest = address;
+}
+
+void pooling_see_event(void)
+{
+    const struct allocation *allocation = find_unparted(guarded.latest);
+    if (allocation && is_power_of_two(allocation->size)) {
+        guarded.first = guarded.count++ ? guarded.first : allocation->start;
+        guarded.bins |= allocation->size;
+    }
+    guarded.latest = 0;
+}
+
 static uint64_t word_at(const uint8_t *bytes, size_t index)
 {
     uint64_t word;
@@ -59,7 +85,14 @@ static uint64_t word_at(const uint8_t *bytes, size_t index)
 
 void pooling_see_launch(const char *kernel, const uint8_t *parameters, size_t size)
 {
-    for (size_t i = 0; !report_listener && !told[SIGN_ARGUMENTS] && i < size / 8; i++) {
+    guarded.latest = 0;
+    if (report_listener)
+        return;
+    // By now the allocator would have named a piece of its first block.
+    if (guarded.count >= BINNED_ALLOCATIONS && !is_power_of_two(guarded.bins) &&
+        find_unparted(guarded.first))
+        tell(SIGN_EVENTS, "allocations are a power of two in size, and each gets an event");
+    for (size_t i = 0; !told[SIGN_ARGUMENTS] && i < size / 8; i++) {
         uint64_t address = word_at(parameters, i);
         const struct allocation *allocation = find_unparted(address);
         for (size_t j = 0; allocation && j < size / 8; j++) {
@@ -69,11 +102,6 @@ void pooling_see_launch(const char *kernel, const uint8_t *parameters, size_t si
                      memory_describe(allocation).text);
         }
     }
-}
-
-static bool is_power_of_two(uint64_t number)
-{
-    return !(number & (number - 1));
 }
 
 static void see_first_transfer(const struct allocation *allocation, uint64_t address, uint64_t size)

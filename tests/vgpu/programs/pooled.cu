@@ -9,6 +9,7 @@
 static struct {
     std::multimap<size_t, void *> spare;
     std::map<void *, size_t> sizes;
+    bool has_events;
 
     void *allocate(size_t bytes, cudaStream_t)
     {
@@ -19,6 +20,9 @@ static struct {
         if (auto found = spare.extract(bin))
             return found.mapped();
         cudaMalloc(&block, bin);
+        cudaEvent_t ready;
+        if (has_events)
+            cudaEventCreate(&ready);
         sizes[block] = bin;
         return block;
     }
@@ -130,7 +134,13 @@ int main(int, char **words)
         upload(from_arena);
     } else if (is("bins")) {
         upload([](size_t size) { return cache.allocate(size, 0); });
+    } else if (is("events")) {
+        cache.has_events = true;
+        for (size_t size = 400; size < 4000; size *= 2)
+            place<<<1, 1>>>(static_cast<float *>(cache.allocate(size, 0)),
+                            static_cast<float *>(exactly(4)));
     } else {
+        cache.has_events = true;
         upload(exactly);
         upload([](size_t size) { return allocate_device(size, 0); });
         in_chunks();

@@ -66,7 +66,8 @@ static void pooling_without_names_is_pointed_out(void **state)
 {
     assert_hint(POOLED("columns"), "place takes several pointers into allocation 1");
     assert_hint(POOLED("arena"), "copies of different lengths");
-    assert_hint(POOLED("bins"), "a power of two");
+    assert_hint(POOLED("bins"), "larger than their copies");
+    assert_hint(POOLED("events"), "each gets an event");
     assert_hint(POOLED("plain"), NULL);
 }
 
