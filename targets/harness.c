@@ -54,6 +54,12 @@ static void begin(const uint8_t *bytes, size_t size, const struct environment *e
         library.shrink(flight.state->environment.capacity_shift);
 }
 
+// Damage may lie in what the target keeps for good, so no other input runs in this process.
+static bool is_damaged(void)
+{
+    return environment_is_damaged(&flight.state->environment, flight.state->fired);
+}
+
 // The reset does not wait for the next input, whose coverage would then depend on this one.
 static void end(void)
 {
@@ -61,6 +67,8 @@ static void end(void)
     results_send();
     if (library.reset)
         library.reset();
+    if (is_damaged())
+        flight.state->faulted = true;
     flight_end();
 }
 
@@ -110,7 +118,7 @@ static bool run_bytes(const uint8_t *bytes, size_t size, struct environment envi
 
 bool harness_is_spent(void)
 {
-    return flight.outcome > OUTCOME_WARNING && !library.reset;
+    return (flight.outcome > OUTCOME_WARNING && !library.reset) || is_damaged();
 }
 
 bool harness_fuzz(const uint8_t *bytes, size_t size)

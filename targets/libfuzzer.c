@@ -2,6 +2,7 @@
 #include "injectors/payload/mutator.h"
 #include "targets/harness.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned seed);
@@ -34,6 +35,7 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_
                                           .max_size = capacity,
                                           .seed = seed,
                                           .detectors = library->detectors,
+                                          .keeps_faults = getenv(INJECT_VARIABLE),
                                           .mutate_bytes = LLVMFuzzerMutate},
                 &output);
     memcpy(result, output.bytes, output.size);

@@ -3,12 +3,14 @@
 #include "core/memory.h"
 #include "corpus/fed.h"
 #include "injectors/payload/any_fed.h"
+#include "injectors/payload/faults.h"
 #include "injectors/payload/whole_case.h"
 
 #define MAX_STACK 4            // mutations in one run; short stacks are the most common
 #define MAX_ATTEMPTS 32        // including those that found nothing to work on
-#define WHOLE_CASE_CHANCE 0.08 // that a mutation is of the events or the environment
-#define DONOR_CHANCE 0.4       // that an offered donor is worth its decoding
+#define WHOLE_CASE_CHANCE 0.11 // that a mutation is of the events or the environment
+#define FAULT_CHANCE 0.5 // that a case with faults has them mutated first, and mostly loses one
+#define DONOR_CHANCE 0.4 // that an offered donor is worth its decoding
 
 static const struct mutation *pick_mutation(struct random *random, unsigned detectors)
 {
@@ -46,10 +48,11 @@ static void wrap_bytes(const struct mutator_request *request, struct random *ran
     fed_end(&fed->block);
 }
 
-static bool mutate_once(struct fuzz_case *input, struct mutation_context *context)
+static bool mutate_once(struct fuzz_case *input, bool keeps_faults,
+                        struct mutation_context *context)
 {
     if (random_chance(context->random, WHOLE_CASE_CHANCE))
-        return mutate_whole_case(input, context->donor, context->random);
+        return mutate_whole_case(input, context->donor, keeps_faults, context->random);
     context->event = &input->events[random_below(context->random, input->event_count)];
     return pick_mutation(context->random, context->detectors)->apply(context);
 }
@@ -98,9 +101,12 @@ void mutator_run(const struct mutator_request *request, struct buffer *output)
         decode(request->donor, request->donor_size, request->detectors, &donor))
         context.donor = &donor.events[random_below(&random, donor.event_count)];
 
+    if (input.environment.fault_count && !request->keeps_faults &&
+        random_chance(&random, FAULT_CHANCE))
+        mutate_faults(&input.environment, &random);
     uint32_t wanted = random_magnitude(&random, MAX_STACK);
     for (int attempt = 0; wanted && attempt < MAX_ATTEMPTS; attempt++)
-        wanted -= mutate_once(&input, &context);
+        wanted -= mutate_once(&input, request->keeps_faults, &context);
 
     encode_within(&input, request->max_size, &random, output);
     case_free(&donor);

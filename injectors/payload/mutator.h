@@ -15,6 +15,7 @@ struct mutator_request {
     uint64_t seed;
     unsigned detectors; // enum detector_set; unless it is FOR_ALL, all other FEDs are dropped
     size_t (*mutate_bytes)(uint8_t *bytes, size_t size, size_t capacity); // or NULL
+    bool keeps_faults; // and capacities, as they are
 };
 
 // Replaces the content of `output`. Equal requests give equal bytes, if `mutate_bytes` does. The

@@ -1,11 +1,13 @@
 #include "injectors/payload/whole_case.h"
 
 #include "core/memory.h"
+#include "injectors/payload/faults.h"
 
 struct case_context {
     struct fuzz_case *input;
     const struct event *donor;
     struct random *random;
+    bool keeps_faults;
 };
 
 static struct event *pick_event(const struct case_context *context)
@@ -74,14 +76,28 @@ static bool change_fusing(const struct case_context *context)
     return true;
 }
 
+static bool change_faults(const struct case_context *context)
+{
+    return !context->keeps_faults && mutate_faults(&context->input->environment, context->random);
+}
+
+static bool change_capacities(const struct case_context *context)
+{
+    return !context->keeps_faults &&
+           mutate_capacities(&context->input->environment, context->random);
+}
+
 // A row stands here as many times as it weighs.
 static bool (*const mutations[])(const struct case_context *context) = {
-    add_event,       splice_event,    drop_event,      drop_event,  drop_event,  drop_event,
-    change_schedule, change_schedule, change_schedule, change_fill, change_fill, change_fusing,
+    add_event,         splice_event,      drop_event,      drop_event,      drop_event,
+    drop_event,        change_schedule,   change_schedule, change_schedule, change_fill,
+    change_fill,       change_fusing,     change_faults,   change_faults,   change_faults,
+    change_capacities, change_capacities,
 };
 
-bool mutate_whole_case(struct fuzz_case *input, const struct event *donor, struct random *random)
+bool mutate_whole_case(struct fuzz_case *input, const struct event *donor, bool keeps_faults,
+                       struct random *random)
 {
-    struct case_context context = {input, donor, random};
+    struct case_context context = {input, donor, random, keeps_faults};
     return mutations[random_below(random, COUNT_OF(mutations))](&context);
 }

@@ -8,4 +8,5 @@
 #define MUTATOR_MAX_EVENTS 3
 
 // Applies one. `donor` may be NULL. False if it left the case alone.
-bool mutate_whole_case(struct fuzz_case *input, const struct event *donor, struct random *random);
+bool mutate_whole_case(struct fuzz_case *input, const struct event *donor, bool keeps_faults,
+                       struct random *random);

@@ -1,5 +1,5 @@
 # The layer comes before the virtual GPU, as it does when it is preloaded.
-foreach(subject calls)
+foreach(subject calls device)
     quench_test(faults_${subject} test_${subject}.c fault_layer vgpu_as_13 vgpu_rig api_kernels
         vgpu_driver_checked)
     target_sources(faults_${subject} PRIVATE injecting.c)

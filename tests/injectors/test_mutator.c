@@ -1,4 +1,5 @@
 #include "core/bytes.h"
+#include "core/calls.h"
 #include "corpus/detectors/hcal.h"
 #include "corpus/simulator/simulate.h"
 #include "injectors/payload/any_fed.h"
@@ -70,7 +71,8 @@ static void a_seed_decides_the_result_and_nearly_all_differ(void **state)
 static void long_chains_stay_valid_and_reach_every_level(void **state)
 {
     static const unsigned sets[] = {FOR_ALL, FOR_PIXEL, FOR_HCAL, FOR_ECAL, FOR_HCAL | FOR_ECAL};
-    unsigned event_counts = 0, fills = 0, fusings = 0, schedules = 0;
+    unsigned event_counts = 0, fills = 0, fusings = 0, schedules = 0, actions = 0, shrunk = 0,
+             faulty = 0;
     struct buffer bytes = {0};
     for (uint64_t seed = 0; seed < 3000; seed++) {
         struct mutator_request request = request_for(seed % 100 ? &bytes : &ordinary_bytes, seed);
@@ -82,6 +84,14 @@ static void long_chains_stay_valid_and_reach_every_level(void **state)
         event_counts |= 1U << result.event_count;
         fills |= 1U << environment->fill;
         fusings |= 1U << environment->fusing;
+        shrunk += environment->capacity_shift != 0;
+        faulty += environment->fault_count != 0;
+        for (uint32_t i = 0; i < environment->fault_count; i++) {
+            struct error error;
+            assert_done(calls_check_fault(&environment->faults[i], &error), &error);
+            assert_int_not_equal(fault_level(&environment->faults[i]), LEVEL_DAMAGE);
+            actions |= 1U << environment->faults[i].action;
+        }
         schedules += environment->schedule_seed != 0;
         for (size_t i = 0; request.detectors != FOR_ALL && i < result.events[0].fed_count; i++)
             assert_int_equal(detector_of_fed(result.events[0].feds[i].id) & ~request.detectors, 0);
@@ -90,7 +100,8 @@ static void long_chains_stay_valid_and_reach_every_level(void **state)
     assert_int_equal(event_counts, (2 << MUTATOR_MAX_EVENTS) - 2);
     assert_int_equal(fills, (1 << FILL_COUNT) - 1);
     assert_int_equal(fusings, (1 << FUSING_COUNT) - 1);
-    assert_true(schedules > 0);
+    assert_true(schedules > 0 && shrunk > 0 && __builtin_popcount(actions) > 2);
+    assert_in_range(faulty, 30, 600);
     buffer_free(&bytes);
 }
 

@@ -10,6 +10,7 @@
 #include "vgpu/checks/report.h"
 #include "vgpu/checks/unset.h"
 #include "vgpu/device/memory.h"
+#include "vgpu/device/stale.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -132,6 +133,14 @@ static void read_checks(void)
         usable = fail_within(&unusable, CHECKS_VARIABLE);
 }
 
+// The layer of faults fires them. Kernels and freed memory must be ready for that.
+static void read_faults(void)
+{
+    const char *words = getenv(INJECT_VARIABLE);
+    if (words && !environment_inject(&device.environment, words, &unusable))
+        usable = fail_within(&unusable, INJECT_VARIABLE);
+}
+
 // Before the program's constructors, which register its kernels and may start a fork server.
 __attribute__((constructor)) static void load(void)
 {
@@ -140,6 +149,7 @@ __attribute__((constructor)) static void load(void)
     read_setting(SCHEDULE_VARIABLE, &device.environment.schedule_seed);
     device.environment.fill = read_choice(FILL_VARIABLE, fill_names, FILL_COUNT);
     device.environment.fusing = read_choice(FUSING_VARIABLE, fusing_names, FUSING_COUNT);
+    read_faults();
     count_devices();
     read_checks();
     device.random.state = device.environment.schedule_seed;
@@ -178,6 +188,7 @@ static void begin_input(const struct environment *environment)
     api_enter();
     scheduler_restart();
     memory_restart();
+    stale_restart();
     device.grid_number = 0;
     device.environment = *environment;
     device.random.state = environment->schedule_seed;

@@ -1,8 +1,10 @@
 #include "vgpu/api/scheduler.h"
 
 #include "core/memory.h"
+#include "vgpu/api/injected.h"
 #include "vgpu/api/lock.h"
 #include "vgpu/api/pump.h"
+#include "vgpu/device/strikes.h"
 
 #include <assert.h>
 #include <pthread.h>
@@ -160,6 +162,11 @@ void scheduler_finish(cudaStream_t stream)
     free_if_done(stream);
 }
 
+static bool may_run(const struct CUstream_st *stream)
+{
+    return is_ready(stream) && !injected_holds_back(stream, is_ready);
+}
+
 // NULL if none is ready. Programs count on a chip doing work about in the order it was queued, so
 // without a seed the oldest comes first, and streams take turns only beside a kernel that lasts.
 static cudaStream_t choose_stream(void)
@@ -167,7 +174,7 @@ static cudaStream_t choose_stream(void)
     uint32_t ready = 0;
     cudaStream_t oldest = NULL;
     for (cudaStream_t stream = &streams; stream; stream = stream->next) {
-        if (!is_ready(stream))
+        if (!may_run(stream))
             continue;
         ready++;
         oldest = oldest && oldest->first->ticket < stream->first->ticket ? oldest : stream;
@@ -176,16 +183,23 @@ static cudaStream_t choose_stream(void)
         return oldest;
     uint64_t choice = (turn++ + device_choose(ready)) % ready;
     cudaStream_t stream = &streams;
-    while (!is_ready(stream) || choice--) {
+    while (!may_run(stream) || choice--) {
         stream = stream->next;
         assert(stream);
     }
     return stream;
 }
 
-bool scheduler_step(void)
+static bool perform(struct work *work)
 {
-    cudaStream_t stream = choose_stream();
+    strikes_begin_work(work->strikes);
+    bool done = work_perform(work);
+    strikes_end_work();
+    return done;
+}
+
+static bool step(cudaStream_t stream)
+{
     if (!stream)
         return false;
     stream->first->begun = true;
@@ -193,10 +207,23 @@ bool scheduler_step(void)
     device.nanoseconds += NANOSECONDS_PER_WORK;
     if (stream->first->type == cudaGraphNodeTypeHost)
         pump_call_host(stream);
-    else if (work_perform(stream->first))
+    else if (perform(stream->first))
         scheduler_finish(stream);
     lock_yield();
     return true;
+}
+
+bool scheduler_step(void)
+{
+    return step(choose_stream());
+}
+
+bool scheduler_step_if(bool (*is_wanted)(const struct CUstream_st *stream))
+{
+    cudaStream_t stream = &streams;
+    while (stream && !(is_ready(stream) && is_wanted(stream)))
+        stream = stream->next;
+    return step(stream);
 }
 
 // If nothing can run, a host function is being called.

@@ -62,6 +62,7 @@ bool mark_is_passed(struct mark mark);
 // Does one piece of work. False if there is none that can run. This and the waits below let other
 // threads in, so a stream or an event may be gone afterwards.
 bool scheduler_step(void);
+bool scheduler_step_if(bool (*is_wanted)(const struct CUstream_st *stream));
 
 // Takes the work that is done off the head of the stream.
 void scheduler_finish(cudaStream_t stream);

@@ -1,6 +1,7 @@
 #include "vgpu/api/transfer.h"
 
 #include "core/memory.h"
+#include "vgpu/api/injected.h"
 #include "vgpu/checks/birth_shadow.h"
 #include "vgpu/checks/bounds.h"
 #include "vgpu/checks/piece_bounds.h"
@@ -9,6 +10,7 @@
 #include "vgpu/checks/unset.h"
 #include "vgpu/device/backing.h"
 #include "vgpu/device/memory.h"
+#include "vgpu/device/strikes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -256,8 +258,20 @@ static bool resolve(const struct transfer *transfer, struct side *side, int inde
     return true;
 }
 
-void transfer_perform(const struct transfer *transfer)
+static void corrupt(struct side to, struct cudaExtent extent)
 {
+    struct strike strike;
+    if (!strikes_land(FAULT_CORRUPT, &strike))
+        return;
+    struct random random = {strike.lot};
+    size_t y = random_next(&random) % extent.height, z = random_next(&random) % extent.depth;
+    uint8_t change = (uint8_t)random_between(&random, 1, UINT8_MAX);
+    row_of(to, y, z)[random_next(&random) % extent.width] ^= change;
+}
+
+void transfer_perform(const struct transfer *whole)
+{
+    const struct transfer part = injected_cut(whole), *transfer = &part;
     const struct cudaMemcpy3DParms *box = &transfer->box;
     struct side to = side_of(box->dstPtr, box->dstPos, box->extent);
     struct side from =
@@ -268,9 +282,9 @@ void transfer_perform(const struct transfer *transfer)
     if (!transfer->pattern_size) {
         check_download(transfer, from);
         copy_rows(to, from, box->extent);
-        return;
     }
-    for (size_t z = 0; z < box->extent.depth; z++)
+    for (size_t z = 0; transfer->pattern_size && z < box->extent.depth; z++)
         for (size_t y = 0; y < box->extent.height; y++)
             fill_row(row_of(to, y, z), transfer);
+    corrupt(to, box->extent);
 }

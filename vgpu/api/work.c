@@ -2,8 +2,10 @@
 
 #include "core/backlog.h"
 #include "vgpu/api/handles.h"
+#include "vgpu/api/injected.h"
 #include "vgpu/api/scheduler.h"
 #include "vgpu/checks/report.h"
+#include "vgpu/device/strikes.h"
 
 #include <inttypes.h>
 
@@ -19,6 +21,7 @@ static struct grid *create_grid(const struct work *work)
 
 void work_commit(struct work *work, struct mark end)
 {
+    injected_attach(work);
     if (work->type == cudaGraphNodeTypeKernel) {
         work->kernel.grid = create_grid(work);
         backlog_add(1);
@@ -65,6 +68,7 @@ bool work_perform(struct work *work)
 // Memory is freed here, so that it also goes when the work is dropped.
 void work_dispose(struct work *work)
 {
+    injected_detach(work);
     if (work->type == cudaGraphNodeTypeKernel) {
         grid_destroy(work->kernel.grid);
         backlog_add(-1);

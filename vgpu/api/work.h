@@ -35,6 +35,7 @@ struct work {
         struct allocation *allocation;
         cudaGraph_t child;
     };
+    struct strikes *strikes; // owned, in a queue; or NULL
     struct work *next;
     bool begun;
     uint64_t ticket;

@@ -88,8 +88,8 @@ static void freshen(struct piece *piece)
     if (!piece->stale || root->kind != MEMORY_DEVICE)
         return;
     uint8_t *host = root->host + (end_of(piece) - piece->stale - root->start);
-    if (piece->role == PIECE_BLOCK)
-        backing_fill(host, (uint8_t)device_fill_byte(), piece->stale);
+    if (piece->role == PIECE_BLOCK && device.environment.fill != FILL_STALE)
+        backing_fill(host, (uint8_t)fill_byte(device.environment.fill), piece->stale);
     unset_forget(host, piece->stale);
     piece->stale = 0;
 }

@@ -165,6 +165,10 @@ void translate_instruction(struct translator *translator, uint32_t index)
         family++;
     trace_result(translator);
     unset_end_instruction(translator);
+    if (family < COUNT_OF(families) &&
+        (families[family] == translate_conversion || families[family] == translate_fused ||
+         families[family] == translate_arithmetic))
+        allow_flip(translator);
     emit(translator, "}");
 
     if (family == COUNT_OF(families))

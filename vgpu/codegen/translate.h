@@ -11,6 +11,7 @@ struct translation_options {
     uint32_t fuse;       // join products and sums as ptxas does
     uint32_t preempt;    // threads may also yield at shared and global accesses, not only in loops
     check_set checks;    // those that are compiled in
+    uint32_t flips;      // the device may change a result
     uint32_t held_place; // threads stop before the accesses of this statement; or 0
 };
 

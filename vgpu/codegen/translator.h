@@ -126,6 +126,9 @@ void watch_after(struct translator *translator, struct site site);
 void watch_fence(struct translator *translator);
 void allow_hold(struct translator *translator);
 
+// flips.c: after an instruction that computes its first operand.
+void allow_flip(struct translator *translator);
+
 // comparisons.c: an expression of a and b.
 const char *take_test(struct translator *translator);
 

@@ -5,6 +5,7 @@
 #include "vgpu/checks/race.h"
 #include "vgpu/checks/unset.h"
 #include "vgpu/device/backing.h"
+#include "vgpu/device/stale.h"
 
 #include <assert.h>
 #include <string.h>
@@ -54,6 +55,8 @@ struct resident *block_create(struct kernel *kernel, const struct launch *launch
                                   .threads = (struct thread *)(memory + threads),
                                   .frames = memory + frames,
                                   .warp_count = (count + WARP_SIZE - 1) / WARP_SIZE};
+    if (device.fill == FILL_STALE)
+        stale_make_up(memory + shared, shared_size(kernel, launch));
     struct thread *thread = resident->threads;
     for (uint32_t z = 0, rank = 0; z < size[2]; z++)
         for (uint32_t y = 0; y < size[1]; y++)
@@ -106,7 +109,9 @@ void block_start(struct resident *resident, uint64_t number)
 {
     const struct launch *launch = resident->block.launch;
     split_index(number, launch->grid_size, resident->block.index);
-    memset(resident->block.shared, device_fill_byte(), shared_size(resident->kernel, launch));
+    if (device.fill != FILL_STALE) // or it stays as the block before has left it
+        memset(resident->block.shared, fill_byte(device.fill),
+               shared_size(resident->kernel, launch));
     memset(resident->block.shared, 0, resident->kernel->image->reserved_size);
     unset_refresh(resident->block.shared, shared_size(resident->kernel, launch));
     unset_define(resident->block.shared, resident->kernel->image->reserved_size);

@@ -45,6 +45,7 @@ struct device {
     uint64_t launch_count;
     uint64_t grid_number; // of the latest launch in this input
     uint64_t ticket;      // of the work that is being done
+    enum fill fill;       // for that work
     uint64_t nanoseconds; // a made-up clock for events, which follows the work done
 };
 
@@ -63,9 +64,15 @@ static inline uint32_t device_choose(uint32_t limit)
                                                                : 0;
 }
 
-// What fresh memory holds.
-static inline int device_fill_byte(void)
+// What fresh memory holds. Where there is stale data, that takes its place.
+static inline int fill_byte(enum fill fill)
 {
     static const int bytes[FILL_COUNT] = {[FILL_JUNK] = 0xA5, [FILL_NAN] = 0xFF};
-    return bytes[device.environment.fill];
+    return bytes[fill];
+}
+
+// For local memory, of which nothing stale is kept.
+static inline int device_fill_byte(void)
+{
+    return device.fill == FILL_STALE ? 1 : fill_byte(device.fill);
 }

@@ -5,6 +5,8 @@
 #include "vgpu/device/backing.h"
 #include "vgpu/device/device.h"
 #include "vgpu/device/pieces.h"
+#include "vgpu/device/stale.h"
+#include "vgpu/device/strikes.h"
 
 #include <inttypes.h>
 #include <search.h>
@@ -200,10 +202,13 @@ bool memory_back(struct allocation *allocation)
     bool on_device = allocation->kind == MEMORY_DEVICE;
     if (on_device && allocation->size > DEVICE_MEMORY - bytes_in_use[allocation->device])
         return false;
-    map(allocation, take_backing(allocation->kind, allocation->start, allocation->size,
-                                 allocation->name ? 0 : device_fill_byte()));
+    enum fill fill = allocation->name ? FILL_ZERO : strikes_fill();
+    map(allocation,
+        take_backing(allocation->kind, allocation->start, allocation->size, fill_byte(fill)));
     if (!allocation->host)
         return false;
+    if (fill == FILL_STALE)
+        stale_fill(allocation->host, allocation->size);
     (allocation->name ? unset_define : unset_forget)(allocation->host, allocation->size);
     set_live(allocation, true);
     if (on_device && allocation->name && device.count > 1) {
@@ -306,6 +311,8 @@ void memory_release(struct allocation *allocation)
     } else if (allocation->kind == MEMORY_DEVICE) {
         if (allocation->name)
             drop_instances(allocation);
+        else
+            stale_remember(allocation->host, allocation->size);
         backing_release(allocation->host, allocation->size);
     } else {
         // If this fails the pages merely stay; the record says that they are freed.
@@ -357,6 +364,19 @@ void memory_restart(void)
     heap_number = 0;
     restart(&heap);
     restart(&aliases);
+}
+
+struct allocation *memory_draw(struct random *random)
+{
+    struct allocation *drawn = NULL;
+    for (uint64_t turn = 0, count = 0; turn < heap.turns_used; turn++) {
+        struct allocation *allocation = &records[slot_at(&heap, turn)];
+        if (allocation->live && allocation->kind == MEMORY_DEVICE && allocation->size &&
+            !allocation->origin && allocation->device == device.active &&
+            !random_below(random, ++count))
+            drawn = allocation;
+    }
+    return drawn;
 }
 
 uint64_t memory_in_use(int index)

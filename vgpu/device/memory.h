@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/error.h"
+#include "core/random.h"
 #include "vgpu/codegen/prelude/abi.h"
 
 // Registered memory is the program's own, and keeps its address.
@@ -74,6 +75,9 @@ void memory_release_all(int index);
 
 // Forgets what was freed, and hands out addresses from the start again.
 void memory_restart(void);
+
+// Any live allocation in the active device's own memory; NULL if it has none.
+struct allocation *memory_draw(struct random *random);
 
 uint64_t memory_in_use(int index);
 

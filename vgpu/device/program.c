@@ -8,6 +8,7 @@
 #include "vgpu/codegen/cache.h"
 #include "vgpu/device/device.h"
 #include "vgpu/device/services.h"
+#include "vgpu/device/strikes.h"
 
 #include <regex.h>
 #include <search.h>
@@ -105,6 +106,7 @@ static struct translation_options options_for(const struct kernel *kernel)
         .fuse = true,
         .preempt = device.preempt,
         .checks = device.checks & ~(CHECK_BIT(CHECK_BOUNDS) | CHECK_BIT(CHECK_HANG)),
+        .flips = strikes_may_flip(kernel->bare_name),
         .held_place = has_place(kernel->image, held) ? held : 0};
 }
 
@@ -119,11 +121,11 @@ static bool plan(struct kernel *kernel, struct compilation *compilation)
 {
     static const struct error absent = {.message = "it is not in the PTX"};
     struct module *module = kernel->module;
+    if (!kernel->bare_name)
+        identify(kernel);
     struct translation_options options = options_for(kernel);
     if (is_settled(kernel, options))
         return false;
-    if (!kernel->bare_name)
-        identify(kernel);
     if (!module_load(module))
         return refuse_kernel(kernel, module->refusal);
     kernel->function = ptx_find_function(&module->ptx, kernel->name);

@@ -10,6 +10,7 @@
 #include "vgpu/checks/unset.h"
 #include "vgpu/device/backing.h"
 #include "vgpu/device/block.h"
+#include "vgpu/device/strikes.h"
 
 #include <string.h>
 
@@ -83,6 +84,7 @@ const struct services device_services = {
     .store_unset = unset_store,
     .use_unset = unset_use,
     .pass_unset = unset_pass_on,
+    .flip = strikes_flip_result,
     .round_f32 = round_f32,
     .round_f64 = round_f64,
     .births = &birth_services,

@@ -1,4 +1,5 @@
 // The mutator as a module for afl-fuzz, which loads what AFL_CUSTOM_MUTATOR_LIBRARY names.
+#include "core/environment.h"
 #include "core/memory.h"
 #include "core/operands.h"
 #include "injectors/payload/any_fed.h"
@@ -70,6 +71,7 @@ size_t afl_custom_fuzz(struct module *module, const uint8_t *bytes, size_t size,
                                           .max_size = max_size,
                                           .seed = random_next(&module->random),
                                           .detectors = module->detectors,
+                                          .keeps_faults = getenv(INJECT_VARIABLE),
                                           .mutate_bytes = operands ? swap_operand : NULL},
                 &module->output);
     *result = module->output.bytes;

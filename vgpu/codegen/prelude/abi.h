@@ -271,6 +271,7 @@ struct services {
                         struct unset_value value);
     void (*use_unset)(struct thread *thread, uint32_t site, enum unset_use use, uint64_t origin);
     void (*pass_unset)(const void *to, const void *from, uint64_t size);
+    uint64_t (*flip)(struct thread *thread, uint32_t width);
     float (*round_f32)(enum rounded_operation, enum rounding, float a, float b, float c);
     double (*round_f64)(enum rounded_operation, enum rounding, double a, double b, double c);
     const struct birth_services *births;
