@@ -46,13 +46,11 @@ static struct parts parts_of(struct translator *translator, size_t index)
     add_part(&parts, register_type(translator, index), scratch(translator, "r%zu", index));
     if (translator->fusions[index])
         add_part(&parts, factor_type(translator, index), scratch(translator, "r%zu_factor", index));
-    if (unset_has(translator, index, UNSET_POSSIBLE))
-        add_part(&parts, "u64", scratch(translator, "o%zu", index));
-    if (unset_has_mask(translator, index))
-        add_part(
-            &parts,
-            scratch(translator, "u%u", ptx_types[translator->function->registers[index]].size * 8),
-            scratch(translator, "m%zu", index));
+    for (const char *letter = "om"; *letter; letter++)
+        if (unset_keeps(translator, *letter, index) &&
+            !unset_has(translator, index, UNSET_IN_FRAME))
+            add_part(&parts, unset_variable_type(translator, *letter, index),
+                     unset_variable(translator, *letter, index));
     if (traces_births(translator))
         add_part(&parts, "u32", scratch(translator, "r%zu_birth", index));
     return parts;
@@ -154,12 +152,14 @@ static void translate_body(struct translator *translator)
 static void write_function(struct translator *translator, size_t number, struct buffer *source)
 {
     const struct ptx_function *function = translator->function;
+    struct buffer shadows = {0}, first_values = {0};
+    unset_write_frame(translator, &shadows, &first_values);
     buffer_print(source,
                  "\n// %s\nstruct frame_%zu {\nstruct frame head;\nu8 calls[%u];\n"
-                 "_Alignas(16) u8 locals[%u];\nunion {\n%s};\n};\n\n",
+                 "_Alignas(16) u8 locals[%u];\n%s\nunion {\n%s};\n};\n\n",
                  function->name, number, function->call_area_size,
                  function->local_size + (translator->frame_grows ? FRAME_GROWTH_LIMIT : 0),
-                 buffer_text(&translator->saved_registers));
+                 buffer_text(&shadows), buffer_text(&translator->saved_registers));
     buffer_print(source,
                  "static enum stop run_%zu(struct thread *thread, struct frame *frame)\n{\n"
                  "struct frame_%zu *const own = (void *)frame;\n"
@@ -174,8 +174,11 @@ static void write_function(struct translator *translator, size_t number, struct 
         for (size_t i = 0; i < parts.count; i++)
             buffer_print(source, "%s %s%s;\n", parts.each[i].type, parts.each[i].name, start);
     }
-    buffer_print(source, "switch (frame->resume) {\n%s}\n%s}\n",
-                 buffer_text(&translator->resumptions), buffer_text(&translator->code));
+    buffer_print(source, "switch (frame->resume) {\n%s}\n%s\n%s}\n",
+                 buffer_text(&translator->resumptions), buffer_text(&first_values),
+                 buffer_text(&translator->code));
+    buffer_free(&shadows);
+    buffer_free(&first_values);
 }
 
 void translate_function(struct translator *translator, size_t number, struct buffer *source)

@@ -15,7 +15,17 @@ bool unset_is_possible(const struct translator *translator, const struct ptx_ope
 
 static bool has_mask(const struct translator *translator, const struct ptx_operand *operand)
 {
-    return operand->kind == OPERAND_REGISTER && unset_has_mask(translator, operand->index);
+    return operand->kind == OPERAND_REGISTER && unset_keeps(translator, 'm', operand->index);
+}
+
+static const char *mask_variable(struct translator *translator, const struct ptx_operand *operand)
+{
+    return unset_variable(translator, 'm', operand->index);
+}
+
+static const char *origin_variable(struct translator *translator, const struct ptx_operand *operand)
+{
+    return unset_variable(translator, 'o', operand->index);
 }
 
 // A mask is extended as its value is.
@@ -37,9 +47,9 @@ const char *unset_mask(struct translator *translator, const struct ptx_operand *
 {
     const char *name = unset_mask_type(translator, type), *mask = "0";
     if (has_mask(translator, operand))
-        mask = scratch(translator, "m%u", operand->index);
+        mask = mask_variable(translator, operand);
     else if (operand->kind == OPERAND_REGISTER && unset_is_possible(translator, operand))
-        mask = scratch(translator, "-(o%u != 0)", operand->index);
+        mask = scratch(translator, "-(%s != 0)", origin_variable(translator, operand));
     for (uint32_t i = 0; operand->kind == OPERAND_VECTOR && i < operand->count; i++)
         mask = scratch(translator, "%s | (%s)(u%u)%s << %u", mask, name, part_width(type, operand),
                        unset_mask(translator, &operand->items[i], TYPE_U64),
@@ -77,11 +87,11 @@ static const char *origin_of(struct translator *translator, const struct ptx_ope
                         origin_of(translator, &operand->items[i], form | ZERO_IF_SET));
     if (operand->kind != OPERAND_REGISTER || !unset_is_possible(translator, operand))
         return origin;
-    uint32_t index = operand->index;
-    origin = form & ZERO_IF_SET && has_mask(translator, operand)
-                 ? scratch(translator, "(m%u ? o%u : 0)", index, index)
-                 : scratch(translator, "o%u", index);
-    return form & MARKED && !unset_has(translator, index, UNSET_COPY)
+    origin = origin_variable(translator, operand);
+    if (form & ZERO_IF_SET && has_mask(translator, operand))
+        origin = scratch(translator, "unless_set(%s != 0, %s)", mask_variable(translator, operand),
+                         origin);
+    return form & MARKED && !unset_has(translator, operand->index, UNSET_COPY)
                ? as_computed(translator, origin)
                : origin;
 }
@@ -104,9 +114,11 @@ static void assign_masked(struct translator *translator, const struct ptx_operan
                           const char *mask)
 {
     if (has_mask(translator, target))
-        emit(translator, "m%u = %s; o%u = origin;", target->index, mask, target->index);
+        emit(translator, "%s = %s; %s = origin;", mask_variable(translator, target), mask,
+             origin_variable(translator, target));
     else if (target->kind == OPERAND_REGISTER && unset_is_possible(translator, target))
-        emit(translator, "o%u = %s ? origin : 0;", target->index, mask);
+        emit(translator, "%s = unless_set(%s != 0, origin);", origin_variable(translator, target),
+             mask);
 }
 
 void unset_assign(struct translator *translator, const struct ptx_operand *target,
@@ -126,9 +138,10 @@ static void assign_whole(struct translator *translator, const struct ptx_operand
     for (size_t i = 0; target->kind != OPERAND_ADDRESS && i < target->count; i++)
         assign_whole(translator, &target->items[i], origin);
     if (target->kind == OPERAND_REGISTER && unset_is_possible(translator, target))
-        emit(translator, "o%u = %s;", target->index, or_zero(origin));
+        emit(translator, "%s = %s;", origin_variable(translator, target), or_zero(origin));
     if (has_mask(translator, target))
-        emit(translator, "m%u = -(o%u != 0);", target->index, target->index);
+        emit(translator, "%s = -(%s != 0);", mask_variable(translator, target),
+             origin_variable(translator, target));
 }
 
 static void spoil(struct translator *translator, bool computes)
@@ -231,9 +244,9 @@ static void check(struct translator *translator, const struct ptx_operand *opera
         check(translator, &operand->items[i], use);
     if (operand->kind != OPERAND_REGISTER || !unset_is_possible(translator, operand))
         return;
-    emit(translator, "if (UNLIKELY(%c%u)) use_unset(thread, %u, %d, o%u);",
-         has_mask(translator, operand) ? 'm' : 'o', operand->index, site_here(translator), use,
-         operand->index);
+    emit(translator, "if (UNLIKELY(%s)) use_unset(thread, %u, %d, %s);",
+         (has_mask(translator, operand) ? mask_variable : origin_variable)(translator, operand),
+         site_here(translator), use, origin_variable(translator, operand));
     assign_whole(translator, operand, NULL);
 }
 

@@ -16,6 +16,11 @@ INLINE u64 either(u64 a, u64 b)
     return a > b ? a : b;
 }
 
+INLINE u64 unless_set(bool unset, u64 origin)
+{
+    return unset ? origin : 0;
+}
+
 INLINE u64 as_computed(u64 origin)
 {
     return origin ? origin | ORIGIN_COMPUTED : 0;
