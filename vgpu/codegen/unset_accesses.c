@@ -19,7 +19,7 @@ static const char *shadow_at(struct translator *translator, enum ptx_space space
 static const char *generic_address(struct translator *translator, const struct ptx_operand *address,
                                    enum ptx_space space)
 {
-    if (space == SPACE_GLOBAL || space == SPACE_GENERIC)
+    if (space == SPACE_GLOBAL || space == SPACE_CONST || space == SPACE_GENERIC)
         return "address";
     return scratch(translator, "%s + (u32)(%s + %lluULL)",
                    space == SPACE_SHARED ? "SHARED_WINDOW" : "LOCAL_WINDOW",
