@@ -43,8 +43,9 @@ struct quench_pieces_1 {
 #if defined(__linux__) && !defined(__CUDA_ARCH__)
 
 // A weak reference to Quench itself would be bound to null in a program that is not position
-// independent. This one is weak since a C library before glibc 2.34 has dlsym apart.
+// independent. These are weak since glibc before 2.34 has them in a library apart.
 static void *quench_dlsym(void *library, const char *symbol) __attribute__((weakref("dlsym")));
+static char *quench_dlerror(void) __attribute__((weakref("dlerror")));
 
 static inline const struct quench_pieces_1 *quench_find_pieces(void)
 {
@@ -52,6 +53,8 @@ static inline const struct quench_pieces_1 *quench_find_pieces(void)
     void *found = __atomic_load_n(&known, __ATOMIC_RELAXED);
     if (!found) {
         found = quench_dlsym ? quench_dlsym(NULL, "quench_pieces_1") : NULL;
+        if (!found && quench_dlerror)
+            quench_dlerror(); // The failure is not the program's to see.
         found = found ? found : (void *)&known;
         __atomic_store_n(&known, found, __ATOMIC_RELAXED);
     }

@@ -217,6 +217,20 @@ static void a_piece_keeps_its_alignment(void **state)
     }
 }
 
+static void a_piece_may_be_large(void **state)
+{
+    char *pool;
+    long cells = 1L << 27;
+    begin_with_pool();
+    cudaMalloc((void **)&pool, 1 << 30);
+    void *large = quench_name_piece(pool + 100, (size_t)cells * 4, "large", QUENCH_BLOCK);
+    store(large, cells - 2, 2);
+    assert_int_equal(fetch(pool + 100, cells - 1), 101);
+    assert_clean();
+    store(large, cells - 2, 3);
+    assert_found(KIND_OUT_OF_BOUNDS, "0 bytes past the end of the piece \"large\"");
+}
+
 static void an_empty_piece_holds_nothing(void **state)
 {
     EACH_PLACING(placing)
@@ -345,6 +359,7 @@ int main(void)
         cmocka_unit_test(pieces_end_with_the_memory_around_them),
         cmocka_unit_test(pinned_columns_stay_in_place),
         cmocka_unit_test(a_piece_keeps_its_alignment),
+        cmocka_unit_test(a_piece_may_be_large),
         cmocka_unit_test(an_empty_piece_holds_nothing),
         cmocka_unit_test(misuse_is_found),
         cmocka_unit_test(other_memory_is_left_alone),

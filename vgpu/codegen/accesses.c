@@ -95,9 +95,9 @@ enum ptx_space locate(struct translator *translator, const struct ptx_operand *a
         emit(translator, "u8 *at = in_generic%s(%s);",
              translator->function->unit->debug ? "_by_call" : "", arguments);
     else if (space == SPACE_CONST && site.access == ACCESS_READ)
-        emit(translator, "u8 *at = in_constant(%s);", arguments);
+        emit(translator, "u8 *at = in_region(%s, CONSTANT_REGION(address));", arguments);
     else
-        emit(translator, "u8 *at = in_global(%s);", arguments);
+        emit(translator, "u8 *at = in_region(%s, GLOBAL_REGION(address));", arguments);
     return space;
 }
 

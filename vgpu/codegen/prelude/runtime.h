@@ -29,18 +29,9 @@ INLINE bool within(u64 offset, u64 reach, u32 size, u32 alignment)
     return LIKELY(offset + (size - 1) < reach) && LIKELY(!(offset & (alignment - 1)));
 }
 
-INLINE u8 *in_global(struct thread *thread, u32 site, u64 address, u32 size, u32 alignment)
+INLINE u8 *in_region(struct thread *thread, u32 site, u64 address, u32 size, u32 alignment,
+                     const struct region *region)
 {
-    const struct region *region = GLOBAL_REGION(address);
-    if (within(address - region->start, region->reach, size, alignment))
-        return (u8 *)(address + region->to_host);
-    locate(thread, site, address);
-    return located;
-}
-
-INLINE u8 *in_constant(struct thread *thread, u32 site, u64 address, u32 size, u32 alignment)
-{
-    const struct region *region = CONSTANT_REGION(address);
     if (within(address - region->start, region->reach, size, alignment))
         return (u8 *)(address + region->to_host);
     locate(thread, site, address);
