@@ -38,6 +38,11 @@ static bool check_needs(const struct campaign_settings *settings, struct error *
 {
     if (settings->corpus && !file_exists(settings->corpus))
         return fail_errno(error, "%s: cannot open the corpus", settings->corpus);
+    struct environment given = {0};
+    if (settings->target->inject && environment_inject(&given, settings->target->inject, error) &&
+        environment_is_damaged(&given, (1U << given.fault_count) - 1))
+        return fail(error, "--inject: nothing that follows from damage is a finding, so a campaign "
+                           "would have nothing to look for; replay shows what damage does");
     for (size_t engine = 0; engine < ENGINE_COUNT; engine++)
         if ((settings->engines == USE_BOTH || settings->engines == engine) &&
             !worker_check(engines[engine], settings->target, error))
@@ -185,6 +190,19 @@ static bool fuzz(struct campaign *campaign, struct error *error)
     return done;
 }
 
+static void tell_of_idle_faults(const struct ledger *ledger)
+{
+    const char *words = ledger->settings->target->inject;
+    struct environment given = {0};
+    environment_inject(&given, words ? words : "", &(struct error){0});
+    for (uint32_t i = 0; i < given.fault_count; i++) {
+        char *text = fault_text(&given.faults[i]);
+        if (!(ledger->given_fired >> i & 1))
+            display_line("quench: the fault %s never fired", text);
+        free(text);
+    }
+}
+
 bool campaign_run(const struct campaign_settings *settings, bool *started, struct error *error)
 {
     struct campaign campaign = {0};
@@ -196,6 +214,8 @@ bool campaign_run(const struct campaign_settings *settings, bool *started, struc
     bool done = *started && recover_workers(ledger, error) && seeds_add(ledger, &runner, error);
     runner_close(&runner);
     done = done && fuzz(&campaign, error);
+    if (done)
+        tell_of_idle_faults(ledger);
     ledger_close(ledger);
     return done;
 }

@@ -97,6 +97,7 @@ bool ledger_open(struct ledger *ledger, const struct campaign_settings *settings
 {
     struct progress earlier = {0};
     *ledger = (struct ledger){.settings = settings,
+                              .needs.target = settings->target,
                               .detectors = detectors,
                               .cases = json_object(),
                               .signatures = json_array()};
@@ -110,6 +111,7 @@ bool ledger_open(struct ledger *ledger, const struct campaign_settings *settings
 void ledger_close(struct ledger *ledger)
 {
     store_close(&ledger->store);
+    needs_close(&ledger->needs);
     json_decref(ledger->cases);
     json_decref(ledger->signatures);
     for (size_t i = 0; i < ledger->suspect_count; i++) {
@@ -197,12 +199,28 @@ static bool enter_error(struct ledger *ledger, const struct finding *finding,
     return true;
 }
 
+// Replays are spent only on the reproducer that a report will show. If they cannot be made, as
+// when the campaign is being interrupted, the finding is stored all the same.
+static bool store_with_needs(struct account *account, const struct finding *finding,
+                             const struct input *input, double seconds, struct error *error)
+{
+    struct ledger *ledger = account->ledger;
+    struct finding explained = finding_copy(finding);
+    if (policy_shows(ledger->settings->policy, finding) &&
+        store_would_lead(account->folder, finding, input))
+        needs_find(&ledger->needs, input, &explained, &(struct error){0});
+    bool done =
+        store_add_crash(account->folder, &explained, input, account->engine, seconds, error);
+    finding_free(&explained);
+    return done;
+}
+
 bool account_add_finding(struct account *account, const struct finding *finding,
                          const struct input *input, struct error *error)
 {
     struct ledger *ledger = account->ledger;
     double seconds = ledger_seconds(ledger);
-    if (!store_add_crash(account->folder, finding, input, account->engine, seconds, error))
+    if (!store_with_needs(account, finding, input, seconds, error))
         return false;
     bool is_error = finding->severity == SEVERITY_ERROR;
     if ((is_error ? enter_error : enter_suspect)(ledger, finding, input) &&

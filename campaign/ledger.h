@@ -2,6 +2,7 @@
 #pragma once
 
 #include "campaign/campaign.h"
+#include "triage/needs.h"
 
 // A warning or a note that the campaign has seen.
 struct suspect {
@@ -26,6 +27,9 @@ struct ledger {
     // The first input of each new error, which one of the suspects may explain.
     struct input **failures;
     size_t failure_count;
+
+    struct needs needs;
+    uint32_t given_fired; // as in the channel, over all workers
 
     double earlier_seconds; // of all runs before this one
     double start;           // by monotonic_seconds; 0 until the engines start

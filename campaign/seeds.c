@@ -40,6 +40,9 @@ static bool try_seed(struct sowing *sowing, const struct input *input, struct er
     verdict_free(&verdict);
     if (!done)
         return false;
+    const struct channel_state *state = sowing->runner->channel.state;
+    account->ledger->given_fired |= state->given_fired;
+    crashes |= environment_is_damaged(&state->environment, state->fired); // It ends the process.
     bool fits = input->bytes.size <= FUZZ_INPUT_LIMIT;
     sowing->crashing += crashes;
     sowing->too_large += !crashes && !fits;

@@ -102,6 +102,7 @@ static void count_executions(struct worker *worker)
     uint64_t inputs = worker->channel.state->inputs, launches = worker->channel.state->launches;
     worker->account.progress.executions += inputs - worker->inputs;
     worker->account.progress.kernel_launches += launches - worker->launches;
+    worker->account.ledger->given_fired |= worker->channel.state->given_fired;
     worker->inputs = inputs;
     worker->launches = launches;
 }

@@ -49,6 +49,7 @@ struct channel_state {
     _Atomic uint64_t events;         // begun
     _Atomic uint64_t launches;       // in finished inputs
     _Atomic uint64_t edges;          // seen so far, under an engine that is slow to tell
+    _Atomic uint32_t given_fired;    // a bit for each fault of INJECT_VARIABLE that ever has
     _Atomic uint64_t sent, received; // reports
     struct error failure;            // why the target could not go on, if it has a status
 

@@ -37,12 +37,13 @@ const char *quench_target_event(const struct quench_event *event)
             continue;
         size_t size = fed->size - 2 * FRAME;
         uint32_t *words = NULL;
-        cudaMalloc(&words, size);
-        cudaMemcpy(words, fed->bytes + FRAME, size, cudaMemcpyHostToDevice);
-        cudaMemset(occupancy, 0, LINKS * sizeof *occupancy);
-        count_words<<<1, 32>>>(words, size / sizeof *words, occupancy);
+        if (!cudaMalloc(&words, size) &&
+            !cudaMemcpy(words, fed->bytes + FRAME, size, cudaMemcpyHostToDevice) &&
+            !cudaMemset(occupancy, 0, LINKS * sizeof *occupancy))
+            count_words<<<1, 32>>>(words, size / sizeof *words, occupancy);
         cudaFree(words);
     }
-    cudaError_t status = cudaDeviceSynchronize();
+    cudaDeviceSynchronize();
+    cudaError_t status = cudaGetLastError();
     return status == cudaSuccess ? NULL : cudaGetErrorString(status);
 }

@@ -8,14 +8,18 @@
 #include <stdlib.h>
 
 static const struct injector *injector;
-static char *given;
-static bool shrinks;
+static char *given_words;
+static struct environment given;
 static atomic_bool error_is_unanswered, error_is_sticky;
 
 static void fired(unsigned index)
 {
-    enum fault_action action = flight.state->environment.faults[index].action;
+    const struct fault *fault = &flight.state->environment.faults[index];
+    enum fault_action action = fault->action;
     flight.state->fired |= 1U << index;
+    for (uint32_t i = 0; i < given.fault_count; i++)
+        if (fault_equals(fault, &given.faults[i]))
+            flight.state->given_fired |= 1U << i;
     if (action == FAULT_STICKY)
         error_is_sticky = true;
     if (action == FAULT_FAIL || action == FAULT_MEMORY || action == FAULT_PINNED)
@@ -28,24 +32,21 @@ bool faults_connect(struct error *error)
     if (!injector)
         return fail_unsupported(error, INJECTOR_LIBRARY " is not loaded");
     injector->listen(fired);
-    given = text_copy(getenv(INJECT_VARIABLE));
-    struct environment environment = {0};
-    if (given && !environment_inject(&environment, given, error))
-        return fail_within(error, INJECT_VARIABLE);
-    shrinks = environment.capacity_shift;
-    return true;
+    given_words = text_copy(getenv(INJECT_VARIABLE));
+    return !given_words || environment_inject(&given, given_words, error) ||
+           fail_within(error, INJECT_VARIABLE);
 }
 
 bool faults_shrink_capacities(void)
 {
-    return shrinks;
+    return given.capacity_shift;
 }
 
 bool faults_add_given(struct error *error)
 {
     flight.state->fired = 0;
     flight.state->consequence[0] = 0;
-    return !given || environment_inject(&flight.state->environment, given, error);
+    return !given_words || environment_inject(&flight.state->environment, given_words, error);
 }
 
 void faults_begin(void)

@@ -3,13 +3,27 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "triage/inputs.h"
+#include "triage/needs.h"
 #include "triage/runner.h"
 
 struct session {
     struct replay *replay;
     struct runner runner;
+    struct needs needs;
     bool saw_data;
 };
+
+static bool find_needs(struct session *session, const struct input *input,
+                       struct observation *observation, struct error *error)
+{
+    if (!policy_shows(session->replay->policy, &observation->finding))
+        return true;
+    struct input varied;
+    bool done = input_vary(input, &observation->environment, &varied, error) &&
+                needs_find(&session->needs, &varied, &observation->finding, error);
+    buffer_free(&varied.bytes);
+    return done;
+}
 
 static bool replay_input(struct session *session, const char *path, const struct input *input,
                          struct error *error)
@@ -19,8 +33,10 @@ static bool replay_input(struct session *session, const char *path, const struct
     struct verdict verdict;
     bool done = runner_experiment(&session->runner, input, &experiment, &verdict, error) ||
                 fail_within(error, "%s", path);
-    for (size_t i = 0; i < experiment.observation_count; i++)
+    for (size_t i = 0; i < experiment.observation_count; i++) {
         experiment.observations[i].finding.input = text_copy(path);
+        done = done && find_needs(session, input, &experiment.observations[i], error);
+    }
     if (replay->tell(replay->context, &experiment))
         replay->status = EXIT_FINDINGS;
     firings_name_input(&replay->firings, path);
@@ -67,7 +83,7 @@ bool replay_run(struct replay *replay, const struct target *target, const char *
                 size_t path_count, struct error *error)
 {
     replay->unreadable = json_array();
-    struct session session = {.replay = replay};
+    struct session session = {.replay = replay, .needs.target = target};
     struct input_walk walk = {
         .visit = replay_case, .context = &session, .unreadable = replay->unreadable};
     bool done = runner_open(&session.runner, target, error);
@@ -78,6 +94,7 @@ bool replay_run(struct replay *replay, const struct target *target, const char *
     for (size_t i = 0; done && i < path_count; i++)
         done = inputs_walk(&walk, paths[i], error);
     runner_close(&session.runner);
+    needs_close(&session.needs);
     replay->status = MAX(replay->status, walk.status);
     if (!done || replay->status)
         return done;

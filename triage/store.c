@@ -365,6 +365,23 @@ static void add_to_member(json_t *json, const char *key, uint64_t more)
     json_object_set_new(json, key, json_integer((json_int_t)(json_get_count(json, key) + more)));
 }
 
+bool store_would_lead(const char *worker_folder, const struct finding *finding,
+                      const struct input *input)
+{
+    char *folder = bucket_folder(worker_folder, finding, UNPROVED);
+    struct path_list kept = {0};
+    bool leads = !list_reproducers(folder, &kept, &(struct error){0}) || !kept.count;
+    if (!leads) {
+        size_t size = file_size(kept.paths[0]);
+        leads = input->bytes.size < size ||
+                (input->bytes.size == size &&
+                 strcmp(store_case_name(input).text, path_name(kept.paths[0])) < 0);
+    }
+    path_list_free(&kept);
+    free(folder);
+    return leads;
+}
+
 bool store_add_crash(const char *worker_folder, const struct finding *finding,
                      const struct input *input, const char *engine, double seconds,
                      struct error *error)

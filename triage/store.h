@@ -67,6 +67,10 @@ bool store_add_crash(const char *worker_folder, const struct finding *finding,
                      const struct input *input, const char *engine, double seconds,
                      struct error *error);
 
+// Whether that would make the input the first reproducer of its bucket in this worker's folder.
+bool store_would_lead(const char *worker_folder, const struct finding *finding,
+                      const struct input *input);
+
 // Counts inputs that showed a finding but were not kept; and runs of experiments on a warning.
 bool store_add_counts(const char *worker_folder, const struct finding *finding, uint64_t inputs,
                       uint64_t trials, const char *engine, double seconds, struct error *error);

@@ -9,5 +9,12 @@ endforeach()
 add_executable(fault_client client.c)
 target_link_libraries(fault_client PRIVATE api_kernels CUDA::cudart ${CMAKE_DL_LIBS})
 
+quench_add_target(fragile fragile.c)
+target_include_directories(fragile SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(fragile PRIVATE api_kernels CUDA::cudart)
+set_target_properties(fragile PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+quench_test(faults_targets test_targets.c target_fixtures)
 quench_test(faults_commands test_commands.c target_fixtures)
 add_dependencies(faults_commands fault_client)
+add_dependencies(faults_targets fault_client fragile)

@@ -2,11 +2,11 @@
 #include "core/journal.h"
 #include "tests/targets/fixtures.h"
 
+#include <signal.h>
 #include <string.h>
 
 #define CLIENT (BUILD_FOLDER "/tests/bin/fault_client")
 #define PRELOAD_LAYER ("LD_PRELOAD=" BUILD_FOLDER "/lib/quench/" INJECTOR_LIBRARY)
-#define QUIET_CASE (SOURCE_FOLDER "/corpus/cases/quiet-seed1-0001.case")
 
 static const char *errors;
 
@@ -112,16 +112,15 @@ static void each_call_is_told_with_its_site(void **state)
     journal_free(&journal);
 }
 
-static void a_target_that_returns_the_error_has_handled_it(void **state)
+static void what_follows_from_damage_is_no_finding(void **state)
 {
-    const char *fault = "fail:cudaLaunchKernel@2";
-    const json_t *report = printed_json(
-        QUENCH("replay", "ecal", "--inject", fault, "--json", "-", QUIET_CASE, QUIET_CASE), 0);
-    assert_true(json_is_true(json_object_get(only_item(report, "faults"), "fired")));
-    assert_contains(
-        assert_status(QUENCH("replay", "ecal", "--inject", "fail:cudaGraph*", QUIET_CASE), 0)
-            .output,
-        "never fired");
+    const char *const faults[] = {"corrupt:cudaMemcpy@1", "flip-result:kernel=append_digit"};
+    for (size_t i = 0; i < 2; i++) {
+        const json_t *report = run_client(faults[i], "exit", 128 + SIGABRT);
+        assert_int_equal(json_array_size(json_object_get(report, "findings")), 0);
+        assert_member(only_item(report, "consequences"), "faults", faults[i]);
+        assert_contains(errors, "follows from the damage");
+    }
 }
 
 int main(void)
@@ -133,7 +132,7 @@ int main(void)
         cmocka_unit_test(what_cannot_fire_is_bad_usage),
         cmocka_unit_test(the_layer_works_above_nvidias_runtime),
         cmocka_unit_test(each_call_is_told_with_its_site),
-        cmocka_unit_test(a_target_that_returns_the_error_has_handled_it),
+        cmocka_unit_test(what_follows_from_damage_is_no_finding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
