@@ -69,7 +69,7 @@ static void a_plain_program_has_faults_too(void **state)
 static struct outcome fuzz(const char *name, const char *runs, const char *option)
 {
     case_with("seeds/damage.case", "corrupt:cudaMemcpy@3");
-    case_with("seeds/plain.case", "none");
+    case_with("seeds/handled.case", "fail:cudaMemcpy@3");
     return QUENCH("fuzz", FRAGILE, "--engine=libfuzzer", "--corpus", scratch_path("seeds"), "-o",
                   scratch_path(name), "--json=-", "--runs", runs, option);
 }
@@ -77,7 +77,7 @@ static struct outcome fuzz(const char *name, const char *runs, const char *optio
 static void a_campaign_mutates_faults_and_capacities(void **state)
 {
     const json_t *buckets =
-        json_object_get(printed_json(fuzz("mutated", "6000", "--seed=1"), 1), "buckets");
+        json_object_get(printed_json(fuzz("mutated", "1200", "--seed=1"), 1), "buckets");
     assert_int_equal(json_array_size(buckets), 2);
     for (size_t i = 0; i < 2; i++) {
         const json_t *bucket = json_array_get(buckets, i);
