@@ -160,7 +160,7 @@ static bool supervise(struct campaign *campaign, struct error *error)
         usleep(TEND_MICROSECONDS);
     }
     return count_executions(campaign) > earlier || interrupt_pending() ||
-           campaign->ledger.announced ||
+           json_array_size(campaign->ledger.signatures) ||
            fail_unsupported(error, "the time ran out before the engines had run any input");
 }
 

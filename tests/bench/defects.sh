@@ -10,6 +10,7 @@ source "$(dirname "$0")/common.bash"
 first_find() {
     jq --arg least "${SEVERITY:-warning}" '
         [.buckets[] | select(.severity == "error" or .severity == $least)]
+        | map(if $least == "error" then .found_after = (.promoted_after // .found_after) else . end)
         | min_by(.found_after) // empty'
 }
 
