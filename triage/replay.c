@@ -4,12 +4,14 @@
 #include "core/text.h"
 #include "triage/inputs.h"
 #include "triage/needs.h"
+#include "triage/nan_origin.h"
 #include "triage/runner.h"
 
 struct session {
     struct replay *replay;
     struct runner runner;
     struct needs needs;
+    struct nan_tracer tracer;
     bool saw_data;
 };
 
@@ -34,8 +36,12 @@ static bool replay_input(struct session *session, const char *path, const struct
     bool done = runner_experiment(&session->runner, input, &experiment, &verdict, error) ||
                 fail_within(error, "%s", path);
     for (size_t i = 0; i < experiment.observation_count; i++) {
-        experiment.observations[i].finding.input = text_copy(path);
-        done = done && find_needs(session, input, &experiment.observations[i], error);
+        struct observation *seen = &experiment.observations[i];
+        seen->finding.input = text_copy(path);
+        done = done && find_needs(session, input, seen, error);
+        if (done)
+            nan_tracer_explain(&session->tracer, session->runner.target, input, &seen->environment,
+                               &seen->finding);
     }
     if (replay->tell(replay->context, &experiment))
         replay->status = EXIT_FINDINGS;
@@ -95,6 +101,7 @@ bool replay_run(struct replay *replay, const struct target *target, const char *
         done = inputs_walk(&walk, paths[i], error);
     runner_close(&session.runner);
     needs_close(&session.needs);
+    nan_tracer_close(&session.tracer);
     replay->status = MAX(replay->status, walk.status);
     if (!done || replay->status)
         return done;

@@ -130,18 +130,20 @@ static void check_alignment(const struct attempt *attempt, const char *space)
     }
 }
 
-// Gives the offset of the access in the buffer.
+// Gives the offset of the access in the buffer. One that starts inside it but is misaligned is
+// blamed for that, even if it also runs past the end.
 static uint64_t check(const struct attempt *attempt, const char *space, uint64_t start,
                       uint64_t size, const char *what, const char *name)
 {
     uint64_t offset = attempt->address - start;
+    if (offset < size)
+        check_alignment(attempt, space);
     if (!fits(offset, attempt->kind.size, size)) {
         char buffer[256], where[512];
         snprintf(buffer, sizeof buffer, "%s%s", what, name);
         bounds_describe_place(offset, attempt->kind.size, size, buffer, where, sizeof where);
         report(attempt, KIND_OUT_OF_BOUNDS, space, where);
     }
-    check_alignment(attempt, space);
     return offset;
 }
 
@@ -193,6 +195,9 @@ static void open_way(const struct attempt *attempt, const struct allocation *all
 static void *locate_global(const struct attempt *attempt, bool measured)
 {
     const struct allocation *allocation = memory_find(attempt->address);
+    if (allocation && allocation->live && !allocation->piece &&
+        attempt->address - allocation->start < allocation->size)
+        check_alignment(attempt, "global");
     if (!allocation || !allocation->live ||
         !fits(attempt->address - allocation->start, attempt->kind.size, allocation->size)) {
         char where[512];
