@@ -26,8 +26,9 @@ static const struct form {
 #include "tests/vgpu/instructions.def"
 };
 
-static void every_form_follows_the_manual(void **state)
+static void try_every_form(const char *checks)
 {
+    rig_choose_checks(checks);
     rig_begin((struct environment){0});
     uint64_t *cells = rig_managed(32 * sizeof *cells);
     size_t wrong = 0;
@@ -36,6 +37,9 @@ static void every_form_follows_the_manual(void **state)
             struct form form = forms[i];
             struct example example = form.examples[j];
             LAUNCH(evaluate, 1, 32, &form.line, &example.a, &example.b, &example.c, &cells);
+            cudaDeviceSynchronize();
+            heard.findings -=
+                heard.findings && heard.finding.kind == KIND_NAN; // Some forms give one.
             assert_clean();
             if (cells[5] != example.result) {
                 print_error("instructions.def:%d: %s gives %#" PRIx64
@@ -47,8 +51,21 @@ static void every_form_follows_the_manual(void **state)
     assert_int_equal(wrong, 0);
 }
 
+static void every_form_follows_the_manual(void **state)
+{
+    try_every_form("all");
+}
+
+static void tracing_nans_changes_no_result(void **state)
+{
+    try_every_form("nan");
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_form_follows_the_manual)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_form_follows_the_manual),
+        cmocka_unit_test(tracing_nans_changes_no_result),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
