@@ -3,8 +3,8 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "triage/inputs.h"
-#include "triage/needs.h"
 #include "triage/nan_origin.h"
+#include "triage/needs.h"
 #include "triage/runner.h"
 
 struct session {
