@@ -13,6 +13,8 @@
     X(UNINITIALIZED, "uninitialized", true) \
     X(HANG, "hang", true)                   \
     X(BARRIER, "barrier", true)             \
+    X(STREAM_RACE, "stream-race", true)     \
+    X(LEAK, "leak", true)                   \
     X(NAN, "nan", false)
 
 #define X(symbol, name, usual) CHECK_##symbol,
@@ -27,7 +29,7 @@ typedef uint32_t check_set;
 #define USUAL_CHECKS (0 CHECKS(USUAL_CHECK_BIT))
 
 // Those for which a kernel tells the device of each access to shared and global memory.
-#define WATCHING_CHECKS CHECK_BIT(CHECK_RACE)
+#define WATCHING_CHECKS (CHECK_BIT(CHECK_RACE) | CHECK_BIT(CHECK_STREAM_RACE))
 
 extern const char *const check_names[CHECK_COUNT];
 

@@ -4,7 +4,7 @@
 #include "core/fault.h"
 
 // Raised whenever a seed would give another order of threads, blocks or streams than before.
-#define SCHEDULER_VERSION 1
+#define SCHEDULER_VERSION 2
 
 #define MAX_FAULTS 16
 #define MAX_CAPACITY_SHIFT 20

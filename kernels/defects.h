@@ -13,22 +13,24 @@ enum defect_basis { DEFECT_ESTABLISHED, DEFECT_MODELLED };
 #define CMSSW_PULL(number) "https://github.com/cms-sw/cmssw/pull/" #number
 
 // Each row is X(symbol, name, basis, public thread, what it restores).
-#define PIXEL_DEFECTS(X)                                                             \
-    X(PIXEL_BAD_ROC, "pixel-bad-roc", ESTABLISHED, CMSSW_ISSUE(39045),               \
-      "A chip number that the link does not have is looked up all the same")         \
-    X(PIXEL_SPLIT_MODULE, "pixel-split-module", ESTABLISHED, CMSSW_ISSUE(46783),     \
-      "Each change of module among the words starts a new module")                   \
-    X(PIXEL_DUPLICATES, "pixel-duplicates", ESTABLISHED, CMSSW_ISSUE(38922),         \
-      "Repeated pixels enter a list of neighbours that is sized for distinct ones")  \
-    X(PIXEL_TRUNCATION, "pixel-truncation", ESTABLISHED, CMSSW_ISSUE(51049),         \
-      "Pixels cut off from an overfull module keep their position as their cluster") \
-    X(HIT_CLAMP, "hit-clamp", ESTABLISHED, CMSSW_ISSUE(44769),                       \
-      "The number of hits is cut to a fixed maximum, and that of clusters is not")   \
-    X(TRACK_OVERFLOW, "track-overflow", ESTABLISHED, CMSSW_PULL(38883),              \
-      "The number of track candidates is not cut to their fixed storage")            \
-    X(FIT_NAN, "fit-nan", MODELLED, CMSSW_ISSUE(44786),                              \
-      "The fast fit divides by zero for hits on a straight line")                    \
-    X(VERTEX_BARRIER, "vertex-barrier", ESTABLISHED, CMSSW_ISSUE(44923),             \
+#define PIXEL_DEFECTS(X)                                                                \
+    X(UNRECORDED_EVENT, "unrecorded-event", ESTABLISHED, CMSSW_PULL(34725),             \
+      "The stream that uploads the cabling never records the event that is waited for") \
+    X(PIXEL_BAD_ROC, "pixel-bad-roc", ESTABLISHED, CMSSW_ISSUE(39045),                  \
+      "A chip number that the link does not have is looked up all the same")            \
+    X(PIXEL_SPLIT_MODULE, "pixel-split-module", ESTABLISHED, CMSSW_ISSUE(46783),        \
+      "Each change of module among the words starts a new module")                      \
+    X(PIXEL_DUPLICATES, "pixel-duplicates", ESTABLISHED, CMSSW_ISSUE(38922),            \
+      "Repeated pixels enter a list of neighbours that is sized for distinct ones")     \
+    X(PIXEL_TRUNCATION, "pixel-truncation", ESTABLISHED, CMSSW_ISSUE(51049),            \
+      "Pixels cut off from an overfull module keep their position as their cluster")    \
+    X(HIT_CLAMP, "hit-clamp", ESTABLISHED, CMSSW_ISSUE(44769),                          \
+      "The number of hits is cut to a fixed maximum, and that of clusters is not")      \
+    X(TRACK_OVERFLOW, "track-overflow", ESTABLISHED, CMSSW_PULL(38883),                 \
+      "The number of track candidates is not cut to their fixed storage")               \
+    X(FIT_NAN, "fit-nan", MODELLED, CMSSW_ISSUE(44786),                                 \
+      "The fast fit divides by zero for hits on a straight line")                       \
+    X(VERTEX_BARRIER, "vertex-barrier", ESTABLISHED, CMSSW_ISSUE(44923),                \
       "The loop that splits vertices lacks the barrier at its end")
 
 #define HCAL_DEFECTS(X)                                                              \

@@ -2,17 +2,22 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct pipeline {
     unsigned detectors;
     struct variant variant;
     struct allocator allocator;
-    struct queue conditions_queue;
+    struct queue conditions_queue, cabling_queue;
     struct queue queues[PIPELINE_DETECTORS];
 
     struct pixel_device_conditions pixel_conditions;
     struct hcal_device_conditions hcal_conditions;
     const struct ecal_conditions *ecal_conditions;
+
+    struct pixel_slot *cabling; // in pinned memory, from where each run uploads it
+    bool is_cabled;
+
     struct pipeline_results results;
 };
 
@@ -38,7 +43,7 @@ static bool check_queues(const struct pipeline *pipeline, struct pipeline_error 
     for (int detector = 0; detector < PIPELINE_DETECTORS; detector++)
         if (!check_queue(&pipeline->queues[detector], detector_names[detector], error))
             return false;
-    return true;
+    return check_queue(&pipeline->cabling_queue, "cabling", error);
 }
 
 // Each is NULL where the defaults stand.
@@ -67,9 +72,11 @@ static bool upload_conditions(struct pipeline *pipeline, const struct loaded_con
                               struct pipeline_error *error)
 {
     struct queue *queue = &pipeline->conditions_queue;
-    if (runs(pipeline, PIPELINE_PIXEL))
-        pipeline->pixel_conditions = pixel_upload_conditions(
-            queue, loaded->pixel ? loaded->pixel : pixel_default_conditions());
+    const struct pixel_conditions *pixel = NULL;
+    if (runs(pipeline, PIPELINE_PIXEL)) {
+        pixel = loaded->pixel ? loaded->pixel : pixel_default_conditions();
+        pipeline->pixel_conditions = pixel_upload_conditions(queue, pixel);
+    }
     if (runs(pipeline, PIPELINE_HCAL))
         pipeline->hcal_conditions =
             hcal_upload_conditions(queue, loaded->hcal ? loaded->hcal : hcal_default_conditions());
@@ -78,6 +85,8 @@ static bool upload_conditions(struct pipeline *pipeline, const struct loaded_con
 
     // The other streams read what this one writes.
     queue_wait(queue);
+    if (pixel && (pipeline->cabling = queue_stage(queue, sizeof pixel->slots)))
+        memcpy(pipeline->cabling, pixel->slots, sizeof pixel->slots);
     return check_queue(queue, "conditions", error);
 }
 
@@ -108,6 +117,7 @@ struct pipeline *pipeline_open(const struct pipeline_settings *settings,
     pipeline->detectors = settings->detectors;
     pipeline->variant.defects = settings->defects;
     queue_open(&pipeline->conditions_queue, &pipeline->allocator);
+    queue_open(&pipeline->cabling_queue, &pipeline->allocator);
     for (int detector = 0; detector < PIPELINE_DETECTORS; detector++)
         queue_open(&pipeline->queues[detector], &pipeline->allocator);
 
@@ -130,6 +140,20 @@ static void forget_event(struct pipeline *pipeline)
     pipeline->results = (struct pipeline_results){0};
 }
 
+// Conditions change between runs, and the first event of a run does not stall the host for them.
+// Only the pixel cabling goes this way: all conditions are 4 MB, too much to copy for every input.
+static bool upload_cabling(struct pipeline *pipeline)
+{
+    struct queue *queue = &pipeline->cabling_queue;
+    queue_recycle(queue);
+    pipeline->pixel_conditions.slots =
+        QUEUE_UPLOAD(queue, struct pixel_slot, pipeline->cabling, PIXEL_SLOTS);
+    if (!defect_on(pipeline->variant.defects, DEFECT_UNRECORDED_EVENT))
+        queue_mark(queue);
+    queue_follow(&pipeline->queues[PIPELINE_PIXEL], queue);
+    return queue_good(queue);
+}
+
 bool pipeline_run(struct pipeline *pipeline, const struct quench_event *event,
                   struct pipeline_error *error)
 {
@@ -137,6 +161,8 @@ bool pipeline_run(struct pipeline *pipeline, const struct quench_event *event,
     struct queue *queues = pipeline->queues;
     struct variant variant = pipeline->variant;
     forget_event(pipeline);
+    if (pipeline->cabling && !pipeline->is_cabled && !upload_cabling(pipeline))
+        return check_queues(pipeline, error);
 
     if (runs(pipeline, PIPELINE_PIXEL))
         pixel_begin(&results->pixel, &queues[PIPELINE_PIXEL], &pipeline->pixel_conditions, event,
@@ -157,7 +183,10 @@ bool pipeline_run(struct pipeline *pipeline, const struct quench_event *event,
         hcal_finish(&results->hcal);
     if (runs(pipeline, PIPELINE_ECAL))
         ecal_finish(&results->ecal);
-    return check_queues(pipeline, error);
+
+    // A stream that failed may not have waited for the cabling, so the next event starts over.
+    pipeline->is_cabled = check_queues(pipeline, error);
+    return pipeline->is_cabled;
 }
 
 const struct pipeline_results *pipeline_results(const struct pipeline *pipeline)
@@ -168,6 +197,8 @@ const struct pipeline_results *pipeline_results(const struct pipeline *pipeline)
 void pipeline_reset(struct pipeline *pipeline)
 {
     forget_event(pipeline);
+    queue_recycle(&pipeline->cabling_queue);
+    pipeline->is_cabled = false;
     allocator_trim(&pipeline->allocator);
 }
 
@@ -177,6 +208,7 @@ void pipeline_close(struct pipeline *pipeline)
         return;
     for (int detector = 0; detector < PIPELINE_DETECTORS; detector++)
         queue_close(&pipeline->queues[detector]);
+    queue_close(&pipeline->cabling_queue);
     queue_close(&pipeline->conditions_queue);
     allocator_trim(&pipeline->allocator);
     free(pipeline);

@@ -56,7 +56,8 @@ bool pipeline_run(struct pipeline *pipeline, const struct quench_event *event,
 const struct pipeline_results *pipeline_results(const struct pipeline *pipeline);
 
 // Gives back every buffer of past events and empties the allocator's cache, also after a device
-// fault, so that the next event meets the pipeline as the first did. The conditions stay.
+// fault, so that the next event meets the pipeline as the first did. It begins a new run,
+// whose first event uploads the cabling again; the other conditions stay.
 void pipeline_reset(struct pipeline *pipeline);
 
 // Takes NULL too.

@@ -50,7 +50,8 @@ foreach(suffix "" _checked)
     stand_in(${device} libcudart.so.13 ${folder} ${sources} ${generated}/refusals.c)
     target_include_directories(${device} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${generated})
     target_link_libraries(${device} PRIVATE
-        ${generated}/entries.ld translator${suffix} Threads::Threads ${CMAKE_DL_LIBS})
+        ${generated}/entries.ld translator${suffix} Threads::Threads PkgConfig::elf
+        ${CMAKE_DL_LIBS})
     quench_strict(${device})
 
     stand_in(${name_12}${suffix} libcudart.so.12 ${folder} ${generated}/libcudart.so.12.c)

@@ -30,6 +30,26 @@ const char *backend_destroy_stream(void *stream)
     return name_of(cudaStreamDestroy(stream));
 }
 
+const char *backend_create_event(void **event)
+{
+    return name_of(cudaEventCreateWithFlags((cudaEvent_t *)event, cudaEventDisableTiming));
+}
+
+const char *backend_destroy_event(void *event)
+{
+    return name_of(cudaEventDestroy(event));
+}
+
+const char *backend_record(void *stream, void *event)
+{
+    return name_of(cudaEventRecord(event, stream));
+}
+
+const char *backend_follow(void *stream, void *event)
+{
+    return name_of(cudaStreamWaitEvent(stream, event, cudaEventWaitDefault));
+}
+
 const char *backend_copy(void *stream, void *to, const void *from, size_t size)
 {
     return name_of(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream));

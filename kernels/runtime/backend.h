@@ -11,6 +11,12 @@ const char *backend_free(enum memory_place place, void *memory);
 
 const char *backend_create_stream(void **stream);
 const char *backend_destroy_stream(void *stream);
+
+const char *backend_create_event(void **event);
+const char *backend_destroy_event(void *event);
+const char *backend_record(void *stream, void *event);
+const char *backend_follow(void *stream, void *event);
+
 const char *backend_copy(void *stream, void *to, const void *from, size_t size);
 const char *backend_fill(void *stream, void *memory, int byte, size_t size);
 const char *backend_wait(void *stream);

@@ -14,6 +14,8 @@ void queue_open(struct queue *queue, struct allocator *allocator)
 {
     *queue = (struct queue){.allocator = allocator};
     note(queue, "creating a stream", backend_create_stream(&queue->stream));
+    if (queue_good(queue))
+        note(queue, "creating an event", backend_create_event(&queue->event));
 }
 
 void queue_close(struct queue *queue)
@@ -21,7 +23,9 @@ void queue_close(struct queue *queue)
     queue_recycle(queue);
     if (queue->stream)
         backend_destroy_stream(queue->stream);
-    queue->stream = NULL;
+    if (queue->event)
+        backend_destroy_event(queue->event);
+    queue->stream = queue->event = NULL;
 }
 
 void queue_recycle(struct queue *queue)
@@ -83,6 +87,18 @@ void *queue_stage(struct queue *queue, size_t size)
 void *queue_download(struct queue *queue, const void *device, size_t size)
 {
     return take_copy(queue, PINNED, device, size);
+}
+
+void queue_mark(struct queue *queue)
+{
+    if (queue_good(queue))
+        note(queue, "recording an event", backend_record(queue->stream, queue->event));
+}
+
+void queue_follow(struct queue *queue, const struct queue *leader)
+{
+    if (queue_good(queue))
+        note(queue, "waiting for an event", backend_follow(queue->stream, leader->event));
 }
 
 bool queue_wait(struct queue *queue)

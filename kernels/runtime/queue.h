@@ -13,6 +13,7 @@ BEGIN_C_DECLARATIONS
 struct queue {
     struct allocator *allocator;
     void *stream;
+    void *event; // at the last mark
     struct block *blocks;
     const char *failure;     // the name of the first error, or NULL
     const char *failed_step; // where it surfaced, which need not be its cause
@@ -34,6 +35,11 @@ void *queue_stage(struct queue *queue, size_t size);
 
 // Pinned host memory that holds a copy of device memory once queue_wait has returned true.
 void *queue_download(struct queue *queue, const void *device, size_t size);
+
+// Marks the work queued so far. And holds a queue's later work until the leader's last mark is
+// passed, without the host waiting.
+void queue_mark(struct queue *queue);
+void queue_follow(struct queue *queue, const struct queue *leader);
 
 // Waits for all queued work. False if anything failed.
 bool queue_wait(struct queue *queue);

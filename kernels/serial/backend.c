@@ -34,6 +34,27 @@ const char *backend_destroy_stream(void *stream)
     return NULL;
 }
 
+const char *backend_create_event(void **event)
+{
+    return backend_create_stream(event);
+}
+
+const char *backend_destroy_event(void *event)
+{
+    return backend_destroy_stream(event);
+}
+
+const char *backend_record(void *stream, void *event)
+{
+    (void)event;
+    return backend_wait(stream);
+}
+
+const char *backend_follow(void *stream, void *event)
+{
+    return backend_record(stream, event);
+}
+
 const char *backend_copy(void *stream, void *to, const void *from, size_t size)
 {
     (void)stream;

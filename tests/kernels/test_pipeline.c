@@ -222,6 +222,55 @@ static void a_hang_is_reported_and_the_next_event_is_right(void **state)
     event_free(&event);
     ecal_block_free(&block);
 }
+
+static unsigned stream_races, suspects, errors;
+
+static void count_by_kind(const struct finding *finding)
+{
+    stream_races += finding->kind == KIND_STREAM_RACE && finding->severity == SEVERITY_WARNING;
+    suspects += finding->severity == SEVERITY_WARNING;
+    errors += finding->severity == SEVERITY_ERROR;
+}
+
+// One input of a campaign. It gives the number of pixel hits.
+static uint32_t run_under(struct pipeline *pipeline, const struct quench_event *event,
+                          uint64_t seed, enum fill fill)
+{
+    const struct control *control = dlsym(RTLD_DEFAULT, CONTROL_SYMBOL);
+    struct pipeline_error error;
+    control->listen(&(struct control_listener){count_by_kind, fail_on_refusal});
+    control->begin_input(&(struct environment){.schedule_seed = seed, .fill = fill});
+    stream_races = suspects = errors = 0;
+    pipeline_run(pipeline, event, &error);
+    uint32_t hits = pipeline_results(pipeline)->pixel.hits.layer_start[PIXEL_LAYERS];
+    control->drain();
+    pipeline_reset(pipeline);
+    return hits;
+}
+
+static void an_unrecorded_event_is_a_race_in_every_input_and_bites_in_some(void **state)
+{
+    struct event event;
+    simulate(scenario_find("collisions"), NULL, 1, 1, &event, NULL);
+    struct quench_event view = event_view(&event);
+    unsigned pixel = PIPELINE_BIT(PIPELINE_PIXEL);
+    struct pipeline *sound = open_pipeline(pixel, 0, NULL);
+    struct pipeline *faulty = open_pipeline(pixel, DEFECT_BIT(DEFECT_UNRECORDED_EVENT), NULL);
+    uint32_t right = run_under(sound, &view, 0, FILL_ZERO), hits = right;
+    uint64_t seed = 0;
+    for (; hits == right; seed += hits == right) {
+        assert_in_range(seed, 0, 20);
+        hits = run_under(faulty, &view, seed, FILL_ZERO);
+        assert_int_equal(stream_races, 2); // the conflict, and the wait
+    }
+    assert_true(seed > 0);
+    assert_int_equal(run_under(sound, &view, seed, FILL_JUNK), right);
+    assert_int_equal(suspects + errors, 0);
+    pipeline_close(sound);
+    pipeline_close(faulty);
+    event_view_free(&view);
+    event_free(&event);
+}
 #endif
 
 int main(void)
@@ -236,6 +285,7 @@ int main(void)
         cmocka_unit_test(a_folder_replaces_only_what_it_holds),
 #ifndef SERIAL_BUILD
         cmocka_unit_test(a_hang_is_reported_and_the_next_event_is_right),
+        cmocka_unit_test(an_unrecorded_event_is_a_race_in_every_input_and_bites_in_some),
 #endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

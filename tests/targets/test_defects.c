@@ -173,6 +173,7 @@ static const struct trigger {
     uint32_t capacity_shift;
     bool other_schedule; // one of the first SCHEDULES
 } triggers[] = {
+    {"unrecorded-event", "pixel", ordinary, "stream-race:backend_follow:cudaStreamWaitEvent(never"},
     {"pixel-bad-roc", "pixel", ninth_chip, "assert:unpack_pixels:link_serves("},
     {"pixel-split-module", "pixel", module_in_two_pieces,
      "assert:find_clusters:clusters_already_in_module==0"},

@@ -58,6 +58,7 @@ static void a_kernel_needs_access_to_a_peer(void **state)
                                       : cudaMalloc((void **)&number, 4));
         assert_success(cudaDeviceGetMemPool(&pool, 0));
         assert_success(cudaMemPoolSetAccess(pool, &access, 1));
+        assert_success(cudaMemset(number, 0, 4) | cudaDeviceSynchronize());
         assert_success(cudaSetDevice(1));
         if (rows[i].peer_access)
             assert_success(cudaDeviceEnablePeerAccess(0, 0));

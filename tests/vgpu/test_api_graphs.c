@@ -96,7 +96,9 @@ static void a_seed_orders_the_branches_but_keeps_the_edges(void **state)
         assert_success(cudaGraphGetEdges(graph, NULL, NULL, NULL, &edges));
         assert_int_equal(edges, 4);
         assert_int_equal(value_of(number), 0);
-        int result = result_of(instantiate(graph, 0), number);
+        assert_success(cudaGraphLaunch(instantiate(graph, 0), NULL));
+        int result = value_of(number);
+        assert_int_equal(heard.finding.kind, KIND_STREAM_RACE);
         assert_true(result == 1234 || result == 1324);
         seen[result == 1234] = true;
     }
@@ -147,6 +149,7 @@ static void memory_of_a_graph_lives_from_its_node_to_its_free(void **state)
         uint64_t used;
         assert_success(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
         assert_success(cudaMallocAsync((void **)&scratch, 4, stream));
+        assert_success(cudaMemsetAsync(scratch, 0, 4, stream));
         append(stream, scratch, 6);
         assert_success(cudaMemcpyAsync(number, scratch, 4, cudaMemcpyDefault, stream));
         assert_success(cudaFreeAsync(frees ? scratch : NULL, stream));

@@ -86,6 +86,7 @@ static void a_pool_keeps_accounts_and_waits_for_room(void **state)
     assert_success(cudaDeviceSetMemPool(0, pool));
     for (int digit = 1; digit <= 3; digit++) {
         assert_success(cudaMallocAsync((void **)&number, 60, NULL));
+        assert_success(cudaMemsetAsync(number, 0, 4, NULL));
         append(NULL, number, digit);
         assert_success(cudaMemcpyAsync(result, number, 4, cudaMemcpyDefault, NULL));
         assert_success(cudaFreeAsync(number, NULL));

@@ -7,7 +7,9 @@
 #include "vgpu/api/pump.h"
 #include "vgpu/api/scheduler.h"
 #include "vgpu/checks/feedback.h"
+#include "vgpu/checks/leaks.h"
 #include "vgpu/checks/report.h"
+#include "vgpu/checks/unrecorded.h"
 #include "vgpu/checks/unset.h"
 #include "vgpu/device/memory.h"
 #include "vgpu/device/stale.h"
@@ -162,6 +164,18 @@ __attribute__((constructor)) static void load(void)
     journal_append("loaded", json_pack("{si}", "version", JOURNAL_VERSION));
 }
 
+// After the program's own destructors, which may still give things back. A harness judges inputs,
+// and has stopped listening by now.
+__attribute__((destructor)) static void unload(void)
+{
+    if (report_listener)
+        return;
+    api_enter();
+    unrecorded_close_devices(ALL_DEVICES);
+    leaks_report(ALL_DEVICES, "at exit");
+    api_leave(cudaSuccess);
+}
+
 static bool prepare(struct error *error)
 {
     api_enter();
@@ -216,6 +230,7 @@ static void drain(void)
 {
     api_enter();
     scheduler_drain();
+    unrecorded_close_devices(ALL_DEVICES);
     api_leave(cudaSuccess);
 }
 

@@ -50,6 +50,8 @@ extern _Thread_local int current_device;
 // Set for the time of a call under a name that makes stream 0 the thread's own.
 extern _Thread_local bool default_stream_is_per_thread;
 
+#define ALL_DEVICES UINT32_MAX // as a set
+
 static inline bool api_is_device(int index)
 {
     return index >= 0 && index < device.count;

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "vgpu/api/graph.h"
+#include "vgpu/checks/unrecorded.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -61,6 +62,7 @@ cudaError_t stream_submit(cudaStream_t stream, struct work work)
     cudaGraphNode_t node;
     if (!stream->capture) {
         stream_queue(stream, work);
+        scheduler_run_ahead();
         return cudaSuccess;
     }
     cudaError_t status = graph_add(&node, stream->capture->graph, stream->frontier, work);
@@ -81,6 +83,7 @@ static struct capture *capture_of(const struct CUevent_st *event)
 
 void capture_record(cudaStream_t stream, cudaEvent_t event)
 {
+    unrecorded_record(event);
     event->capture = stream->capture->number;
     event->frontier.count = 0;
     nodes_add_all(&event->frontier, stream->frontier);

@@ -22,11 +22,48 @@ static bool is_on_host(const void *pointer)
            allocation->kind == MEMORY_REGISTERED;
 }
 
-// Pageable memory is read at once. A copy into it, or within the host, is over when the call
-// returns. A plain fill is asynchronous too, unless the host could watch it.
+// -1 for any but device memory. Each device has its own instance of a variable.
+static int device_holding(const void *pointer)
+{
+    const struct allocation *allocation = memory_find((uintptr_t)pointer);
+    if (!allocation || allocation->kind != MEMORY_DEVICE)
+        return -1;
+    return allocation->name ? current_device : allocation->device;
+}
+
+// Whether the program may count on a transfer being over when its call returns. A plain fill is
+// asynchronous unless the host could watch it, and so is a plain copy within a device.
+static bool is_synchronous(const struct transfer *transfer, struct order order)
+{
+    const void *to = transfer->box.dstPtr.ptr, *from = transfer->box.srcPtr.ptr;
+    if (transfer->pattern_size)
+        return order.plain && host_can_watch(to);
+    if (order.plain)
+        return order.between_peers || device_holding(to) < 0 || device_holding(from) < 0;
+    return is_pageable(to) || (is_on_host(to) && is_on_host(from));
+}
+
+// Pageable memory is read at once. Without a seed, a plain copy waits even where it need not.
+static cudaError_t queue_transfer(cudaStream_t stream, struct work work, struct order order)
+{
+    bool copies = work.type == cudaGraphNodeTypeMemcpy;
+    bool synchronous = is_synchronous(&work.transfer, order);
+    work.call_waits =
+        synchronous ||
+        (copies && order.plain && !schedule_shuffles(device.environment.schedule_seed)) ||
+        (copies && is_pageable(work.transfer.box.srcPtr.ptr) && !transfer_stage(&work.transfer));
+    if (!work.call_waits)
+        return stream_submit(stream, work);
+    struct mark end = stream_queue(stream, work);
+    return synchronous ? scheduler_await_stream(stream, WAIT) : scheduler_run_to(end);
+}
+
 cudaError_t transfer_submit(struct transfer transfer, struct order order)
 {
-    const void *to = transfer.box.dstPtr.ptr, *from = transfer.box.srcPtr.ptr;
+    int to = device_holding(transfer.box.dstPtr.ptr),
+        from = device_holding(transfer.box.srcPtr.ptr);
+    if (order.plain && !order.between_peers && to >= 0 && from >= 0 && to != from)
+        return transfer_submit_between(transfer, to, from, order);
     bool fills = transfer.pattern_size;
     cudaStream_t stream;
     TRY((order.plain && !fills ? stream_open_uncaptured : stream_open)(order.stream, &stream));
@@ -35,13 +72,7 @@ cudaError_t transfer_submit(struct transfer transfer, struct order order)
         return cudaSuccess;
     struct work work = {fills ? cudaGraphNodeTypeMemset : cudaGraphNodeTypeMemcpy, stream->device,
                         .transfer = transfer};
-    if (stream->capture)
-        return stream_submit(stream, work);
-    bool waits = fills ? order.plain && host_can_watch(to)
-                       : order.plain || is_pageable(to) || (is_on_host(to) && is_on_host(from)) ||
-                             (is_pageable(from) && !transfer_stage(&work.transfer));
-    struct mark end = stream_queue(stream, work);
-    return waits ? scheduler_run_to(end) : cudaSuccess;
+    return stream->capture ? stream_submit(stream, work) : queue_transfer(stream, work, order);
 }
 
 cudaError_t cudaMemcpy(void *to, const void *from, size_t size, enum cudaMemcpyKind kind)
@@ -102,6 +133,7 @@ cudaError_t transfer_submit_between(struct transfer transfer, int to_device, int
         return cudaErrorInvalidDevice;
     transfer.to_device = to_device;
     transfer.from_device = from_device;
+    order.between_peers = true;
     for (int i = 0; order.plain && i < device.count; i++)
         if (i == to_device || i == from_device || i == current_device)
             TRY(scheduler_drain_device(i));

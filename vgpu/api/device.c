@@ -2,6 +2,8 @@
 #include "vgpu/api/capture.h"
 
 #include "core/memory.h"
+#include "vgpu/checks/leaks.h"
+#include "vgpu/checks/unrecorded.h"
 
 #define LIMIT_COUNT (cudaLimitPersistingL2CacheSize + 1)
 
@@ -214,6 +216,8 @@ static cudaError_t reset(int index)
 {
     if (scheduler_drain_device(index) == cudaErrorNotPermitted)
         return cudaErrorNotPermitted;
+    unrecorded_close_devices(1U << index);
+    leaks_report(1U << index, "at cudaDeviceReset");
     destroy_streams(index);
     events_invalidate(index);
     memory_release_all(index);

@@ -1,7 +1,10 @@
 // The calls on events.
 #include "vgpu/api/capture.h"
 #include "vgpu/api/handles.h"
+#include "vgpu/api/ordering.h"
+#include "vgpu/checks/leaks.h"
 #include "vgpu/checks/pooling.h"
+#include "vgpu/checks/unrecorded.h"
 
 #include <stdlib.h>
 
@@ -30,7 +33,9 @@ static cudaError_t create(cudaEvent_t *event, unsigned flags)
                                .era = eras[current_device],
                                .flags = flags,
                                .recorded.device = current_device};
-    return API_RESULT(event, handle_create(HANDLE_EVENT, &fresh, sizeof fresh));
+    TRY(API_RESULT(event, handle_create(HANDLE_EVENT, &fresh, sizeof fresh)));
+    leaks_give(GIVER_EVENT, (uintptr_t)*event, 0, current_device);
+    return cudaSuccess;
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
@@ -45,6 +50,9 @@ cudaError_t cudaEventCreate(cudaEvent_t *event)
 
 static cudaError_t destroy(cudaEvent_t event)
 {
+    unrecorded_close(event);
+    leaks_take_back((uintptr_t)event);
+    stream_clock_free(&event->clock);
     free(event->frontier.items);
     handle_destroy(HANDLE_EVENT, event);
     return cudaSuccess;
@@ -99,20 +107,22 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     return API_CALL(WITH_EVENT(event, make_wait(stream, event, flags)));
 }
 
-static cudaError_t await(cudaEvent_t event, cudaError_t (*how)(struct mark))
+static cudaError_t await(cudaEvent_t event, enum patience patience)
 {
     TRY(capture_check_event(event));
-    return how(event->recorded);
+    if (patience == WAIT)
+        ordering_await_event(event);
+    return scheduler_await_event(event, patience);
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event)
 {
-    return API_QUERY(WITH_EVENT(event, await(event, scheduler_query)));
+    return API_QUERY(WITH_EVENT(event, await(event, QUERY)));
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event)
 {
-    return API_QUERY(WITH_EVENT(event, await(event, scheduler_run_to)));
+    return API_QUERY(WITH_EVENT(event, await(event, WAIT)));
 }
 
 // A chip might well have passed both by now, so this waits where it could say "not ready".
@@ -123,9 +133,8 @@ static cudaError_t elapsed_time(float *milliseconds, cudaEvent_t start, cudaEven
     if (!start->recorded.ticket || !end->recorded.ticket || start->device != end->device ||
         (start->flags | end->flags) & cudaEventDisableTiming)
         return cudaErrorInvalidResourceHandle;
-    struct mark last = end->recorded;
-    TRY(scheduler_run_to(start->recorded));
-    TRY(scheduler_run_to(last));
+    TRY(scheduler_await_event(start, WAIT));
+    TRY(WITH_EVENT(end, scheduler_await_event(end, WAIT)));
     return WITH_EVENT(
         start, WITH_EVENT(end, API_RESULT(milliseconds,
                                           (float)(int64_t)(end->nanoseconds - start->nanoseconds) *

@@ -3,6 +3,8 @@
 #include "vgpu/api/capture.h"
 #include "vgpu/api/graph.h"
 
+#include "core/memory.h"
+
 #include <stdlib.h>
 
 struct CUgraphExec_st {
@@ -10,6 +12,7 @@ struct CUgraphExec_st {
     cudaGraph_t source; // may have been destroyed
     unsigned long long flags;
     struct mark last_launch;
+    struct stream_clock clock; // at the end of that
 };
 
 // Runs `work` if the handle is good.
@@ -79,6 +82,7 @@ static cudaError_t destroy(cudaGraphExec_t executable)
     if (handle_is(HANDLE_GRAPH, executable->source) && executable->source->instance == executable)
         executable->source->instance = NULL;
     graph_destroy(executable->graph);
+    stream_clock_free(&executable->clock);
     handle_destroy(HANDLE_EXECUTABLE, executable);
     return cudaSuccess;
 }
@@ -118,19 +122,41 @@ static bool can_launch(cudaGraph_t graph, bool frees_first)
     return good;
 }
 
+static void queue_nodes(cudaStream_t stream, cudaGraph_t graph);
+
+static void queue_node(cudaStream_t stream, const struct CUgraphNode_st *node)
+{
+    struct work work = node->work;
+    work.in_graph = true;
+    if (work.type == cudaGraphNodeTypeMemAlloc && work.allocation->claimed)
+        stream_queue(stream, (struct work){cudaGraphNodeTypeMemFree, work.device,
+                                           .allocation = work.allocation, .in_graph = true});
+    if (work.type == cudaGraphNodeTypeGraph)
+        queue_nodes(stream, work.child);
+    else if (!node->disabled)
+        stream_queue(stream, work);
+}
+
+// The stream's clock is put back for each node, so that only the edges count as order.
 static void queue_nodes(cudaStream_t stream, cudaGraph_t graph)
 {
     struct nodes order = graph_sort(graph, true);
+    struct stream_clock start = stream_clock_copy(&stream->clock);
+    struct stream_clock *ends = memory_allocate(graph->nodes.count, sizeof *ends);
     for (size_t i = 0; i < order.count; i++) {
-        struct work work = order.items[i]->work;
-        if (work.type == cudaGraphNodeTypeMemAlloc && work.allocation->claimed)
-            stream_queue(stream, (struct work){cudaGraphNodeTypeMemFree, work.device,
-                                               .allocation = work.allocation});
-        if (work.type == cudaGraphNodeTypeGraph)
-            queue_nodes(stream, work.child);
-        else if (!order.items[i]->disabled)
-            stream_queue(stream, work);
+        cudaGraphNode_t node = order.items[i];
+        stream_clock_set(&stream->clock, &start);
+        for (size_t j = 0; j < node->dependencies.count; j++)
+            stream_clock_join(&stream->clock, &ends[node->dependencies.items[j]->index]);
+        queue_node(stream, node);
+        ends[node->index] = stream_clock_copy(&stream->clock);
     }
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        stream_clock_join(&stream->clock, &ends[i]);
+        stream_clock_free(&ends[i]);
+    }
+    stream_clock_free(&start);
+    free(ends);
     free(order.items);
 }
 
@@ -143,8 +169,11 @@ static cudaError_t launch(cudaGraphExec_t executable, cudaStream_t stream)
         return cudaErrorInvalidValue;
     stream_queue(stream, (struct work){cudaGraphNodeTypeWaitEvent, stream->device,
                                        .awaited = executable->last_launch});
+    stream_clock_join(&stream->clock, &executable->clock);
     queue_nodes(stream, executable->graph);
     executable->last_launch = stream_end(stream);
+    stream_clock_set(&executable->clock, &stream->clock);
+    scheduler_run_ahead();
     return cudaSuccess;
 }
 

@@ -38,13 +38,18 @@ void injected_detach(struct work *work)
     free(work->strikes);
 }
 
+bool injected_delays(const struct work *work)
+{
+    return has(work, FAULT_DELAY);
+}
+
 // What stands before hastened work in its stream is in a hurry too.
 static enum urgency urgency_of(const struct CUstream_st *stream)
 {
     for (const struct work *work = stream->first; work; work = work->next)
         if (has(work, FAULT_HASTEN))
             return HASTENED;
-    return has(stream->first, FAULT_DELAY) ? DELAYED : USUAL;
+    return injected_delays(stream->first) ? DELAYED : USUAL;
 }
 
 // Work that has begun may be waiting for other work, so it holds nothing back.

@@ -1,10 +1,22 @@
 // The calls that allocate, register and free memory, and that ask about it.
 #include "vgpu/api/capture.h"
 
+#include "vgpu/api/ordering.h"
+#include "vgpu/checks/leaks.h"
 #include "vgpu/checks/pooling.h"
 #include "vgpu/checks/report.h"
 
 #include <inttypes.h>
+
+static void hand_over(struct allocation *allocation, unsigned flags)
+{
+    static const enum giver givers[] = {[MEMORY_DEVICE] = GIVER_MALLOC,
+                                        [MEMORY_PINNED] = GIVER_MALLOC_HOST,
+                                        [MEMORY_MANAGED] = GIVER_MALLOC_MANAGED,
+                                        [MEMORY_REGISTERED] = GIVER_HOST_REGISTER};
+    allocation->flags = flags;
+    leaks_give(givers[allocation->kind], allocation->start, allocation->size, allocation->device);
+}
 
 // Memory that was freed in a stream comes back only once the stream gets there.
 static cudaError_t allocate(void **pointer, size_t size, enum memory_kind kind, unsigned flags)
@@ -14,12 +26,12 @@ static cudaError_t allocate(void **pointer, size_t size, enum memory_kind kind, 
     if (!size)
         return cudaSuccess;
     if (kind == MEMORY_DEVICE && size > DEVICE_MEMORY - memory_in_use(current_device))
-        TRY(scheduler_drain_device(current_device));
+        TRY(scheduler_catch_up(1U << current_device));
     memory_activate(current_device);
     struct allocation *allocation = memory_take(kind, size, NULL);
     if (!allocation)
         return cudaErrorMemoryAllocation;
-    allocation->flags = flags;
+    hand_over(allocation, flags);
     pooling_see_allocation(allocation->start);
     *pointer = (void *)allocation->start;
     return cudaSuccess;
@@ -96,6 +108,19 @@ cudaError_t work_of_free(struct work *work, const char *call, void *pointer)
     return cudaErrorInvalidValue;
 }
 
+// The documentation does not promise the wait for memory of the host's, and denies it for a pool's.
+static void check_pending_uses(const char *call, const void *pointer, unsigned kinds)
+{
+    const struct allocation *allocation = memory_find((uintptr_t)pointer);
+    if (!allocation || allocation->start != (uintptr_t)pointer || !allocation->claimed ||
+        !(kinds >> allocation->kind & 1) || (kinds >> MEMORY_DEVICE & 1 && !allocation->pool))
+        return;
+    // Other threads run during the wait, and one of them may free it.
+    if (scheduler_catch_up(ALL_DEVICES) == cudaSuccess &&
+        (allocation = memory_find((uintptr_t)pointer)))
+        ordering_free(call, allocation);
+}
+
 // Like NVIDIA's runtime, it first waits for all work. `kinds` has a bit for each that it may free.
 static cudaError_t release(const char *call, void *pointer, unsigned kinds)
 {
@@ -103,12 +128,14 @@ static cudaError_t release(const char *call, void *pointer, unsigned kinds)
     if (!pointer)
         return cudaSuccess;
     TRY(capture_check_unsafe_call());
+    check_pending_uses(call, pointer, kinds);
     if (scheduler_drain() == cudaErrorNotPermitted)
         return cudaErrorNotPermitted;
     TRY(work_of_free(&work, call, pointer));
     if (!(kinds >> work.allocation->kind & 1))
         return report_foreign(call, pointer);
     work.allocation->claimed = false;
+    leaks_take_back(work.allocation->start);
     if (work.allocation->live)
         memory_release(work.allocation);
     return cudaSuccess;
@@ -137,7 +164,7 @@ static cudaError_t register_range(void *pointer, size_t size, unsigned flags)
     struct allocation *allocation = memory_register(pointer, size);
     if (!allocation)
         return cudaErrorHostMemoryAlreadyRegistered;
-    allocation->flags = flags;
+    hand_over(allocation, flags);
     return cudaSuccess;
 }
 

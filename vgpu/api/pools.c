@@ -3,6 +3,8 @@
 #include "vgpu/api/capture.h"
 
 #include "core/memory.h"
+#include "vgpu/api/ordering.h"
+#include "vgpu/checks/leaks.h"
 
 #include <stdlib.h>
 
@@ -265,9 +267,10 @@ static bool has_room(cudaMemPool_t pool, size_t size)
 }
 
 // From the current pool of the stream's device, if none is given. The memory is there at once.
-static cudaError_t allocate(void **pointer, size_t size, cudaMemPool_t pool, cudaStream_t stream)
+static cudaError_t allocate(void **pointer, size_t size, cudaMemPool_t pool, cudaStream_t handle)
 {
-    TRY(stream_open(stream, &stream));
+    cudaStream_t stream;
+    TRY(stream_open(handle, &stream));
     TRY(API_RESULT(pointer, NULL));
     pool = pool ? pool : current_pool(stream->device);
     if (!size)
@@ -275,7 +278,8 @@ static cudaError_t allocate(void **pointer, size_t size, cudaMemPool_t pool, cud
     if (stream->capture)
         return capture_allocation(pointer, size, pool, stream);
     if (!has_room(pool, size))
-        TRY(scheduler_drain());
+        TRY(scheduler_catch_up(ALL_DEVICES));
+    TRY(stream_open(handle, &stream)); // Another thread may have destroyed it meanwhile.
     if (!is_pool(pool) || !has_room(pool, size))
         return cudaErrorMemoryAllocation;
     memory_activate(pool->device);
@@ -283,6 +287,8 @@ static cudaError_t allocate(void **pointer, size_t size, cudaMemPool_t pool, cud
     if (!allocation || !memory_back(allocation))
         return cudaErrorMemoryAllocation;
     allocation->claimed = true;
+    ordering_allocate(stream, allocation);
+    leaks_give(GIVER_MALLOC_ASYNC, allocation->start, size, pool->device);
     *pointer = (void *)allocation->start;
     return cudaSuccess;
 }

@@ -1,14 +1,20 @@
 // Streams. All work is queued, and runs inside the calls that wait for it or ask about it. Without
-// a seed the oldest work comes first; with one, the next is drawn by lot.
+// a seed the oldest work comes first. With one, each stream has a pace, and work may run at any
+// time from the call that queues it to the first wait that needs it.
 #pragma once
 
 #include "vgpu/api/work.h"
+#include "vgpu/checks/stream_clock.h"
 
 // A set of a graph's nodes.
 struct nodes {
     cudaGraphNode_t *items;
     size_t count;
 };
+
+// An eager stream runs its work at once, a steady one during any wait, and a lazy one only for a
+// wait that needs it.
+enum pace { PACE_UNDRAWN, PACE_EAGER, PACE_STEADY, PACE_LAZY };
 
 struct CUstream_st {
     struct CUstream_st *next;
@@ -20,6 +26,11 @@ struct CUstream_st {
     bool implicit;  // that, or a thread's default stream
     bool destroyed; // it goes once its work is done
     struct work *first, *last;
+    enum pace pace;
+    bool needed; // by the wait that is choosing work
+
+    struct stream_clock clock; // what its next work comes after
+    uint32_t chain;            // of its last work
 
     struct capture *capture; // NULL unless its work goes into a graph,
     struct nodes frontier;   // in which the next node depends on these
@@ -33,6 +44,7 @@ struct CUevent_st {
     uint64_t era; // of its device, which a reset ends
     unsigned flags;
     struct mark recorded; // {0} if it never was
+    struct stream_clock clock;
     uint64_t nanoseconds;
     uint64_t capture;      // the number of the capture that it was last recorded in, or 0,
     struct nodes frontier; // and that stream's frontier
@@ -64,17 +76,25 @@ bool mark_is_passed(struct mark mark);
 bool scheduler_step(void);
 bool scheduler_step_if(bool (*is_wanted)(const struct CUstream_st *stream));
 
+// For a call that has queued work: runs what the seed wants run before the host goes on.
+void scheduler_run_ahead(void);
+
 // Takes the work that is done off the head of the stream.
 void scheduler_finish(cudaStream_t stream);
 
 // A wait gives its device's error, if it has one by then. That for all devices gives the current
 // one's. A host function may not wait.
-cudaError_t scheduler_run_to(struct mark mark);
 cudaError_t scheduler_drain_device(int index);
 cudaError_t scheduler_drain(void);
 
-// For a program that polls, which must see progress: cudaErrorNotReady, or what a wait would give.
-cudaError_t scheduler_query(struct mark mark);
+// A query gives cudaErrorNotReady, or what a wait would. A program that polls sees progress.
+enum patience { QUERY, WAIT };
+cudaError_t scheduler_await_stream(cudaStream_t stream, enum patience patience);
+cudaError_t scheduler_await_event(cudaEvent_t event, enum patience patience);
+
+// Waits that the API does not promise, so the program may not count on the order that they make.
+cudaError_t scheduler_run_to(struct mark mark);
+cudaError_t scheduler_catch_up(uint32_t devices);
 
 // As device.h asks.
 uint32_t scheduler_count_lone_kernels(void);

@@ -1,11 +1,14 @@
 // The calls on streams.
 #include "vgpu/api/capture.h"
+#include "vgpu/checks/leaks.h"
 
 static cudaError_t create(cudaStream_t *stream, unsigned flags, int priority)
 {
-    return flags > cudaStreamNonBlocking
-               ? cudaErrorInvalidValue
-               : API_RESULT(stream, stream_create(flags, priority < 0 ? -1 : 0));
+    if (flags > cudaStreamNonBlocking)
+        return cudaErrorInvalidValue;
+    TRY(API_RESULT(stream, stream_create(flags, priority < 0 ? -1 : 0)));
+    leaks_give(GIVER_STREAM, (uintptr_t)*stream, 0, current_device);
+    return cudaSuccess;
 }
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority)
@@ -27,6 +30,7 @@ static cudaError_t destroy(cudaStream_t stream)
 {
     if (stream->implicit)
         return cudaErrorInvalidResourceHandle;
+    leaks_take_back((uintptr_t)stream);
     capture_leave(stream);
     stream_destroy(stream);
     return cudaSuccess;
@@ -111,20 +115,20 @@ cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from)
         WITH_STREAM(to, WITH_STREAM(from, copy_attributes(stream_find(to), stream_find(from)))));
 }
 
-static cudaError_t await(cudaStream_t stream, cudaError_t (*how)(struct mark))
+static cudaError_t await(cudaStream_t stream, enum patience patience)
 {
     TRY(stream_open_uncaptured(stream, &stream));
-    return how(stream_end(stream));
+    return scheduler_await_stream(stream, patience);
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
-    return API_QUERY(await(stream, scheduler_run_to));
+    return API_QUERY(await(stream, WAIT));
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream)
 {
-    return API_QUERY(await(stream, scheduler_query));
+    return API_QUERY(await(stream, QUERY));
 }
 
 static cudaError_t queue_host_work(struct work work)

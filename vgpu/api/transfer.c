@@ -242,6 +242,33 @@ void transfer_unstage(struct transfer *transfer)
     free(transfer->staging);
 }
 
+static uint8_t *backing_at(const struct allocation *allocation, uint64_t address, int index)
+{
+    return (allocation->instances ? allocation->instances[index] : allocation->host) +
+           (address - allocation->start);
+}
+
+bool transfer_find_rows(const struct transfer *transfer, bool of_source, struct rows *rows)
+{
+    const struct cudaMemcpy3DParms *box = &transfer->box;
+    struct cudaExtent extent = box->extent;
+    struct side side = of_source ? side_of(box->srcPtr, box->srcPos, extent)
+                                 : side_of(box->dstPtr, box->dstPos, extent);
+    const struct allocation *allocation = memory_find(side.start);
+    if (transfer_is_empty(transfer) || (of_source && transfer->staging) ||
+        !holds(allocation, side) || !allocation->live)
+        return false;
+    int index = of_source ? transfer->from_device : transfer->to_device;
+    *rows = (struct rows){.address = side.start,
+                          .host = backing_at(allocation, side.start, index),
+                          .width = extent.width,
+                          .height = extent.height,
+                          .depth = extent.depth,
+                          .pitch = side.pitch,
+                          .slice_pitch = side.slice_pitch};
+    return true;
+}
+
 // Turns the side's start into the host's pointer.
 static bool resolve(const struct transfer *transfer, struct side *side, int index)
 {
@@ -252,9 +279,7 @@ static bool resolve(const struct transfer *transfer, struct side *side, int inde
         return explain_miss(transfer, *side, true) == cudaSuccess;
     if (check_pieces(transfer, *side, device.ticket) != cudaSuccess)
         return false;
-    side->start +=
-        (uintptr_t)(allocation->instances ? allocation->instances[index] : allocation->host) -
-        allocation->start;
+    side->start = (uintptr_t)backing_at(allocation, side->start, index);
     return true;
 }
 

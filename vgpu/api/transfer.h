@@ -3,6 +3,7 @@
 #pragma once
 
 #include "vgpu/api/api.h"
+#include "vgpu/checks/copy_guard.h"
 
 struct transfer {
     const char *call;               // to blame
@@ -35,10 +36,14 @@ void transfer_unstage(struct transfer *transfer);
 // Fails the active device if the memory has been freed meanwhile.
 void transfer_perform(const struct transfer *transfer);
 
+// One end of a checked transfer. False if that is pageable, freed or, for a fill's source, nothing.
+bool transfer_find_rows(const struct transfer *transfer, bool of_source, struct rows *rows);
+
 // Where a transfer goes, and whether the call is one of those without "Async" in their name.
 struct order {
     cudaStream_t stream;
     bool plain;
+    bool between_peers; // if plain, it comes after and before all other work of its devices
 };
 
 // copies.c: each checks the transfer, queues it, and waits if its kind of call would.

@@ -4,6 +4,7 @@
 #include "vgpu/api/handles.h"
 #include "vgpu/api/injected.h"
 #include "vgpu/api/scheduler.h"
+#include "vgpu/checks/leaks.h"
 #include "vgpu/checks/report.h"
 #include "vgpu/device/strikes.h"
 
@@ -19,6 +20,16 @@ static struct grid *create_grid(const struct work *work)
     return grid_create(work->kernel.loaded, launch, shape->kernelParams, work->kernel.cooperative);
 }
 
+static void claim(struct allocation *allocation, bool claimed)
+{
+    allocation->claimed = claimed;
+    allocation->holders++;
+    if (claimed)
+        leaks_give(GIVER_GRAPH, allocation->start, allocation->size, allocation->device);
+    else
+        leaks_take_back(allocation->start);
+}
+
 void work_commit(struct work *work, struct mark end)
 {
     injected_attach(work);
@@ -31,8 +42,7 @@ void work_commit(struct work *work, struct mark end)
     } else if (work->type == cudaGraphNodeTypeWaitEvent && work->event) {
         work->awaited = work->event->recorded;
     } else if (work->type == cudaGraphNodeTypeMemAlloc || work->type == cudaGraphNodeTypeMemFree) {
-        work->allocation->claimed = work->type == cudaGraphNodeTypeMemAlloc;
-        work->allocation->holders++;
+        claim(work->allocation, work->type == cudaGraphNodeTypeMemAlloc);
     }
 }
 

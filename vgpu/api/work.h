@@ -37,7 +37,9 @@ struct work {
     };
     struct strikes *strikes; // owned, in a queue; or NULL
     struct work *next;
-    bool begun;
+    struct standing *standing; // owned; what the check of stream order keeps of it
+    bool begun, in_graph;
+    bool call_waits; // it is over before the call that queued it returns
     uint64_t ticket;
 };
 

@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "vgpu/checks/bounds.h"
+#include "vgpu/checks/leaks.h"
 #include "vgpu/checks/race.h"
 #include "vgpu/checks/report.h"
 #include "vgpu/device/block.h"
@@ -21,6 +22,7 @@ uint64_t heap_allocate(uint64_t size)
         report_limit("so many live blocks from malloc on the device that addresses ran out");
     allocation->on_heap = true;
     gpu->heap_used += size;
+    leaks_give(GIVER_KERNEL_MALLOC, allocation->start, size, device.active);
     return allocation->start;
 }
 
@@ -39,5 +41,6 @@ void heap_release(struct thread *thread, uint32_t site, uint64_t address)
     // What the kernel has reached of the block, it could otherwise go on using without asking.
     bounds_close(resident_of(thread)->kernel);
     watch_forget(thread, allocation->host, allocation->size);
+    leaks_take_back(address);
     memory_release(allocation);
 }

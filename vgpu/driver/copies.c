@@ -101,11 +101,11 @@ static cudaError_t fill(struct call call, CUdeviceptr to, size_t pitch, uint32_t
 // Defines the four forms of an operation: plain and in a stream, and each of those for the thread's
 // own default stream. `work` is given `call`, which has the name that the program's source uses.
 #define LIST(...) __VA_ARGS__
-#define DEFINE_FORM(function, parameters, name, stream, plain, work) \
-    CUresult function parameters                                     \
-    {                                                                \
-        struct call call = {#name, {stream, plain}};                 \
-        return STREAM_CALL(stream, API_CALL(work));                  \
+#define DEFINE_FORM(function, parameters, name, stream, is_plain, work) \
+    CUresult function parameters                                        \
+    {                                                                   \
+        struct call call = {#name, {stream, .plain = is_plain}};        \
+        return STREAM_CALL(stream, API_CALL(work));                     \
     }
 #define DEFINE_FORMS(name, plain_revision, async_revision, parameters, work)                     \
     DEFINE_FORM(name##plain_revision, parameters, name, NULL, true, work)                        \

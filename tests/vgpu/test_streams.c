@@ -1,0 +1,535 @@
+// The order of streams, and leaks. Each program is faulty or mended as it is told, and is judged
+// under many schedules.
+#include "tests/vgpu/api.h"
+
+#include "core/buffer.h"
+
+#include <pthread.h>
+#include <quench/pieces.h>
+#include <semaphore.h>
+#include <string.h>
+
+#define SEEDS 12
+#define SIZE 64
+#define PROGRAM static __attribute__((noinline)) void
+
+kernel produce, consume, count, borrow;
+
+static struct buffer told[SEVERITY_COUNT]; // a line for each finding: its signature and message
+static cudaStream_t one, two;              // they do not wait for the legacy stream
+static char *data, *result, *pinned;
+
+static void found(const struct finding *finding)
+{
+    buffer_print(&told[finding->severity], "%s <%s>\n", finding->signature, finding->message);
+}
+
+static void refused(const char *what)
+{
+    fail_msg("refused: %s", what);
+}
+
+static const char *told_of(enum severity severity)
+{
+    return buffer_text(&told[severity]);
+}
+
+static void begin_bare(uint64_t seed)
+{
+    begin(seed);
+    quench_control_1.listen(&(struct control_listener){found, refused});
+    for (int severity = 0; severity < SEVERITY_COUNT; severity++)
+        buffer_free(&told[severity]);
+}
+
+static void set_up(uint64_t seed)
+{
+    begin_bare(seed);
+    one = new_stream(cudaStreamNonBlocking);
+    two = new_stream(cudaStreamNonBlocking);
+    data = rig_upload((char[SIZE]){0}, SIZE);
+    result = rig_upload((char[SIZE]){0}, SIZE);
+    assert_success(cudaMallocHost((void **)&pinned, SIZE));
+}
+
+static void write_in(cudaStream_t stream, char *bytes, int stride)
+{
+    assert_success(LAUNCH_ON(stream, produce, 1, 4, 0, &bytes, &stride));
+}
+
+static void read_in(cudaStream_t stream, char *bytes)
+{
+    assert_success(LAUNCH_ON(stream, consume, 1, 1, 0, &bytes, &result));
+}
+
+static void follow(cudaStream_t stream, cudaStream_t leader)
+{
+    cudaEvent_t event = new_event();
+    assert_success(cudaEventRecord(event, leader));
+    assert_success(cudaStreamWaitEvent(stream, event, 0));
+    assert_success(cudaEventDestroy(event));
+}
+
+PROGRAM two_kernels(bool mended)
+{
+    write_in(one, data, 1);
+    if (mended)
+        follow(two, one);
+    read_in(two, data);
+}
+
+PROGRAM recorded_too_soon(bool mended)
+{
+    if (!mended)
+        follow(two, one);
+    write_in(one, data, 1);
+    if (mended)
+        follow(two, one);
+    read_in(two, data);
+}
+
+PROGRAM through_a_third_stream(bool mended)
+{
+    cudaStream_t third = new_stream(cudaStreamNonBlocking);
+    write_in(one, data, 1);
+    follow(third, mended ? one : two);
+    follow(two, third);
+    assert_success(cudaStreamDestroy(third));
+    read_in(two, data);
+}
+
+PROGRAM after_the_legacy_stream(bool mended)
+{
+    cudaMemset(data, 1, SIZE);
+    read_in(mended ? new_stream(cudaStreamDefault) : two, data);
+}
+
+PROGRAM before_the_legacy_stream(bool mended)
+{
+    cudaStream_t stream = new_stream(mended ? cudaStreamDefault : cudaStreamNonBlocking);
+    char back;
+    write_in(stream, data, 1);
+    assert_success(cudaStreamDestroy(stream));
+    assert_success(cudaMemcpy(&back, data, 1, cudaMemcpyDeviceToHost));
+}
+
+PROGRAM plain_copy_within_the_device(bool mended)
+{
+    assert_success(cudaMemcpy(data, mended ? pinned : data + 8, 8, cudaMemcpyDefault));
+    read_in(two, data);
+}
+
+PROGRAM wait_for_the_wrong_stream(bool mended)
+{
+    write_in(one, data, 1);
+    assert_success(cudaMemsetAsync(result, 0, 1, two));
+    assert_success(cudaStreamSynchronize(mended ? one : two));
+    read_in(two, data);
+}
+
+// The writer has certainly run when the host returns, but the reader was queued before that.
+PROGRAM wait_too_late(bool mended)
+{
+    write_in(one, data, 1);
+    if (!mended)
+        read_in(two, data);
+    while (cudaStreamQuery(one) == cudaErrorNotReady)
+        continue;
+    read_in(two, data);
+}
+
+static void post(void *semaphore)
+{
+    sem_post(semaphore);
+}
+
+PROGRAM told_by_a_host_function(bool mended)
+{
+    sem_t done;
+    sem_init(&done, 0, 0);
+    write_in(one, data, 1);
+    assert_success(cudaLaunchHostFunc(mended ? one : two, post, &done));
+    sem_wait(&done);
+    read_in(two, data);
+}
+
+PROGRAM neighbouring_bytes(bool mended)
+{
+    write_in(one, data, 2);
+    write_in(two, data + (mended ? 1 : 6), 4);
+}
+
+PROGRAM neighbouring_columns(bool mended)
+{
+    assert_success(cudaMemset2DAsync(data, 16, 1, 8, 4, one));
+    assert_success(cudaMemset2DAsync(data + (mended ? 8 : 7), 16, 2, 8, 4, two));
+}
+
+PROGRAM atomics_and_a_fill(bool mended)
+{
+    assert_success(cudaMemsetAsync(data, 0, 4, one));
+    if (mended)
+        follow(two, one);
+    assert_success(LAUNCH_ON(one, count, 1, 4, 0, &data));
+    assert_success(LAUNCH_ON(two, count, 1, 4, 0, &data));
+}
+
+PROGRAM two_devices(bool mended)
+{
+    assert_success(cudaSetDevice(1));
+    char *far = rig_upload((char[SIZE]){0}, SIZE);
+    write_in(NULL, far, 1);
+    if (mended)
+        assert_success(cudaDeviceSynchronize());
+    assert_success(cudaSetDevice(0));
+    assert_success(cudaDeviceSynchronize());
+    assert_success(cudaMemcpyPeerAsync(data, 0, far, 1, SIZE, NULL));
+}
+
+static void *write_in_own_stream(void *waits)
+{
+    LAUNCH_ON(cudaStreamPerThread, produce, 1, 4, 0, &data, &(int){1});
+    if (*(bool *)waits)
+        cudaStreamSynchronize(cudaStreamPerThread);
+    return NULL;
+}
+
+PROGRAM two_threads(bool mended)
+{
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, write_in_own_stream, &mended), 0);
+    pthread_join(thread, NULL);
+    read_in(cudaStreamPerThread, data);
+}
+
+PROGRAM branches_of_a_graph(bool mended)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    assert_success(cudaStreamBeginCapture(one, cudaStreamCaptureModeGlobal));
+    follow(two, one);
+    two_kernels(mended);
+    follow(one, two);
+    assert_success(cudaStreamEndCapture(one, &graph));
+    assert_success(cudaGraphInstantiate(&executable, graph, 0));
+    assert_success(cudaGraphLaunch(executable, one));
+    assert_success(cudaGraphLaunch(executable, two));
+    assert_success(cudaMemsetAsync(data, 0, SIZE, two));
+    assert_success(cudaGraphExecDestroy(executable) | cudaGraphDestroy(graph));
+}
+
+PROGRAM used_before_it_is_allocated(bool mended)
+{
+    char *block;
+    assert_success(cudaMallocAsync((void **)&block, SIZE, one));
+    if (mended)
+        follow(two, one);
+    write_in(two, block, 1);
+}
+
+PROGRAM freed_in_another_stream(bool mended)
+{
+    write_in(one, data, 1);
+    if (mended)
+        follow(two, one);
+    assert_success(cudaFreeAsync(data, two));
+}
+
+// Each block gets the backing of the one before, in the pool and on the kernels' heap.
+PROGRAM pool_block_freed_by_the_host(bool mended)
+{
+    char *block;
+    for (int turn = 0; turn < 4; turn++) {
+        cudaStream_t stream = turn % 2 ? one : two;
+        assert_success(cudaMallocAsync((void **)&block, SIZE, stream));
+        write_in(stream, block, 1);
+        assert_success(LAUNCH_ON(stream, borrow, 1, 1, 0, &(int){true}));
+        assert_success(mended ? cudaFreeAsync(block, stream) : cudaFree(block));
+    }
+}
+
+// A pool of the program's own hands a block to the next stream as soon as the host releases it.
+PROGRAM named_block_reused(bool mended)
+{
+    for (int turn = 0; turn < 2; turn++) {
+        char *block = quench_name_piece(data + 16, 16, "hits", QUENCH_BLOCK);
+        if (turn && mended)
+            follow(two, one);
+        write_in(turn ? two : one, block, turn + 1);
+        quench_release_piece(block);
+    }
+}
+
+PROGRAM source_rewritten(bool mended)
+{
+    write_in(one, result, 1);
+    assert_success(cudaMemcpyAsync(data, pinned, SIZE / 2, cudaMemcpyDefault, one));
+    pinned[mended ? SIZE / 2 : SIZE / 2 - 1]++;
+}
+
+PROGRAM destination_rewritten(bool mended)
+{
+    assert_success(cudaMemcpyAsync(pinned, data, SIZE, cudaMemcpyDefault, one));
+    if (mended)
+        assert_success(cudaStreamSynchronize(one));
+    pinned[5] = 5;
+}
+
+static void change(void *bytes)
+{
+    *(char *)bytes += 3;
+}
+
+PROGRAM source_filled_in_stream_order(bool mended)
+{
+    for (int turn = 0; turn < 3; turn++) {
+        if (turn == 0)
+            write_in(one, pinned, 1);
+        else if (turn == 1)
+            assert_success(cudaLaunchHostFunc(one, change, pinned));
+        else
+            assert_success(cudaMemcpyAsync(pinned, result, SIZE, cudaMemcpyDefault, one));
+        assert_success(cudaMemcpyAsync(data, pinned, SIZE, cudaMemcpyDefault, one));
+    }
+    write_in(one, pinned + 8, 1);
+    assert_success(cudaStreamSynchronize(one));
+    assert_success(cudaMemcpyAsync(data, pinned, SIZE, cudaMemcpyDefault, one));
+    if (!mended)
+        change(pinned);
+}
+
+PROGRAM source_freed(bool mended)
+{
+    assert_success(cudaMemcpyAsync(data, pinned, SIZE, cudaMemcpyDefault, one));
+    assert_success(cudaStreamSynchronize(mended ? one : two));
+    assert_success(cudaFreeHost(pinned));
+}
+
+PROGRAM nobody_records(bool mended)
+{
+    cudaEvent_t ready = new_event();
+    write_in(one, data, 1);
+    if (mended)
+        assert_success(cudaEventRecord(ready, one));
+    assert_success(cudaStreamWaitEvent(two, ready, 0));
+}
+
+#define WRITER "produce:bytes[threadIdx.x*stride]=stride;"
+#define READER "consume:*sum=bytes[0]+bytes[1];"
+
+static const struct pair {
+    void (*program)(bool mended);
+    const char *signature, *message;
+} pairs[] = {
+    {two_kernels, READER " | " WRITER, "of allocation 1 (64 bytes), and nothing makes it wait for"},
+    {recorded_too_soon, READER " | " WRITER, "<consume in stream "},
+    {through_a_third_stream, READER " | " WRITER, "which writes them"},
+    {after_the_legacy_stream, "after_the_legacy_stream:cudaMemset | " READER,
+     "wait for cudaMemset in the default stream"},
+    {before_the_legacy_stream, "before_the_legacy_stream:cudaMemcpy | " WRITER,
+     "reads bytes 0 to 0"},
+    {plain_copy_within_the_device, READER " | plain_copy_within_the_device:cudaMemcpy", ""},
+    {wait_for_the_wrong_stream, READER " | " WRITER, ""},
+    {wait_too_late, READER " | " WRITER, ""},
+    {told_by_a_host_function, READER " | " WRITER, ""},
+    {neighbouring_bytes, WRITER " | " WRITER, "writes bytes 6 to 6"},
+    {neighbouring_columns,
+     "neighbouring_columns:cudaMemset2DAsync | neighbouring_columns:cudaMemset2DAsync",
+     "writes bytes 7 to 7"},
+    {atomics_and_a_fill, "atomics_and_a_fill:cudaMemsetAsync | count:atomicAdd(total,1);",
+     "updates bytes 0 to 3"},
+    {two_devices, WRITER " | two_devices:cudaMemcpyPeerAsync", ""},
+    {two_threads, READER " | " WRITER, ""},
+    {branches_of_a_graph, READER " | " WRITER, "of a graph in stream"},
+    {used_before_it_is_allocated, WRITER " | used_before_it_is_allocated:cudaMallocAsync",
+     "which allocates them"},
+    {pool_block_freed_by_the_host, "pool_block_freed_by_the_host:cudaFree | " WRITER,
+     "<cudaFree frees bytes"},
+    {named_block_reused, WRITER " | " WRITER, "piece \"hits\" of allocation 1 (16 bytes)"},
+    {source_rewritten, "source_rewritten:cudaMemcpyAsync", "the host changed the source"},
+    {destination_rewritten, "destination_rewritten:cudaMemcpyAsync", "changed the destination"},
+    {source_filled_in_stream_order, "source_filled_in_stream_order:cudaMemcpyAsync",
+     "from byte 0 of allocation 3"},
+    {source_freed, "source_freed:cudaFreeHost | source_freed:cudaMemcpyAsync", "which reads them"},
+    {nobody_records, "nobody_records:cudaStreamWaitEvent(never recorded)", "nobody records"},
+};
+
+static void run(void (*program)(bool mended), bool mended, uint64_t seed)
+{
+    set_up(seed);
+    program(mended);
+    quench_control_1.drain();
+}
+
+static void assert_silent(void)
+{
+    assert_string_equal(told_of(SEVERITY_ERROR), "");
+    assert_string_equal(told_of(SEVERITY_WARNING), "");
+}
+
+static void each_faulty_program_is_reported_once_and_each_mended_one_is_silent(void **state)
+{
+    for (const struct pair *pair = pairs; pair < pairs + COUNT_OF(pairs); pair++)
+        for (uint64_t seed = 0; seed < SEEDS; seed++) {
+            char start[256];
+            snprintf(start, sizeof start, "stream-race:%s <", pair->signature);
+            run(pair->program, false, seed);
+            assert_contains(told_of(SEVERITY_WARNING), start);
+            assert_contains(told_of(SEVERITY_WARNING), pair->message);
+            assert_string_equal(strchr(told_of(SEVERITY_WARNING), '\n'), "\n");
+            run(pair->program, true, seed);
+            assert_silent();
+        }
+}
+
+static void a_free_in_another_stream_is_a_race_or_bites(void **state)
+{
+    unsigned bitten = 0;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        run(freed_in_another_stream, false, seed);
+        if (strstr(told_of(SEVERITY_ERROR), "use-after-free:" WRITER))
+            bitten++;
+        else
+            assert_contains(told_of(SEVERITY_WARNING), "cudaFreeAsync | " WRITER);
+        run(freed_in_another_stream, true, seed);
+        assert_silent();
+    }
+    assert_in_range(bitten, 1, SEEDS - 1);
+}
+
+static void stores_of_the_same_values_are_a_note(void **state)
+{
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        set_up(seed);
+        write_in(one, data, 1);
+        write_in(two, data, 1);
+        quench_control_1.drain();
+        assert_silent();
+        assert_contains(told_of(SEVERITY_NOTE), "the values are the same");
+    }
+}
+
+static void the_first_turn_of_a_double_buffer_is_a_note(void **state)
+{
+    set_up(0);
+    cudaEvent_t consumed[2] = {new_event(), new_event()};
+    for (int turn = 0; turn < 6; turn++) {
+        char *buffer = data + turn % 2 * 8;
+        assert_success(cudaStreamWaitEvent(one, consumed[turn % 2], 0));
+        write_in(one, buffer, 1);
+        follow(two, one);
+        read_in(two, buffer);
+        assert_success(cudaEventRecord(consumed[turn % 2], two));
+    }
+    quench_control_1.drain();
+    assert_silent();
+    assert_contains(told_of(SEVERITY_NOTE), "cudaStreamWaitEvent(not yet recorded)");
+}
+
+// Twenty launches, so that it cannot be the luck of drawing one stream again and again.
+static void a_seed_may_run_work_at_once_or_only_when_it_is_needed(void **state)
+{
+    unsigned early = 0, late = 0;
+    for (uint64_t seed = 0; seed < 4 * SEEDS; seed++) {
+        set_up(seed);
+        int *totals = rig_managed(2 * sizeof *totals), *other = totals + 1;
+        for (int i = 0; i < 20; i++)
+            assert_success(LAUNCH_ON(one, count, 1, 1, 0, &totals));
+        int before_waiting = *totals;
+        for (int i = 0; i < 20; i++)
+            assert_success(LAUNCH_ON(two, count, 1, 1, 0, &other));
+        assert_success(cudaStreamSynchronize(two));
+        assert_int_equal(*other, 20);
+        assert_true(seed || (before_waiting == 0 && *totals == 20));
+        early += before_waiting == 20;
+        late += *totals == 0;
+    }
+    assert_true(early && late);
+}
+
+static void long_and_wide_programs_stay_within_bounds(void **state)
+{
+    set_up(0);
+    for (int i = 0; i < 5000; i++)
+        assert_success(cudaMemsetAsync(data, 0, 1, one));
+    assert_success(cudaMemsetAsync(result, 0, 1, two));
+    for (int i = 0; i < 300; i++) {
+        cudaStream_t stream = new_stream(cudaStreamNonBlocking);
+        assert_success(cudaMemsetAsync(new_number(), 0, 1, stream) | cudaStreamDestroy(stream));
+    }
+    quench_control_1.drain();
+    assert_silent();
+    assert_contains(told_of(SEVERITY_NOTE), "than can be remembered");
+    two_kernels(false);
+    quench_control_1.drain();
+    assert_contains(told_of(SEVERITY_WARNING), READER " | " WRITER);
+}
+
+PROGRAM take_things(bool mended)
+{
+    void *device[3], *host, *block;
+    cudaStream_t stream;
+    cudaEvent_t event;
+    for (size_t i = 0; i < COUNT_OF(device); i++)
+        assert_success(cudaMalloc(&device[i], 100 * (i + 1)));
+    assert_success(cudaMallocHost(&host, 7) | cudaStreamCreate(&stream) | cudaEventCreate(&event));
+    assert_success(cudaMallocAsync(&block, 9, stream));
+    assert_success(LAUNCH(borrow, 1, 2, &(int){mended}));
+    assert_success(cudaFree(device[0]));
+    if (mended)
+        assert_success(cudaFreeAsync(block, stream) | cudaFree(device[1]) | cudaFree(device[2]) |
+                       cudaFreeHost(host) | cudaStreamDestroy(stream) | cudaEventDestroy(event));
+}
+
+static void leaks_are_notes_grouped_by_call(void **state)
+{
+    begin_bare(0);
+    take_things(false);
+    assert_success(cudaSetDevice(1) | cudaDeviceReset() | cudaSetDevice(0));
+    assert_string_equal(told_of(SEVERITY_NOTE), "");
+    assert_success(cudaDeviceReset());
+    assert_silent();
+    for (const char *const *line =
+             (const char *const[]){
+                 "leak:take_things:cudaMalloc <2 device allocations (500 bytes) had not been freed "
+                 "at",
+                 "leak:take_things:cudaMallocHost <1 pinned allocation (7 bytes)",
+                 "leak:take_things:cudaMallocAsync <1 device allocation (9 bytes)",
+                 "leak:malloc:malloc <2 heap blocks (48 bytes)",
+                 "leak:take_things:cudaStreamCreate <1 stream had not been destroyed",
+                 "leak:take_things:cudaEventCreate <1 event had not been destroyed", NULL};
+         *line; line++)
+        assert_contains(told_of(SEVERITY_NOTE), *line);
+
+    begin_bare(0);
+    take_things(true);
+    assert_success(cudaDeviceReset());
+    assert_string_equal(told_of(SEVERITY_NOTE), "");
+}
+
+static void both_checks_can_be_left_out(void **state)
+{
+    begin(0);
+    quench_control_1.set_checks(USUAL_CHECKS &
+                                ~(CHECK_BIT(CHECK_STREAM_RACE) | CHECK_BIT(CHECK_LEAK)));
+    run(source_freed, false, 0);
+    assert_success(cudaDeviceReset());
+    quench_control_1.set_checks(USUAL_CHECKS);
+    assert_silent();
+    assert_string_equal(told_of(SEVERITY_NOTE), "");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_faulty_program_is_reported_once_and_each_mended_one_is_silent),
+        cmocka_unit_test(a_free_in_another_stream_is_a_race_or_bites),
+        cmocka_unit_test(stores_of_the_same_values_are_a_note),
+        cmocka_unit_test(the_first_turn_of_a_double_buffer_is_a_note),
+        cmocka_unit_test(a_seed_may_run_work_at_once_or_only_when_it_is_needed),
+        cmocka_unit_test(long_and_wide_programs_stay_within_bounds),
+        cmocka_unit_test(leaks_are_notes_grouped_by_call),
+        cmocka_unit_test(both_checks_can_be_left_out),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
