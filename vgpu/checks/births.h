@@ -8,4 +8,4 @@
 extern const struct birth_services birth_services;
 
 // For a finding's `nan_origin`; NULL if the tag names no birth.
-json_t *births_to_json(uint32_t birth);
+json_t *births_to_json(uint32_t tag);
