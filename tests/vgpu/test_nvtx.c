@@ -165,6 +165,8 @@ static void an_allocation_takes_a_name(void **state)
     name(pool, NVTX_MESSAGE_TYPE_UNICODE, (nvtxMessageValue_t){.unicode = L"tracks"});
     store(pool, POOL_SIZE / 4, 1);
     assert_found(KIND_OUT_OF_BOUNDS, "past the end of allocation 1, \"tracks\"");
+    cudaDeviceReset();
+    assert_contains(heard.note.message, "(4096 bytes, \"tracks\") had not been freed");
 }
 
 static void access_as(uint32_t flag, void *cell)

@@ -1,6 +1,6 @@
 #include "vgpu/checks/deed.h"
 
-#include "vgpu/device/memory.h"
+#include "vgpu/checks/piece_bounds.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -25,10 +25,12 @@ struct phrase deed_describe_memory(uint64_t address, uint64_t *offset)
     if (allocation && allocation->origin && !memory_find(address))
         return deed_describe_memory(allocation->origin + (address - allocation->start), offset);
     struct phrase phrase = {"memory that is gone"};
-    *offset = allocation ? address - allocation->start : 0;
+    struct whereabouts found =
+        allocation ? piece_bounds_find(allocation, address) : (struct whereabouts){0};
+    *offset = found.offset;
     if (allocation)
-        snprintf(phrase.text, sizeof phrase.text, "%s (%" PRIu64 " bytes)",
-                 memory_describe(allocation).text, allocation->size);
+        snprintf(phrase.text, sizeof phrase.text, "%s (%" PRIu64 " bytes)", found.buffer.text,
+                 found.size);
     return phrase;
 }
 

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "vgpu/checks/deed.h"
 #include "vgpu/device/device.h"
+#include "vgpu/device/memory.h"
 
 #include <inttypes.h>
 #include <search.h>
@@ -85,13 +86,29 @@ static int compare_calls(const void *left, const void *right)
                                 : strcmp(function_of(a), function_of(b));
 }
 
-static void report(const struct loan *loan, size_t count, uint64_t bytes, const char *when)
+// The first name that an annotation gave one of them, or NULL.
+static const char *label_among(struct loan *const *loans, size_t count)
 {
+    for (size_t i = 0; i < count && loans[i]->giver < GIVER_STREAM; i++) {
+        const struct allocation *allocation = memory_find(loans[i]->thing);
+        if (allocation && *allocation->label)
+            return allocation->label;
+    }
+    return NULL;
+}
+
+static void report(struct loan *const *loans, size_t count, uint64_t bytes, const char *when)
+{
+    const struct loan *loan = *loans;
+    const char *label = label_among(loans, count);
     struct place room;
     struct witness witness = deed_witness(
         &(struct deed){.name = givers[loan->giver].call, .caller = loan->caller}, &room);
-    char size[48] = "";
-    if (loan->giver < GIVER_STREAM)
+    char size[64 + LABEL_SIZE] = "";
+    if (label)
+        snprintf(size, sizeof size, " (%" PRIu64 " bytes, %s\"%s\")", bytes,
+                 count > 1 ? "among them " : "", label);
+    else if (loan->giver < GIVER_STREAM)
         snprintf(size, sizeof size, " (%" PRIu64 " bytes)", bytes);
     report_suspect(KIND_LEAK, SEVERITY_NOTE, &witness, NULL, "%zu %s%s%s had not been %s %s", count,
                    givers[loan->giver].noun, count == 1 ? "" : "s", size, givers[loan->giver].fate,
@@ -109,7 +126,7 @@ void leaks_report(uint32_t devices, const char *when)
         uint64_t bytes = 0;
         for (; end < loans.count && !compare_calls(&loans.items[first], &loans.items[end]); end++)
             bytes += loans.items[end]->size;
-        report(loans.items[first], end - first, bytes, when);
+        report(&loans.items[first], end - first, bytes, when);
     }
     for (size_t i = 0; i < loans.count; i++)
         leaks_take_back(loans.items[i]->thing);
