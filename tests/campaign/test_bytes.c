@@ -21,6 +21,9 @@ static struct outcome run(const char *mishap, const char *const *first, const ch
     size_t count = 1;
     while (*first)
         words[count++] = *first++;
+    // That mishap is there to need a fill, which its warning would not.
+    if (strcmp(mishap, "unset") == 0)
+        words[count++] = "--check=none";
     while (*last)
         words[count++] = *last++;
     setenv("MISHAP", mishap, true);

@@ -148,6 +148,24 @@ static void every_kind_of_campaign_promotes_the_harmful_race(void **state)
     }
 }
 
+static void experiments_go_on_where_they_stopped(void **state)
+{
+    const char *const *command =
+        LIST((QUENCH_PROGRAM), "fuzz", LIBRARY, "-o", scratch_path("resumed"), "--json=-",
+             "--runs=9", "--engine=libfuzzer", "--fail-on=error", "--corpus", text_file("x", "x"));
+    uint64_t trials = 0;
+    take("scribble");
+    for (int round = 0; round < 100 && trials < 12; round++) {
+        struct outcome outcome = run_program(command, NULL);
+        const json_t *bucket = only_item(printed_json(outcome, 0), "buckets");
+        assert_true(json_get_count(bucket, "trials") >= trials);
+        assert_int_equal(strstr(outcome.errors, "new warning") != NULL, round == 0);
+        trials = json_get_count(bucket, "trials");
+    }
+    assert_true(trials >= 12);
+    assert_status(QUENCH("triage", scratch_path("resumed")), 1);
+}
+
 static void a_campaign_hides_its_notes(void **state)
 {
     const char *campaign = scratch_path("notes");
@@ -216,6 +234,7 @@ int main(void)
         cmocka_unit_test(run_promotes_an_unset_read_by_a_fill),
         cmocka_unit_test(replay_promotes_by_a_changed_result),
         cmocka_unit_test(every_kind_of_campaign_promotes_the_harmful_race),
+        cmocka_unit_test(experiments_go_on_where_they_stopped),
         cmocka_unit_test(a_campaign_hides_its_notes),
         cmocka_unit_test(compiling_is_no_hang),
         cmocka_unit_test(the_pipeline_gives_one_result_in_every_environment),
