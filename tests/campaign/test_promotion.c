@@ -90,6 +90,15 @@ static void run_promotes_an_unset_read_by_a_fill(void **state)
                     ASSERTION);
 }
 
+static void run_promotes_a_stream_race_by_a_shuffle(void **state)
+{
+    take("scribble stream");
+    const char *errors =
+        assert_status(QUENCH("run", "--fail-on=error", "--schedules=30", "--", PROGRAM), 1).errors;
+    assert_contains(errors, "error: stream-race");
+    assert_contains(errors, "warning: race in scribble");
+}
+
 static void replay_promotes_by_a_changed_result(void **state)
 {
     take("scribble race");
@@ -232,6 +241,7 @@ int main(void)
         cmocka_unit_test(notes_and_warnings_count_as_asked),
         cmocka_unit_test(run_promotes_by_a_changed_exit_status),
         cmocka_unit_test(run_promotes_an_unset_read_by_a_fill),
+        cmocka_unit_test(run_promotes_a_stream_race_by_a_shuffle),
         cmocka_unit_test(replay_promotes_by_a_changed_result),
         cmocka_unit_test(every_kind_of_campaign_promotes_the_harmful_race),
         cmocka_unit_test(experiments_go_on_where_they_stopped),

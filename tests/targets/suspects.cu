@@ -47,6 +47,13 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     hand_over<<<1, 64>>>(memory, !takes("race") || (size && *bytes == '.'));
     if (takes("verify"))
         verify<<<1, 1>>>(memory, 7);
+    if (takes("stream")) {
+        cudaStream_t stream;
+        cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+        verify<<<1, 1, 0, stream>>>(memory, 7);
+        cudaDeviceSynchronize();
+        cudaStreamDestroy(stream);
+    }
     if (takes("unset"))
         verify<<<1, 1>>>(memory + 2, 0);
     cudaMemcpy(&total, memory, sizeof total, cudaMemcpyDeviceToHost);
