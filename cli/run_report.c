@@ -62,7 +62,11 @@ int run_report_print(const struct program_run *run, const struct reporter *repor
         fputs("quench: the program was killed at its --timeout\n", stderr);
     if (json_array_size(journal->unsupported))
         return EXIT_UNSUPPORTED;
-    checked |= !left_out && json_array_size(journal->fired); // It may rightly have given up early.
+    if (!checked && !left_out && json_array_size(journal->fired)) {
+        fputs("quench: no kernel was launched; the program may have given up at the fault\n",
+              stderr);
+        return run->status;
+    }
     if (json_array_size(reporter->findings))
         return checked ? run->status : EXIT_UNSUPPORTED;
     fputs(checked    ? "quench: nothing found\n"

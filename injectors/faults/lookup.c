@@ -105,6 +105,6 @@ void lookup_redirect(const struct invocation *invocation)
                                : invocation_is_per_thread(invocation));
     // A later toolkit may have revisions that this table lacks.
     void **function = (void **)words[1];
-    if (*function && stub && version <= MAX(CUDA_VERSION, 13000) && stub_connect(stub))
+    if (*function && stub && version <= MAX(CUDA_VERSION + 9, 13000) && stub_connect(stub))
         *function = (void *)stub->entry;
 }

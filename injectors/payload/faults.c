@@ -13,18 +13,18 @@
 // leads to one in any program that waits.
 static const struct {
     enum fault_action action;
-    const char *subject;
     uint32_t last_occurrence;
+    const char *subject;
 } kinds[] = {
-    {FAULT_FAIL, "", 500},          {FAULT_FAIL, "cu*alloc*", 100},
-    {FAULT_FAIL, "cu*Alloc*", 30},  {FAULT_FAIL, "cu*Memcpy*", 100},
-    {FAULT_FAIL, "cu*Memset*", 50}, {FAULT_FAIL, "cu*Launch*", 100},
-    {FAULT_FAIL, "cu*Event*", 100}, {FAULT_FAIL, "cu*Synchronize", 20},
-    {FAULT_MEMORY, "", 1},          {FAULT_PINNED, "", 1},
-    {FAULT_STICKY, "", 500},        {FAULT_STICKY, "cu*Launch*", 100},
-    {FAULT_SLOW_STREAM, "", 200},   {FAULT_SLOW_EVENT, "", 50},
-    {FAULT_SLOW_CALLBACK, "", 10},  {FAULT_DELAY, "", 200},
-    {FAULT_HASTEN, "", 200},
+    {FAULT_FAIL, 500, ""},          {FAULT_FAIL, 100, "cu*alloc*"},
+    {FAULT_FAIL, 30, "cu*Alloc*"},  {FAULT_FAIL, 100, "cu*Memcpy*"},
+    {FAULT_FAIL, 50, "cu*Memset*"}, {FAULT_FAIL, 100, "cu*Launch*"},
+    {FAULT_FAIL, 100, "cu*Event*"}, {FAULT_FAIL, 20, "cu*Synchronize"},
+    {FAULT_MEMORY, 1, ""},          {FAULT_PINNED, 1, ""},
+    {FAULT_STICKY, 500, ""},        {FAULT_STICKY, 100, "cu*Launch*"},
+    {FAULT_SLOW_STREAM, 200, ""},   {FAULT_SLOW_EVENT, 50, ""},
+    {FAULT_SLOW_CALLBACK, 10, ""},  {FAULT_DELAY, 200, ""},
+    {FAULT_HASTEN, 200, ""},
 };
 
 static struct fault make_fault(struct random *random)
