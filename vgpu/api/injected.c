@@ -46,10 +46,11 @@ bool injected_delays(const struct work *work)
 // What stands before hastened work in its stream is in a hurry too.
 static enum urgency urgency_of(const struct CUstream_st *stream)
 {
+    enum urgency usual = injected_delays(stream->first) ? DELAYED : USUAL;
     for (const struct work *work = stream->first; work; work = work->next)
         if (has(work, FAULT_HASTEN))
             return HASTENED;
-    return injected_delays(stream->first) ? DELAYED : USUAL;
+    return usual;
 }
 
 // Work that has begun may be waiting for other work, so it holds nothing back.
