@@ -362,7 +362,8 @@ static char *bucket_folder(const char *worker_folder, const struct finding *find
 
 static void add_to_member(json_t *json, const char *key, uint64_t more)
 {
-    json_object_set_new(json, key, json_integer((json_int_t)(json_get_count(json, key) + more)));
+    uint64_t sum = json_get_count(json, key) + more;
+    json_object_set_new(json, key, json_integer((json_int_t)sum));
 }
 
 bool store_would_lead(const char *worker_folder, const struct finding *finding,
