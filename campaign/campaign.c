@@ -1,5 +1,6 @@
 #include "campaign/campaign.h"
 
+#include "campaign/aftercare.h"
 #include "campaign/display.h"
 #include "campaign/laboratory.h"
 #include "campaign/seeds.h"
@@ -18,6 +19,11 @@
 #define SAVE_SECONDS 1
 #define ORPHAN_SECONDS 5
 
+// After the engines have stopped, the buckets get this share of their time more, within limits.
+#define FINISHING_SHARE 0.1
+#define LEAST_FINISHING_SECONDS 5
+#define MOST_FINISHING_SECONDS 120
+
 const char *const engine_choice_names[ENGINE_CHOICES] = {"libfuzzer", "afl", "both"};
 
 #define ENGINE_COUNT USE_BOTH
@@ -30,6 +36,9 @@ struct campaign {
     struct worker *workers;
     size_t worker_count;
     struct laboratory laboratory;
+    struct aftercare aftercare;
+    uint64_t earlier_executions;
+    double finish_by;     // once the engines have stopped; like the next two
     double tended, saved; // by monotonic_seconds
     bool cut_short;       // the time ran out during an experiment
 };
@@ -144,6 +153,35 @@ static bool tend_during_experiment(void *context, struct error *error)
             tend(campaign, error));
 }
 
+static bool goes_on(const struct campaign *campaign)
+{
+    return has_time(campaign) && count_executions(campaign) - campaign->earlier_executions <
+                                     campaign->ledger.settings->executions;
+}
+
+static bool tend_during_aftercare(void *context, struct error *error)
+{
+    struct campaign *campaign = context;
+    bool finishing = campaign->finish_by > 0;
+    campaign->cut_short =
+        finishing ? monotonic_seconds() > campaign->finish_by : !goes_on(campaign);
+    return !campaign->cut_short && (finishing || tend_during_experiment(campaign, error));
+}
+
+static bool is_excused(const struct campaign *campaign)
+{
+    return campaign->cut_short || interrupt_pending();
+}
+
+static bool finish(struct campaign *campaign, struct error *error)
+{
+    double now = monotonic_seconds(), share = (now - campaign->ledger.start) * FINISHING_SHARE;
+    campaign->finish_by = now + MIN(MAX(share, LEAST_FINISHING_SECONDS), MOST_FINISHING_SECONDS);
+    campaign->cut_short = false;
+    return interrupt_pending() || aftercare_finish(&campaign->aftercare, error) ||
+           is_excused(campaign);
+}
+
 static bool supervise(struct campaign *campaign, struct error *error)
 {
     const struct campaign_settings *settings = campaign->ledger.settings;
@@ -151,15 +189,18 @@ static bool supervise(struct campaign *campaign, struct error *error)
         "quench: fuzzing %s with %s from %zu case%s; Ctrl-C ends it", settings->target->name,
         settings->engines == USE_BOTH ? "both engines" : engine_choice_names[settings->engines],
         COUNTED(json_object_size(campaign->ledger.cases)));
-    uint64_t earlier = count_executions(campaign);
+    campaign->earlier_executions = count_executions(campaign);
     campaign->ledger.start = monotonic_seconds();
-    while (has_time(campaign) && count_executions(campaign) - earlier < settings->executions) {
-        if (!tend(campaign, error) || (!laboratory_work(&campaign->laboratory, error) &&
-                                       !campaign->cut_short && !interrupt_pending()))
+    while (goes_on(campaign)) {
+        if (!tend(campaign, error))
+            return false;
+        bool done = laboratory_work(&campaign->laboratory, error) &&
+                    aftercare_work(&campaign->aftercare, error);
+        if (!done && !is_excused(campaign))
             return false;
         usleep(TEND_MICROSECONDS);
     }
-    return count_executions(campaign) > earlier || interrupt_pending() ||
+    return count_executions(campaign) > campaign->earlier_executions || interrupt_pending() ||
            json_array_size(campaign->ledger.signatures) ||
            fail_unsupported(error, "the time ran out before the engines had run any input");
 }
@@ -177,6 +218,7 @@ static bool fuzz(struct campaign *campaign, struct error *error)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     laboratory_open(&campaign->laboratory, &campaign->ledger, tend_during_experiment, campaign);
+    aftercare_open(&campaign->aftercare, &campaign->ledger, tend_during_aftercare, campaign);
     bool done = open_workers(campaign, error) && supervise(campaign, error);
     laboratory_close(&campaign->laboratory);
     for (size_t i = 0; i < campaign->worker_count; i++) {
@@ -185,6 +227,8 @@ static bool fuzz(struct campaign *campaign, struct error *error)
         worker_close(&campaign->workers[i]);
     }
     free(campaign->workers);
+    done = done && finish(campaign, error);
+    aftercare_close(&campaign->aftercare);
     wait_for_orphans();
     display_clear();
     return done;

@@ -15,6 +15,7 @@ struct campaign_settings {
     enum engine_choice engines;
     unsigned jobs; // cores to use; 0 gives one to each engine
     uint64_t seed;
+    bool oracle; // look for mismatches too
 
     // This run ends at the first of these, or when it is interrupted.
     double seconds;

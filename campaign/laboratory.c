@@ -1,6 +1,7 @@
 #include "campaign/laboratory.h"
 
 #include "campaign/display.h"
+#include "core/memory.h"
 #include "core/random.h"
 #include "triage/inputs.h"
 
@@ -19,11 +20,18 @@ void laboratory_open(struct laboratory *laboratory, struct ledger *ledger,
 {
     *laboratory = (struct laboratory){
         .account = {.ledger = ledger},
+        .compared = json_object(),
         .runner = {.target = ledger->settings->target, .tend = tend, .context = context}};
 }
 
 void laboratory_close(struct laboratory *laboratory)
 {
+    if (laboratory->account.ledger->settings->oracle) {
+        display_clear();
+        oracle_print(&laboratory->oracle, stderr);
+    }
+    oracle_free(&laboratory->oracle);
+    json_decref(laboratory->compared);
     runner_close(&laboratory->runner);
     account_close(&laboratory->account);
 }
@@ -124,7 +132,9 @@ static bool conduct(struct laboratory *laboratory, struct input *input, const st
         struct experiment experiment = {.policy = settings->policy,
                                         .schedules = SCHEDULES_PER_INPUT,
                                         .seed = random_next(&random),
-                                        .aim = aim};
+                                        .aim = aim,
+                                        .oracle =
+                                            settings->oracle && !aim ? &laboratory->oracle : NULL};
         struct verdict verdict;
         done = runner_experiment(&laboratory->runner, input, &experiment, &verdict, error);
         done = record(laboratory, &experiment, input, done ? error : &(struct error){0}) && done;
@@ -137,14 +147,44 @@ static bool conduct(struct laboratory *laboratory, struct input *input, const st
     return done;
 }
 
+// A case of the corpus that the oracle has not had, by chance; NULL if none is left.
+static struct input *choose_case(struct laboratory *laboratory)
+{
+    const struct ledger *ledger = laboratory->account.ledger;
+    struct random random = {ledger->settings->seed + laboratory->account.progress.executions};
+    const char *name, *chosen = NULL;
+    const json_t *path;
+    uint32_t count = 0;
+    json_object_foreach (ledger->cases, name, path)
+        if (!json_object_get(laboratory->compared, name) && !random_below(&random, ++count))
+            chosen = json_string_value(path);
+    if (!chosen)
+        return NULL;
+    json_object_set_new_nocheck(laboratory->compared, path_name(chosen), json_true());
+    struct input *input = memory_allocate(1, sizeof *input);
+    if (!input_read(chosen, input, &(struct error){0})) {
+        ledger_free_input(input);
+        return NULL;
+    }
+    input->is_case = ledger->detectors;
+    return input;
+}
+
 bool laboratory_work(struct laboratory *laboratory, struct error *error)
 {
     struct ledger *ledger = laboratory->account.ledger;
     if (!can_afford(laboratory, SHARE))
         return true;
     struct suspect *suspect = choose_suspect(ledger);
-    if (ledger->failure_count && has_open_suspect(ledger) && (!suspect || suspect->trials))
+    bool oracle = ledger->settings->oracle;
+    if (ledger->failure_count && (oracle || has_open_suspect(ledger)) &&
+        (!suspect || suspect->trials))
         return conduct(laboratory, ledger->failures[--ledger->failure_count], NULL, error);
+    // The oracle and the warnings take turns.
+    laboratory->oracle_is_next = !suspect || !laboratory->oracle_is_next;
+    struct input *compared = oracle && laboratory->oracle_is_next ? choose_case(laboratory) : NULL;
+    if (compared)
+        return conduct(laboratory, compared, NULL, error);
     if (!suspect || (suspect->trials >= VETERAN_TRIALS && !can_afford(laboratory, VETERAN_SHARE)))
         return true;
     struct finding aim = finding_copy(&suspect->finding);

@@ -1,4 +1,5 @@
-// A campaign's experiments (triage/experiment.h) on its warnings, within a share of its time.
+// A campaign's experiments (triage/experiment.h) on its warnings and with the oracle, within a
+// share of its time.
 #pragma once
 
 #include "campaign/ledger.h"
@@ -9,6 +10,10 @@ struct laboratory {
     struct runner runner;
     double ended, cost; // of the last experiment; by monotonic_seconds, and in seconds
     bool warned;        // of a target that does not repeat itself
+
+    struct oracle oracle;
+    json_t *compared; // the names of the cases that it has had in this run
+    bool oracle_is_next;
 };
 
 // `tend` is as in triage/runner.h. Nothing is started or written before the first experiment.

@@ -13,6 +13,7 @@ static bool read_settings(const struct arguments *arguments, struct campaign_set
     uint64_t jobs = 0;
     settings->folder = option_text(arguments, "output");
     settings->corpus = option_text(arguments, "corpus");
+    settings->oracle = option_given(arguments, "oracle");
     settings->seed = 1;
     settings->seconds = NO_TIME_LIMIT;
     settings->executions = UINT64_MAX;
@@ -97,6 +98,7 @@ static const struct command_option options[] = {
     {.name = "runs", .value = "N", .help = "end after at least this many executions"},
     {.name = "jobs", .value = "N", .help = "cores to use (default: one for each engine)"},
     {.name = "seed", .value = "S", .help = "for simulated seeds and libFuzzer (default 1)"},
+    {.name = "oracle", .help = "compare cases across environments and with the serial build"},
     TARGET_OPTIONS,
     POLICY_OPTIONS,
     JSON_OPTION,

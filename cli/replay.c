@@ -6,9 +6,14 @@
 
 #include <inttypes.h>
 
+// Unless --schedules asks for more.
+#define ORACLE_SCHEDULES 2
+
 static void print_summary(const struct replay *replay, size_t findings)
 {
     size_t unreadable = json_array_size(replay->unreadable);
+    if (replay->oracle)
+        oracle_print(replay->oracle, stdout);
     firings_print(&replay->firings, stdout, "");
     if (findings)
         printf("%zu finding%s", COUNTED(findings));
@@ -38,8 +43,15 @@ static bool tell(void *context, const struct experiment *experiment)
 static int replay_files(struct reporter *reporter, const struct target *target, size_t first)
 {
     const struct arguments *arguments = reporter->arguments;
+    struct oracle oracle = {0};
+    bool compares = option_given(arguments, "oracle");
+    if (compares && !option_given(arguments, "schedules"))
+        reporter->schedules = ORACLE_SCHEDULES;
+    reporter->names_fusing |= compares;
     struct replay replay = {.policy = &reporter->policy,
                             .schedules = reporter->schedules,
+                            .oracle = compares ? &oracle : NULL,
+                            .explains = option_given(arguments, "explain"),
                             .context = reporter,
                             .adjust = adjust,
                             .tell = tell};
@@ -56,6 +68,8 @@ static int replay_files(struct reporter *reporter, const struct target *target, 
                                  (json_int_t)replay.events, "kernel_launches",
                                  (json_int_t)replay.launches, "complete", done);
     reporter_add_json(reporter, target->checks, document);
+    json_object_set_new(document, "oracle", compares ? oracle_to_json(&oracle) : json_null());
+    oracle_free(&oracle);
     firings_report(&replay.firings, document);
     firings_free(&replay.firings);
     return report_json(arguments, document, &error) ? status : error_report(&error);
@@ -80,7 +94,15 @@ static int run(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    TARGET_OPTIONS, POLICY_OPTIONS, SCHEDULES_OPTION, ENVIRONMENT_OPTIONS, JSON_OPTION, {0}};
+    TARGET_OPTIONS,
+    POLICY_OPTIONS,
+    SCHEDULES_OPTION,
+    {.name = "oracle", .help = "compare across schedules, fills, fusing and the serial build"},
+    {.name = "explain", .help = "say how often each finding repeats, and what it depends on"},
+    ENVIRONMENT_OPTIONS,
+    JSON_OPTION,
+    {0},
+};
 
 const struct command replay_command = {
     .name = "replay",

@@ -16,6 +16,7 @@ bool reporter_open(struct reporter *reporter, const struct arguments *arguments,
     *reporter = (struct reporter){.arguments = arguments,
                                   .text = text,
                                   .prefix = prefix,
+                                  .names_fusing = option_given(arguments, "fusing"),
                                   .findings = json_array(),
                                   .printed = json_object()};
     return policy_from_arguments(arguments, &reporter->policy, error) &&
@@ -32,7 +33,8 @@ void reporter_close(struct reporter *reporter)
 
 static void add_kept_options(const struct arguments *arguments, struct buffer *command)
 {
-    static const char *const dropped[] = {"schedule", "schedules", "fill", "json"};
+    static const char *const dropped[] = {"schedule", "schedules", "fill",
+                                          "fusing",   "explain",   "json"};
     for (const struct command_option *option = arguments->command->options; option->name;
          option++) {
         const char *value = option_text(arguments, option->name);
@@ -46,9 +48,9 @@ static void add_kept_options(const struct arguments *arguments, struct buffer *c
 }
 
 // The user's own command, for one input and in the environment of the observation.
-static char *replay_command(const struct arguments *arguments,
-                            const struct observation *observation)
+static char *replay_command(const struct reporter *reporter, const struct observation *observation)
 {
+    const struct arguments *arguments = reporter->arguments;
     const struct finding *finding = &observation->finding;
     struct buffer command = {0};
     buffer_add_word(&command, program_invocation_name);
@@ -58,6 +60,9 @@ static char *replay_command(const struct arguments *arguments,
     buffer_print(&command, "%s --schedule %" PRIu64 " --fill %s",
                  finding->kind == KIND_MISMATCH ? " --schedules 1" : "",
                  observation->environment.schedule_seed, fill_names[observation->environment.fill]);
+    // An input may have a fusing of its own, and the oracle tries the others.
+    if (observation->environment.fusing != FUSING_LEFT || reporter->names_fusing)
+        buffer_print(&command, " --fusing %s", fusing_names[observation->environment.fusing]);
     if (!arguments->program)
         buffer_add_word(&command, arguments->operands[0]);
     if (finding->input) {
@@ -90,6 +95,7 @@ static void print(const struct reporter *reporter, const struct observation *obs
     struct buffer text = {0};
     finding_describe(&observation->finding, &text);
     proof_describe(&observation->proof, &text);
+    explanation_describe(&observation->explanation, &text);
     buffer_print(&text, "    signature %s\n", observation->finding.signature);
     if (replay)
         buffer_print(&text, "    replay: %s\n", replay);
@@ -108,10 +114,10 @@ bool reporter_tell(struct reporter *reporter, const struct experiment *experimen
         if (!policy_admit(&reporter->policy, &observation->finding))
             continue;
         fails |= policy_fails(&reporter->policy, &observation->finding);
-        char *replay =
-            observation->varied ? replay_command(reporter->arguments, observation) : NULL;
+        char *replay = observation->varied ? replay_command(reporter, observation) : NULL;
         json_t *json = finding_to_json(&observation->finding);
         json_object_set_new(json, "proof", proof_to_json(&observation->proof));
+        json_object_set_new(json, "explanation", explanation_to_json(&observation->explanation));
         json_object_set_new(json, "replay", json_text(replay));
         json_array_append_new(reporter->findings, json);
         if (reporter->text && !is_repeat(reporter, &observation->finding))

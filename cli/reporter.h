@@ -15,6 +15,7 @@ struct reporter {
     const struct arguments *arguments;
     struct policy policy;
     uint64_t schedules;
+    bool names_fusing;  // in a replay command, even if it is the usual one
     FILE *text;         // or NULL
     const char *prefix; // of each message
 

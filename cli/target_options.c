@@ -22,7 +22,9 @@ bool target_from_arguments(const struct arguments *arguments, struct target *tar
     if (option_given(arguments, "frd"))
         return fail_unsupported(error, "--frd is not supported yet");
     struct environment injected = {0};
+    const char *serial = option_text(arguments, "serial");
     return choose(arguments, target, error) &&
+           (!serial || target_choose_serial(target, serial, error)) &&
            inject_from_arguments(arguments, &injected, &target->inject, error) &&
            (!injected.capacity_shift || !arguments->program || fail(error, NO_CAPACITIES)) &&
            checks_from_arguments(arguments, &target->checks, error) &&

@@ -11,6 +11,7 @@
     {.name = "defects", .value = "LIST", .help = "switch these on, parted by commas; or all"},     \
     {.name = "conditions", .value = "DIR", .help = "load cabling and electronics maps from here"}, \
     {.name = "timeout", .value = "TIME", .help = "an input that takes longer hangs (default 2m)"}, \
+    {.name = "serial", .value = "PATH", .help = "the same code built for the CPU, to compare"},    \
     INJECT_OPTION,                                                                                 \
     {.name = "gpu", .help = "not supported yet"},                                                  \
     {.name = "frd", .help = "not supported yet"}

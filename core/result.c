@@ -1,6 +1,7 @@
 #include "core/result.h"
 
 #include "core/file.h"
+#include "core/json.h"
 #include "core/memory.h"
 #include "core/text.h"
 
@@ -121,21 +122,28 @@ static void describe_strays(const struct result_stage *stage, const struct stray
     buffer_print(text, "%s", strays->count > 1 ? "; ...)" : strays->count ? ")" : "");
 }
 
-static bool stages_agree(const struct result_stage *ours, const struct result_stage *theirs,
-                         struct buffer *text)
+// Gives the count of the side that has more.
+static uint64_t find_strays(const struct result_stage *ours, const struct result_stage *theirs,
+                            struct strays *gained, struct strays *lost)
 {
-    struct strays gained = {0}, lost = {0};
     for (uint64_t i = 0, j = 0; i < ours->row_count || j < theirs->row_count;) {
         const double *a = row_at(ours, i), *b = row_at(theirs, j);
         int order = i == ours->row_count ? 1 : j == theirs->row_count ? -1 : match_rows(ours, a, b);
         if (order < 0)
-            add_stray(&gained, a);
+            add_stray(gained, a);
         if (order > 0)
-            add_stray(&lost, b);
+            add_stray(lost, b);
         i += order <= 0;
         j += order >= 0;
     }
-    uint64_t strays = MAX(gained.count, lost.count);
+    return MAX(gained->count, lost->count);
+}
+
+static bool stages_agree(const struct result_stage *ours, const struct result_stage *theirs,
+                         struct buffer *text)
+{
+    struct strays gained = {0}, lost = {0};
+    uint64_t strays = find_strays(ours, theirs, &gained, &lost);
     if (!strays || (double)strays <= ours->stray_share * (double)theirs->row_count)
         return true;
     describe_strays(theirs, &lost, "it loses", text);
@@ -159,6 +167,23 @@ const struct result_stage *result_compare(const struct result *result,
         j += stage_size(theirs);
     }
     return NULL;
+}
+
+void result_tally(const struct result *result, const struct result *reference, json_t *stages)
+{
+    const struct result_stage *ours, *theirs;
+    for (size_t i = 0, j = 0; (ours = stage_at(result, i)) && (theirs = stage_at(reference, j));
+         i += stage_size(ours), j += stage_size(theirs)) {
+        char *name = text_printable(ours->name);
+        const json_t *earlier = json_object_get(stages, name);
+        uint64_t rows = json_get_count(earlier, "rows") + theirs->row_count;
+        uint64_t strays = json_get_count(earlier, "strays") +
+                          find_strays(ours, theirs, &(struct strays){0}, &(struct strays){0});
+        json_object_set_new(
+            stages, name,
+            json_pack("{sI sI}", "rows", (json_int_t)rows, "strays", (json_int_t)strays));
+        free(name);
+    }
 }
 
 void result_free(struct result *result)

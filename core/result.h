@@ -6,6 +6,8 @@
 
 #include "core/buffer.h"
 
+#include <jansson.h>
+
 #define RESULT_MAX_COLUMNS 32
 
 struct result_column {
@@ -38,5 +40,9 @@ bool result_read(const char *path, struct result *result, struct error *error);
 // does appended to `text`. NULL if they agree.
 const struct result_stage *result_compare(const struct result *result,
                                           const struct result *reference, struct buffer *text);
+
+// For two results that agree: adds the reference's `rows`, and the `strays` that had no match, to
+// the member of `stages` that has each stage's name.
+void result_tally(const struct result *result, const struct result *reference, json_t *stages);
 
 void result_free(struct result *result);

@@ -56,6 +56,15 @@ function(bundled_target name detectors)
     target_compile_definitions(target_${name} PRIVATE "TARGET_DETECTORS=(${detectors})")
     target_link_libraries(target_${name} PRIVATE kernels)
     quench_strict(target_${name})
+
+    # The second opinion. It launches no kernel, so it stands apart from the targets.
+    quench_add_target(serial_${name}_target reconstruction.c reconstruction_results.c)
+    set_target_properties(serial_${name}_target PROPERTIES OUTPUT_NAME ${name}
+        LIBRARY_OUTPUT_DIRECTORY ${folder}/serial)
+    target_compile_definitions(serial_${name}_target PRIVATE "TARGET_DETECTORS=(${detectors})")
+    target_link_libraries(serial_${name}_target PRIVATE kernels_serial_checked)
+    quench_strict(serial_${name}_target)
+    add_dependencies(target_${name} serial_${name}_target)
 endfunction()
 
 bundled_target(pipeline QUENCH_PIXEL|QUENCH_HCAL|QUENCH_ECAL)

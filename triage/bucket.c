@@ -20,6 +20,7 @@ static void bucket_free(struct bucket *bucket)
 {
     finding_free(&bucket->finding);
     proof_free(&bucket->proof);
+    explanation_free(&bucket->explanation);
     path_list_free(&bucket->sources);
     free(bucket->replay_command);
     free(bucket->engine);
@@ -65,6 +66,7 @@ static void merge(struct bucket *bucket, struct bucket *other)
     }
     if (reproduces_better(other, bucket)) {
         SWAP(bucket->proof, other->proof);
+        SWAP(bucket->explanation, other->explanation);
         SWAP(bucket->promoted_after, other->promoted_after);
         SWAP(bucket->finding, other->finding);
         SWAP(bucket->reproducer_size, other->reproducer_size);
@@ -110,6 +112,7 @@ static json_t *bucket_to_json(const struct bucket *bucket)
         json_array_append_new(sources, json_text(bucket->sources.paths[i]));
     json_t *json = finding_to_json(&bucket->finding);
     json_object_del(json, "input");
+    json_object_set_new(json, "explanation", explanation_to_json(&bucket->explanation));
     json_object_update_new(
         json,
         json_pack("{ss sn sb sI so so so so so sf}", "id",
@@ -144,6 +147,7 @@ static void print_details(const struct bucket *bucket, size_t number, FILE *stre
     if (bucket->trials && !proof_strength(&bucket->proof))
         buffer_print(&text, "    no failure was traced to it in %" PRIu64 " run%s of experiments\n",
                      COUNTED(bucket->trials));
+    explanation_describe(&bucket->explanation, &text);
     text_print(stream, "\n%zu. %s    replay: %s\n", number, buffer_text(&text),
                bucket->replay_command ? bucket->replay_command : "(its reproducers are gone)");
     buffer_free(&text);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/file.h"
+#include "triage/explanation.h"
 #include "triage/policy.h"
 #include "triage/proof.h"
 
@@ -12,6 +13,8 @@ struct bucket {
     char *replay_command;     // for that input
     uint64_t count;           // inputs that showed it
     struct path_list sources; // every reproducer that was kept
+
+    struct explanation explanation; // of the reproducer
 
     // Of a warning. With a proof it is an error, and the reproducer is the proof's.
     uint64_t trials; // runs of the experiments on it

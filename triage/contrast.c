@@ -47,6 +47,15 @@ struct environment contrast_schedule(struct environment environment, uint64_t se
     return environment;
 }
 
+struct environment contrast_plain(struct environment environment, enum factor factor)
+{
+    if (factor == FACTOR_FILL)
+        environment.fill = FILL_ZERO;
+    if (factor == FACTOR_FUSING)
+        environment.fusing = FUSING_NONE;
+    return factor == FACTOR_SCHEDULE ? contrast_schedule(environment, 0) : environment;
+}
+
 size_t contrast_places(const struct finding *finding, uint32_t places[2])
 {
     if (finding->kind != KIND_RACE)
@@ -58,20 +67,20 @@ size_t contrast_places(const struct finding *finding, uint32_t places[2])
 }
 
 // Only the first line of the message enters the signature.
-static struct finding find_mismatch(const struct contrast *contrast, const struct verdict *verdict)
+struct finding contrast_mismatch(enum factor factor, const struct verdict *verdict,
+                                 const struct verdict *reference)
 {
-    const char *factor = contrast->factor == FACTOR_FILL ? "fill" : "schedule";
-    const struct verdict *reference = contrast->reference;
+    static const char *const names[FACTOR_COUNT] = {NULL, "schedule", "fill", "fusing", "build"};
     struct finding finding = {.kind = KIND_MISMATCH};
     struct buffer how = {0};
     const struct result_stage *stage = result_compare(&verdict->result, &reference->result, &how);
     if (stage) {
         finding.message = text_format("the result \"%s\" changes with the %s\n    %s", stage->name,
-                                      factor, buffer_text(&how));
+                                      names[factor], buffer_text(&how));
         finding.event = text_copy(*stage->event ? stage->event : NULL);
     } else if (verdict->status != reference->status) {
         finding.message = text_format("the exit status changes with the %s\n    it is %d, not %d",
-                                      factor, verdict->status, reference->status);
+                                      names[factor], verdict->status, reference->status);
     }
     buffer_free(&how);
     if (finding.message) {
@@ -93,10 +102,11 @@ struct proof contrast_compare(const struct contrast *contrast,
         return (struct proof){.failure = finding_copy(plain),
                               .environment = contrast->plain,
                               .control = *environment};
-    return (struct proof){.failure =
-                              varied ? finding_copy(varied) : find_mismatch(contrast, verdict),
-                          .environment = *environment,
-                          .control = contrast->plain};
+    return (struct proof){
+        .failure = varied ? finding_copy(varied)
+                          : contrast_mismatch(contrast->factor, verdict, contrast->reference),
+        .environment = *environment,
+        .control = contrast->plain};
 }
 
 static bool same_text(const char *a, const char *b)

@@ -5,7 +5,15 @@
 #include "triage/proof.h"
 #include "triage/verdict.h"
 
-enum factor { FACTOR_NONE, FACTOR_SCHEDULE, FACTOR_FILL };
+// No warning bites by the last two, which are for triage/oracle.h.
+enum factor {
+    FACTOR_NONE,
+    FACTOR_SCHEDULE,
+    FACTOR_FILL,
+    FACTOR_FUSING,
+    FACTOR_BUILD,
+    FACTOR_COUNT
+};
 
 // The factor that can make this warning bite; FACTOR_NONE for any other finding.
 enum factor factor_of(const struct finding *finding);
@@ -27,6 +35,13 @@ struct contrast {
 
 // The same environment with another schedule.
 struct environment contrast_schedule(struct environment environment, uint64_t seed);
+
+// The same environment with the plain schedule, zeros for a fill, or no fusing.
+struct environment contrast_plain(struct environment environment, enum factor factor);
+
+// How the results or exit statuses of two runs differ. It has no signature if they do not.
+struct finding contrast_mismatch(enum factor factor, const struct verdict *verdict,
+                                 const struct verdict *reference);
 
 // The statements of a race, before which a schedule can hold threads back: up to two.
 size_t contrast_places(const struct finding *finding, uint32_t places[2]);

@@ -9,6 +9,9 @@
 // One schedule in this many holds nothing back: blocks and streams have their order too.
 #define PLAIN_SEED_PERIOD 3
 
+// A mismatch across fusings or builds must show this many times more.
+#define MISMATCH_REPEATS 2
+
 // The runs that vary one factor.
 struct series {
     struct experiment *experiment;
@@ -188,10 +191,7 @@ static bool vary(struct experiment *experiment, enum factor factor, const struct
         .judged = json_object(),
         .random = {experiment->seed}};
     struct environment *plain = &series.contrast.plain;
-    if (factor == FACTOR_SCHEDULE)
-        *plain = contrast_schedule(*own, 0);
-    else
-        plain->fill = FILL_ZERO;
+    *plain = contrast_plain(*own, factor);
 
     struct verdict reference = {0};
     bool done = true;
@@ -204,6 +204,53 @@ static bool vary(struct experiment *experiment, enum factor factor, const struct
     verdict_free(&reference);
     json_decref(series.judged);
     free(series.places);
+    return done;
+}
+
+// `verdict` is NULL if this environment has yet to be run.
+static bool ask_oracle(struct experiment *experiment, struct oracle *oracle, enum factor factor,
+                       const struct environment *environment, const struct verdict *verdict,
+                       struct finding *mismatch, struct error *error)
+{
+    struct builds builds = {{run_and_observe, experiment}, experiment->serial};
+    struct verdict fresh = {0};
+    *mismatch = (struct finding){0};
+    bool done = (verdict || run_and_observe(experiment, environment, &fresh, error)) &&
+                oracle_compare(oracle, &builds, factor, environment, verdict ? verdict : &fresh,
+                               mismatch, error);
+    verdict_free(&fresh);
+    return done;
+}
+
+static bool seek_mismatch(struct experiment *experiment, enum factor factor,
+                          const struct environment *environment, const struct verdict *verdict,
+                          struct error *error)
+{
+    struct finding mismatch, again;
+    bool done =
+        ask_oracle(experiment, experiment->oracle, factor, environment, verdict, &mismatch, error);
+    for (int i = 0; done && mismatch.signature && !experiment->erratic && i < MISMATCH_REPEATS;
+         i++) {
+        done = ask_oracle(experiment, NULL, factor, environment, NULL, &again, error);
+        experiment->erratic =
+            done && (!again.signature || strcmp(again.signature, mismatch.signature) != 0);
+        finding_free(&again);
+    }
+    if (done && mismatch.signature && !experiment->erratic)
+        observe(experiment, &mismatch, environment)->varied = true;
+    finding_free(&mismatch);
+    return done;
+}
+
+static bool consult_oracle(struct experiment *experiment, const struct environment *own,
+                           const struct verdict *first, struct error *error)
+{
+    bool done = seek_mismatch(experiment, FACTOR_BUILD, own, first, error);
+    struct environment fused = *own;
+    for (fused.fusing = 0; done && !experiment->erratic && fused.fusing < FUSING_NONE;
+         fused.fusing++)
+        done = seek_mismatch(experiment, FACTOR_FUSING, &fused,
+                             fused.fusing == own->fusing ? first : NULL, error);
     return done;
 }
 
@@ -223,7 +270,8 @@ static bool is_called_for(const struct experiment *experiment, enum factor facto
 
 bool experiment_compares(const struct experiment *experiment, const struct environment *own)
 {
-    return experiment->schedules || own->schedule_seed || own->fill != FILL_ZERO;
+    return experiment->schedules || experiment->oracle || own->schedule_seed ||
+           own->fill != FILL_ZERO;
 }
 
 bool experiment_run(struct experiment *experiment, const struct environment *own,
@@ -233,7 +281,8 @@ bool experiment_run(struct experiment *experiment, const struct environment *own
     for (enum factor factor = FACTOR_SCHEDULE; done && factor <= FACTOR_FILL; factor++)
         if (!is_over(experiment) && is_called_for(experiment, factor, own, first))
             done = vary(experiment, factor, own, first, error);
-    return done;
+    return done && (!experiment->oracle || is_over(experiment) ||
+                    consult_oracle(experiment, own, first, error));
 }
 
 void experiment_clear(struct experiment *experiment)
@@ -241,6 +290,7 @@ void experiment_clear(struct experiment *experiment)
     for (size_t i = 0; i < experiment->observation_count; i++) {
         finding_free(&experiment->observations[i].finding);
         proof_free(&experiment->observations[i].proof);
+        explanation_free(&experiment->observations[i].explanation);
     }
     free(experiment->observations);
     experiment->observations = NULL;

@@ -2,7 +2,8 @@
 // bite there.
 #pragma once
 
-#include "triage/contrast.h"
+#include "triage/explanation.h"
+#include "triage/oracle.h"
 #include "triage/policy.h"
 
 // A signature that any of the runs showed.
@@ -11,6 +12,7 @@ struct observation {
     struct proof proof;             // or none
     struct environment environment; // the proof's, or else the first that showed it
     bool varied;                    // it takes another environment than the subject's own
+    struct explanation explanation; // none, unless the caller adds it
 };
 
 struct experiment {
@@ -24,6 +26,10 @@ struct experiment {
 
     // If set, only this warning's factor is varied, and only until it causes a fault.
     const struct finding *aim;
+
+    // If set, the fusings are compared too, and the serial build if it has a subject.
+    struct oracle *oracle;
+    struct subject serial;
 
     // What came of it.
     struct observation *observations;

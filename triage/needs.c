@@ -10,12 +10,12 @@ struct inquiry {
     struct runner *runner;
     const struct input *input;
     const char *signature;
-    struct environment least; // that is known to show it
 };
 
-static bool replay(const struct inquiry *inquiry, const struct environment *environment,
-                   bool *shows, struct error *error)
+static bool replay(void *context, const struct environment *environment, bool *shows,
+                   struct error *error)
 {
+    const struct inquiry *inquiry = context;
     struct input varied;
     struct verdict verdict = {0};
     bool done = input_vary(inquiry->input, environment, &varied, error) &&
@@ -26,29 +26,6 @@ static bool replay(const struct inquiry *inquiry, const struct environment *envi
     verdict_free(&verdict);
     buffer_free(&varied.bytes);
     return done;
-}
-
-static bool try_with_less(struct inquiry *inquiry, const struct environment *less,
-                          struct error *error)
-{
-    bool shows, done = replay(inquiry, less, &shows, error);
-    if (shows)
-        inquiry->least = *less;
-    return done;
-}
-
-static bool pare_down(struct inquiry *inquiry, struct error *error)
-{
-    struct environment less;
-    for (size_t i = inquiry->least.fault_count; i--;) {
-        less = inquiry->least;
-        environment_remove_fault(&less, i);
-        if (!try_with_less(inquiry, &less, error))
-            return false;
-    }
-    less = inquiry->least;
-    less.capacity_shift = 0;
-    return !inquiry->least.capacity_shift || try_with_less(inquiry, &less, error);
 }
 
 // A fault that had not fired by then played no part.
@@ -80,14 +57,36 @@ static char *words_of(const struct environment *environment)
     return buffer_take_text(&words);
 }
 
+bool needs_pare_down(needs_test *test, void *context, struct environment least, char **words,
+                     struct error *error)
+{
+    bool shows = false;
+    for (size_t i = least.fault_count; i--;) {
+        struct environment less = least;
+        environment_remove_fault(&less, i);
+        if (!test(context, &less, &shows, error))
+            return false;
+        if (shows)
+            least = less;
+    }
+    struct environment roomy = least;
+    roomy.capacity_shift = 0;
+    if (least.capacity_shift && !test(context, &roomy, &shows, error))
+        return false;
+    free(*words);
+    *words = words_of(shows ? &roomy : &least);
+    return true;
+}
+
 bool needs_find(struct needs *needs, const struct input *input, struct finding *finding,
                 struct error *error)
 {
     struct inquiry inquiry = {
         .runner = &needs->runner, .input = input, .signature = finding->signature};
-    if (!read_environment(needs, input, finding, &inquiry.least, error))
+    struct environment least;
+    if (!read_environment(needs, input, finding, &least, error))
         return false;
-    if (!inquiry.least.fault_count && !inquiry.least.capacity_shift)
+    if (!least.fault_count && !least.capacity_shift)
         return true;
     needs->plain = *needs->target;
     needs->plain.inject = NULL;
@@ -97,14 +96,8 @@ bool needs_find(struct needs *needs, const struct input *input, struct finding *
     // To see a hang of the host once more would take its whole limit.
     bool repeats =
         finding->kind == KIND_HANG && finding->device && !strcmp(finding->device, "host");
-    if ((!repeats && !replay(&inquiry, &inquiry.least, &repeats, error)) ||
-        (repeats && !pare_down(&inquiry, error)))
-        return false;
-    if (repeats) {
-        free(finding->needs);
-        finding->needs = words_of(&inquiry.least);
-    }
-    return true;
+    return (repeats || replay(&inquiry, &least, &repeats, error)) &&
+           (!repeats || needs_pare_down(replay, &inquiry, least, &finding->needs, error));
 }
 
 void needs_close(struct needs *needs)

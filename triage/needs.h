@@ -15,4 +15,10 @@ struct needs {
 bool needs_find(struct needs *needs, const struct input *input, struct finding *finding,
                 struct error *error);
 
+// The same for whatever `test` looks for: the words, to free(), of what it cannot do without.
+typedef bool needs_test(void *context, const struct environment *environment, bool *shows,
+                        struct error *error);
+bool needs_pare_down(needs_test *test, void *context, struct environment least, char **words,
+                     struct error *error);
+
 void needs_close(struct needs *needs);

@@ -2,16 +2,21 @@
 
 #include "core/memory.h"
 #include "core/text.h"
+#include "triage/explain.h"
 #include "triage/inputs.h"
 #include "triage/nan_origin.h"
 #include "triage/needs.h"
 #include "triage/runner.h"
+
+#define EXPLAINING_SECONDS 120
 
 struct session {
     struct replay *replay;
     struct runner runner;
     struct needs needs;
     struct nan_tracer tracer;
+    struct explainer explainer;
+    json_t *explained; // the signatures, each with its severity
     bool saw_data;
 };
 
@@ -27,18 +32,39 @@ static bool find_needs(struct session *session, const struct input *input,
     return done;
 }
 
+static bool explain_once(struct session *session, const struct input *input,
+                         struct observation *observation, struct error *error)
+{
+    const struct finding *finding = &observation->finding;
+    const json_t *earlier = json_object_get(session->explained, finding->signature);
+    if (!session->replay->explains || !policy_shows(session->replay->policy, finding) ||
+        (earlier && json_integer_value(earlier) <= finding->severity))
+        return true;
+    json_object_set_new_nocheck(session->explained, finding->signature,
+                                json_integer(finding->severity));
+    struct input varied;
+    bool done =
+        input_vary(input, &observation->environment, &varied, error) &&
+        explain(&session->explainer, &(struct sample){&varied, finding, &observation->proof},
+                EXPLAINING_SECONDS, &observation->explanation, error);
+    buffer_free(&varied.bytes);
+    return done;
+}
+
 static bool replay_input(struct session *session, const char *path, const struct input *input,
                          struct error *error)
 {
     struct replay *replay = session->replay;
-    struct experiment experiment = {.policy = replay->policy, .schedules = replay->schedules};
+    struct experiment experiment = {
+        .policy = replay->policy, .schedules = replay->schedules, .oracle = replay->oracle};
     struct verdict verdict;
     bool done = runner_experiment(&session->runner, input, &experiment, &verdict, error) ||
                 fail_within(error, "%s", path);
     for (size_t i = 0; i < experiment.observation_count; i++) {
         struct observation *seen = &experiment.observations[i];
         seen->finding.input = text_copy(path);
-        done = done && find_needs(session, input, seen, error);
+        done = done && find_needs(session, input, seen, error) &&
+               explain_once(session, input, seen, error);
         if (done)
             nan_tracer_explain(&session->tracer, session->runner.target, input, &seen->environment,
                                &seen->finding);
@@ -89,7 +115,10 @@ bool replay_run(struct replay *replay, const struct target *target, const char *
                 size_t path_count, struct error *error)
 {
     replay->unreadable = json_array();
-    struct session session = {.replay = replay, .needs.target = target};
+    struct session session = {.replay = replay,
+                              .needs.target = target,
+                              .explainer.target = target,
+                              .explained = json_object()};
     struct input_walk walk = {
         .visit = replay_case, .context = &session, .unreadable = replay->unreadable};
     bool done = runner_open(&session.runner, target, error);
@@ -101,6 +130,8 @@ bool replay_run(struct replay *replay, const struct target *target, const char *
         done = inputs_walk(&walk, paths[i], error);
     runner_close(&session.runner);
     needs_close(&session.needs);
+    explainer_close(&session.explainer);
+    json_decref(session.explained);
     nan_tracer_close(&session.tracer);
     replay->status = MAX(replay->status, walk.status);
     if (!done || replay->status)

@@ -8,7 +8,9 @@
 struct replay {
     // Set these, and leave the rest zero.
     const struct policy *policy;
-    uint64_t schedules; // as in triage/experiment.h, for each input
+    uint64_t schedules;    // as in triage/experiment.h, for each input
+    struct oracle *oracle; // likewise
+    bool explains;         // the first input that shows each signature
     void *context;
 
     // May change the environment of each input.

@@ -15,6 +15,11 @@
 // A start that takes longer than this is compiling.
 #define WARM_START_SECONDS 5
 
+struct serial_runner {
+    struct target target; // owns only its name
+    struct runner runner;
+};
+
 bool report_to_finding(const struct report *report, struct finding *finding, bool *explained,
                        struct error *error)
 {
@@ -124,15 +129,32 @@ bool runner_open(struct runner *runner, const struct target *target, struct erro
     return start_program(runner, error);
 }
 
-void runner_close(struct runner *runner)
+void runner_stop(struct runner *runner)
+{
+    process_stop(&runner->process, SIGKILL, 0);
+    if (runner->serial)
+        process_stop(&runner->serial->runner.process, SIGKILL, 0);
+}
+
+static void release(struct runner *runner)
 {
     struct error error;
-    process_stop(&runner->process, SIGKILL, 0);
     channel_close(&runner->channel);
     if (runner->folder && !file_remove(runner->folder, &error))
         error_report(&error);
     free(runner->folder);
     verdict_free(&runner->early);
+}
+
+void runner_close(struct runner *runner)
+{
+    runner_stop(runner);
+    if (runner->serial) {
+        release(&runner->serial->runner);
+        free(runner->serial->target.name);
+        free(runner->serial);
+    }
+    release(runner);
     *runner = (struct runner){0};
 }
 
@@ -196,11 +218,6 @@ bool runner_run(struct runner *runner, const struct input *input, struct verdict
     return run(runner, input, RUN_ONCE, verdict, error);
 }
 
-struct job {
-    struct runner *runner;
-    const struct input *input;
-};
-
 static bool run_again(void *context, const struct environment *environment, struct verdict *verdict,
                       struct error *error)
 {
@@ -213,6 +230,31 @@ static bool run_again(void *context, const struct environment *environment, stru
     return done;
 }
 
+static bool run_serial(void *context, const struct environment *environment,
+                       struct verdict *verdict, struct error *error)
+{
+    const struct job *job = context;
+    struct job serial = {&job->runner->serial->runner, job->input};
+    if (!run_again(&serial, environment, verdict, error))
+        return fail_within(error, "the serial build");
+    return serial.runner->detectors == job->runner->detectors ||
+           fail(error, "%s: the two builds take different inputs", serial.runner->target->name);
+}
+
+struct builds runner_builds(struct job *job)
+{
+    struct runner *runner = job->runner;
+    char *path = runner->serial ? NULL : target_find_serial(runner->target);
+    if (path) {
+        struct serial_runner *serial = runner->serial = memory_allocate(1, sizeof *serial);
+        serial->target = *runner->target;
+        serial->target.name = path;
+        serial->runner = (struct runner){
+            .target = &serial->target, .tend = runner->tend, .context = runner->context};
+    }
+    return (struct builds){{run_again, job}, {runner->serial ? run_serial : NULL, job}};
+}
+
 bool runner_experiment(struct runner *runner, const struct input *input,
                        struct experiment *experiment, struct verdict *verdict, struct error *error)
 {
@@ -222,9 +264,11 @@ bool runner_experiment(struct runner *runner, const struct input *input,
         return false;
     bool done = run(runner, input, experiment_compares(experiment, &own) ? RUN_FIRST : RUN_ONCE,
                     verdict, error);
-    experiment->subject = (struct subject){run_again, &(struct job){runner, input}};
+    struct builds builds = runner_builds(&(struct job){runner, input});
+    experiment->subject = builds.device;
+    experiment->serial = builds.serial;
     experiment_observe(experiment, &own, verdict);
     done = done && experiment_run(experiment, &own, verdict, error);
-    experiment->subject = (struct subject){0};
+    experiment->subject = experiment->serial = (struct subject){0};
     return done;
 }

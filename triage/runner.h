@@ -24,11 +24,16 @@ struct runner {
     struct verdict early; // the warnings and notes of the first start, for the first input
     bool has_started;
     double compile_seconds; // within inputs so far
+
+    struct serial_runner *serial; // for the target's second build, once that is needed
 };
 
 // Returns once the target's kernels are compiled. Close the runner whatever the result.
 bool runner_open(struct runner *runner, const struct target *target, struct error *error);
 void runner_close(struct runner *runner);
+
+// Ends its processes, which may be busy after a run that failed. The next run starts them again.
+void runner_stop(struct runner *runner);
 
 // False if the input could not be checked: the virtual GPU refused it, the target would not start,
 // or the user interrupted. Free the verdict whatever the result.
@@ -39,6 +44,13 @@ bool runner_run(struct runner *runner, const struct input *input, struct verdict
 // the first run.
 bool runner_experiment(struct runner *runner, const struct input *input,
                        struct experiment *experiment, struct verdict *verdict, struct error *error);
+
+// One input, to run again and again: quietly, with its result, and in any environment.
+struct job {
+    struct runner *runner;
+    const struct input *input;
+};
+struct builds runner_builds(struct job *job);
 
 // The finding in a report, to free. A refusal is an error. `explained` is false for a death of
 // which the process said nothing, so that it may have been killed from outside.

@@ -18,6 +18,7 @@
 #define LOCK_FILE ".lock"
 #define WORKER_FILE "worker.json"
 #define BUCKET_FILE "bucket.json"
+#define EXPLANATIONS_FOLDER "explanations"
 #define CASE_ENDING ".case"
 #define BYTES_ENDING ".input"
 
@@ -166,6 +167,7 @@ bool store_claim(struct store *store, const char *folder, const struct target *t
            check_same(store, "defects", store->target.defects, target->defects, error) &&
            check_same(store, "faults", store->target.inject, target->inject, error) &&
            check_same(store, "conditions", store->target.conditions, target->conditions, error) &&
+           check_same(store, "serial build", store->target.serial, target->serial, error) &&
            check_same_checks(store, target, error);
 }
 
@@ -276,6 +278,44 @@ static char *text_or_unknown(const json_t *json, const char *key)
     return text_copy(json_get_text(json, key) ? json_get_text(json, key) : "unknown");
 }
 
+// It has the name of the reproducer's folder, which tells a warning from its proof.
+static char *explanation_name(const struct bucket *bucket)
+{
+    const char *path = bucket->finding.input;
+    char *folder = text_format("%.*s", (int)(path_name(path) - path - 1), path);
+    char *name = text_format(EXPLANATIONS_FOLDER "/%s.json", path_name(folder));
+    free(folder);
+    return name;
+}
+
+static bool read_explanation(const struct store *store, struct bucket *bucket, struct error *error)
+{
+    char *name = explanation_name(bucket);
+    json_t *json;
+    bool done = read_document(store->folder, name, &json, error);
+    const char *reproducer = json_get_text(json, "reproducer");
+    bucket->explanation = explanation_from_json(json);
+    bucket->explanation.outdated =
+        reproducer && strcmp(reproducer, path_name(bucket->finding.input)) != 0;
+    json_decref(json);
+    free(name);
+    return done;
+}
+
+bool store_add_explanation(const struct store *store, const struct bucket *bucket,
+                           const struct explanation *explanation, struct error *error)
+{
+    char *folder = path_join(store->folder, EXPLANATIONS_FOLDER), *name = explanation_name(bucket);
+    json_t *json = explanation_to_json(explanation);
+    json_object_set_new(json, "reproducer", json_text(path_name(bucket->finding.input)));
+    bool done = file_make_folder(folder, error) &&
+                write_document(store->folder, name, json_incref(json), error);
+    json_decref(json);
+    free(name);
+    free(folder);
+    return done;
+}
+
 static bool read_bucket(const struct store *store, const char *folder, struct bucket_list *list,
                         struct error *error)
 {
@@ -304,7 +344,9 @@ static bool read_bucket(const struct store *store, const char *folder, struct bu
     bucket.finding.input = bucket.sources.count ? text_copy(bucket.sources.paths[0]) : NULL;
     if (bucket.finding.input) {
         bucket.reproducer_size = file_size(bucket.finding.input);
-        bucket.replay_command = target_replay_command(&store->target, bucket.finding.input);
+        bucket.replay_command =
+            target_replay_command(&store->target, bucket.finding.input, bucket.finding.kind);
+        done = done && read_explanation(store, &bucket, error);
     }
     bucket_list_add(list, &bucket);
     return done;

@@ -75,6 +75,10 @@ bool store_would_lead(const char *worker_folder, const struct finding *finding,
 bool store_add_counts(const char *worker_folder, const struct finding *finding, uint64_t inputs,
                       uint64_t trials, const char *engine, double seconds, struct error *error);
 
+// Keeps the explanation of a bucket's present reproducer, in place of any other.
+bool store_add_explanation(const struct store *store, const struct bucket *bucket,
+                           const struct explanation *explanation, struct error *error);
+
 // Keeps the proof of a warning, with the input in its environment. It replaces one of its strength.
 bool store_add_proof(const char *worker_folder, const struct finding *finding,
                      const struct proof *proof, const struct input *input, const char *engine,

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #define BUNDLED_FOLDER "lib/quench/targets"
+#define SERIAL_FOLDER "lib/quench/serial"
 
 #define MEMORY_LIMIT (UINT64_C(4) << 30)
 
@@ -128,6 +129,24 @@ bool target_choose_program(struct target *target, const char *const *words, stru
     return marked || fail(error, "write " INPUT_MARK " where the program takes its input file");
 }
 
+bool target_choose_serial(struct target *target, const char *path, struct error *error)
+{
+    char *explicit = text_format("%s%s", strchr(path, '/') ? "" : "./", path);
+    target->serial = (target->program.count ? absolute_program : find_name)(explicit, error);
+    free(explicit);
+    return target->serial;
+}
+
+char *target_find_serial(const struct target *target)
+{
+    if (target->serial || !target_is_bundled(target))
+        return text_copy(target->serial);
+    char *part = text_format(SERIAL_FOLDER "/%s" TARGET_ENDING, target->name);
+    char *path = installed_path(part, &(struct error){0});
+    free(part);
+    return path;
+}
+
 void target_free(struct target *target)
 {
     free(target->name);
@@ -135,6 +154,7 @@ void target_free(struct target *target)
     free(target->defects);
     free(target->conditions);
     free(target->inject);
+    free(target->serial);
     *target = (struct target){0};
 }
 
@@ -143,10 +163,10 @@ json_t *target_to_json(const struct target *target)
     json_t *program = target->program.count ? json_array() : json_null();
     for (size_t i = 0; i < target->program.count; i++)
         json_array_append_new(program, json_text(target->program.paths[i]));
-    return json_pack("{so so so so so so}", "target", json_text(target->name), "program", program,
-                     "defects", json_text(target->defects), "conditions",
-                     json_text(target->conditions), "inject", json_text(target->inject), "checks",
-                     checks_to_json(target->checks));
+    return json_pack("{so so so so so so so}", "target", json_text(target->name), "program",
+                     program, "defects", json_text(target->defects), "conditions",
+                     json_text(target->conditions), "inject", json_text(target->inject), "serial",
+                     json_text(target->serial), "checks", checks_to_json(target->checks));
 }
 
 struct target target_from_json(const json_t *json)
@@ -154,7 +174,8 @@ struct target target_from_json(const json_t *json)
     struct target target = {.name = text_copy(json_get_text(json, "target")),
                             .defects = text_copy(json_get_text(json, "defects")),
                             .conditions = text_copy(json_get_text(json, "conditions")),
-                            .inject = text_copy(json_get_text(json, "inject"))};
+                            .inject = text_copy(json_get_text(json, "inject")),
+                            .serial = text_copy(json_get_text(json, "serial"))};
     // The first release did not record its checks.
     const json_t *checks = json_object_get(json, "checks");
     target.checks =
@@ -287,7 +308,7 @@ char *target_program_text(const struct target *target)
     return target->program.count ? buffer_take_text(&text) : NULL;
 }
 
-char *target_replay_command(const struct target *target, const char *input)
+char *target_replay_command(const struct target *target, const char *input, enum finding_kind kind)
 {
     struct buffer command = {0};
     buffer_add_word(&command, program_invocation_name);
@@ -310,6 +331,12 @@ char *target_replay_command(const struct target *target, const char *input)
         buffer_add_word(&command, "--inject");
         buffer_add_word(&command, target->inject);
     }
+    if (target->serial) {
+        buffer_add_word(&command, "--serial");
+        buffer_add_word(&command, target->serial);
+    }
+    if (kind == KIND_MISMATCH)
+        buffer_add_word(&command, "--oracle");
     char *path = text_format("%s%s", *input == '-' ? "./" : "", input);
     buffer_add_word(&command, path);
     if (target->program.count)

@@ -19,6 +19,7 @@ struct target {
     char *defects;            // or NULL
     char *conditions;         // an absolute path, or NULL
     char *inject;             // words for environment_inject, which every input gets; or NULL
+    char *serial;             // the absolute path of a second build that the user named, or NULL
     check_set checks;
     double input_seconds;
 };
@@ -27,15 +28,19 @@ struct target {
 bool target_choose(struct target *target, const char *name, const char *defects,
                    const char *conditions, struct error *error);
 bool target_choose_program(struct target *target, const char *const *words, struct error *error);
+bool target_choose_serial(struct target *target, const char *path, struct error *error);
 void target_free(struct target *target);
 
 bool target_is_bundled(const struct target *target);
 
+// The path of its second build, to free(); NULL if it has none.
+char *target_find_serial(const struct target *target);
+
 // Appends their names.
 bool target_list_bundled(struct path_list *names, struct error *error);
 
-// The members `target`, `program`, `defects`, `conditions`, `inject` and `checks`. Without the
-// first, `name` is NULL.
+// The members `target`, `program`, `defects`, `conditions`, `inject`, `serial` and `checks`.
+// Without the first, `name` is NULL.
 json_t *target_to_json(const struct target *target);
 struct target target_from_json(const json_t *json);
 
@@ -59,5 +64,6 @@ bool target_fail_unchecked(const struct target *target, struct error *error);
 // A plain program and its arguments as a shell takes them, to free(); NULL for any other target.
 char *target_program_text(const struct target *target);
 
-// The shell command, to free(), that replays `input` as this target runs it.
-char *target_replay_command(const struct target *target, const char *input);
+// The shell command, to free(), that replays `input` as this target runs it. A mismatch shows
+// only with the oracle.
+char *target_replay_command(const struct target *target, const char *input, enum finding_kind kind);

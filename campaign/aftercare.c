@@ -1,0 +1,147 @@
+#include "campaign/aftercare.h"
+
+#include "campaign/display.h"
+#include "core/interrupt.h"
+#include "core/memory.h"
+#include "core/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Of one core's time.
+#define SHARE 0.25
+
+// Between two looks at the buckets.
+#define REST_SECONDS 2
+
+#define EXPLAINING_SECONDS 60
+
+static bool tend_step(void *context, struct error *error)
+{
+    struct aftercare *aftercare = context;
+    aftercare->stopped = !aftercare->tend(aftercare->context, error);
+    return !aftercare->stopped;
+}
+
+// A hang of the host would take its whole limit in each run.
+static bool wants_explaining(const struct bucket *bucket)
+{
+    const struct finding *finding = &bucket->finding;
+    return (!bucket->explanation.complete || bucket->explanation.outdated) &&
+           !(finding->kind == KIND_HANG && finding->device && !strcmp(finding->device, "host"));
+}
+
+// A part of an explanation never takes the place of a whole one.
+static bool explain_bucket(struct aftercare *aftercare, const struct bucket *bucket,
+                           const struct input *input, struct error *error)
+{
+    struct sample sample = {input, &bucket->finding, &bucket->proof};
+    struct explanation explanation;
+    bool done = explain(&aftercare->explainer, &sample, EXPLAINING_SECONDS, &explanation, error);
+    if (explanation.complete || (explanation_exists(&explanation) && !bucket->explanation.complete))
+        done = store_add_explanation(&aftercare->ledger->store, bucket, &explanation,
+                                     done ? error : &(struct error){0}) &&
+               done;
+    explanation_free(&explanation);
+    return done;
+}
+
+// Each step sees the bucket as the one before has left it, so what changes the reproducer is first.
+static const struct step {
+    const char *verb;
+    bool (*is_due)(const struct bucket *bucket);
+    bool (*take)(struct aftercare *aftercare, const struct bucket *bucket,
+                 const struct input *reproducer, struct error *error);
+} steps[] = {
+    {"explain", wants_explaining, explain_bucket},
+};
+
+void aftercare_open(struct aftercare *aftercare, struct ledger *ledger,
+                    bool (*tend)(void *context, struct error *error), void *context)
+{
+    *aftercare =
+        (struct aftercare){.ledger = ledger,
+                           .tend = tend,
+                           .context = context,
+                           .taken = json_object(),
+                           .explainer = {.target = ledger->settings->target,
+                                         .runner = {.tend = tend_step, .context = aftercare}}};
+}
+
+void aftercare_close(struct aftercare *aftercare)
+{
+    explainer_close(&aftercare->explainer);
+    json_decref(aftercare->taken);
+    *aftercare = (struct aftercare){0};
+}
+
+// A step that `tend` has cut short may be taken again.
+static bool take_if_due(struct aftercare *aftercare, const struct step *step,
+                        const struct bucket *bucket, bool *taken, struct error *error)
+{
+    const struct finding *finding = &bucket->finding;
+    if (!finding->input || !policy_shows(aftercare->ledger->settings->policy, finding) ||
+        !step->is_due(bucket))
+        return true;
+    char *key = text_format("%s %s", step->verb, finding->input);
+    aftercare->stopped = false;
+    if (!json_object_get(aftercare->taken, key)) {
+        struct input input = {0};
+        bool done = input_read(finding->input, &input, error);
+        input.is_case = aftercare->ledger->detectors;
+        done = done && step->take(aftercare, bucket, &input, error);
+        aftercare->stopped |= interrupt_pending();
+        if (!done && !aftercare->stopped)
+            display_line("quench: could not %s %s: %s", step->verb, finding->signature,
+                         error->message);
+        if (!aftercare->stopped)
+            json_object_set_new_nocheck(aftercare->taken, key, json_true());
+        buffer_free(&input.bytes);
+        *taken = true;
+    }
+    free(key);
+    return !aftercare->stopped;
+}
+
+// The buckets take turns, so that one whose reproducer keeps shrinking starves no other.
+static bool visit_next(struct aftercare *aftercare, bool *visited, struct error *error)
+{
+    const struct store *store = &aftercare->ledger->store;
+    struct bucket_list list = {0};
+    bool done = store_read_buckets(store, &list, error);
+    *visited = false;
+    for (size_t i = 0; done && !*visited && i < list.count; i++) {
+        size_t index = aftercare->turn++ % list.count;
+        for (size_t step = 0; done && step < COUNT_OF(steps) && index < list.count; step++) {
+            bool taken = false;
+            done = take_if_due(aftercare, &steps[step], &list.buckets[index], &taken, error);
+            *visited |= taken;
+            if (done && taken) {
+                bucket_list_free(&list);
+                done = store_read_buckets(store, &list, error);
+            }
+        }
+    }
+    bucket_list_free(&list);
+    return done;
+}
+
+bool aftercare_work(struct aftercare *aftercare, struct error *error)
+{
+    double start = monotonic_seconds();
+    if (!aftercare->ledger->announced ||
+        start - aftercare->ended < MAX(aftercare->cost / SHARE - aftercare->cost, REST_SECONDS))
+        return true;
+    bool visited, done = visit_next(aftercare, &visited, error);
+    aftercare->ended = monotonic_seconds();
+    aftercare->cost = aftercare->ended - start;
+    return done;
+}
+
+bool aftercare_finish(struct aftercare *aftercare, struct error *error)
+{
+    bool visited = true, done = true;
+    while (done && visited)
+        done = visit_next(aftercare, &visited, error);
+    return done;
+}
