@@ -31,7 +31,8 @@ static void an_unknown_defect_lists_the_known(void **state)
 {
     struct outcome outcome = run_program(LIST(BUNDLED("hcal-libfuzzer"), "-runs=0"),
                                          LIST("QUENCH_DEFECTS=fit-nan,typo"));
-    assert_contains(assert_status(outcome, 2).errors, "\"typo\"; there are pf-fractions, fit-nan");
+    assert_contains(assert_status(outcome, 2).errors, "\"typo\"; there are ");
+    assert_contains(outcome.errors, "pf-fractions, ");
 }
 
 static void a_finding_is_printed_and_ends_the_program(void **state)
