@@ -184,6 +184,14 @@ static void call_function(struct translator *translator, const struct call *call
     emit(translator, "}\n%sservices.leave(thread);", results);
 }
 
+bool calls_the_driver(const struct translator *translator, const struct ptx_instruction *call)
+{
+    for (size_t i = 0; i < call->operand_count; i++)
+        if (call->operands[i].kind == OPERAND_FUNCTION)
+            return !translator->module->functions[call->operands[i].index]->body;
+    return false;
+}
+
 static void call(struct translator *translator)
 {
     struct call parts = {0};

@@ -1,5 +1,6 @@
 // A PTX function as a C function that can stop and go on. Registers are C locals. Where a thread
 // stops, it saves the live ones in its frame; a switch at the top restores them and jumps back.
+// Those that would be saved too often are macros for members of the frame.
 #include "vgpu/codegen/translator.h"
 
 #include "core/memory.h"
@@ -28,31 +29,31 @@ static const char *factor_type(const struct translator *translator, size_t index
 
 // The C variables that make up a register.
 struct parts {
-    struct {
+    struct part {
         const char *type, *name;
+        bool in_frame;
     } each[5];
     size_t count;
 };
 
-static void add_part(struct parts *parts, const char *type, const char *name)
-{
-    parts->each[parts->count].type = type;
-    parts->each[parts->count++].name = name;
-}
-
 static struct parts parts_of(struct translator *translator, size_t index)
 {
     struct parts parts = {0};
-    add_part(&parts, register_type(translator, index), scratch(translator, "r%zu", index));
+    bool stays = stays_in_frame(translator, index, false);
+    bool shadow_stays = stays_in_frame(translator, index, true);
+    parts.each[parts.count++] =
+        (struct part){register_type(translator, index), scratch(translator, "r%zu", index), stays};
     if (translator->fusions[index])
-        add_part(&parts, factor_type(translator, index), scratch(translator, "r%zu_factor", index));
+        parts.each[parts.count++] = (struct part){factor_type(translator, index),
+                                                  scratch(translator, "r%zu_factor", index), stays};
     for (const char *letter = "om"; *letter; letter++)
-        if (unset_keeps(translator, *letter, index) &&
-            !unset_has(translator, index, UNSET_IN_FRAME))
-            add_part(&parts, unset_variable_type(translator, *letter, index),
-                     unset_variable(translator, *letter, index));
+        if (unset_keeps(translator, *letter, index))
+            parts.each[parts.count++] =
+                (struct part){unset_variable_type(translator, *letter, index),
+                              unset_variable(translator, *letter, index), shadow_stays};
     if (traces_births(translator))
-        add_part(&parts, "u32", scratch(translator, "r%zu_birth", index));
+        parts.each[parts.count++] =
+            (struct part){"u32", scratch(translator, "r%zu_birth", index), shadow_stays};
     return parts;
 }
 
@@ -72,7 +73,8 @@ static uint32_t stop_saving(struct translator *translator, const uint64_t *live,
     for (size_t index = 0; index < translator->function->register_count; index++) {
         struct parts parts = set_has(live, index) ? parts_of(translator, index) : (struct parts){0};
         for (size_t i = 0; i < parts.count; i++)
-            save(translator, parts.each[i].type, parts.each[i].name);
+            if (!parts.each[i].in_frame)
+                save(translator, parts.each[i].type, parts.each[i].name);
     }
     buffer_print(&translator->saved_registers, " } stop_%u;\n", stop);
     buffer_print(&translator->resumptions, " goto stop_%u;\n", stop);
@@ -149,17 +151,41 @@ static void translate_body(struct translator *translator)
             translate_block(translator, i);
 }
 
+// The texts that bring a function's registers into being, and take their names away again.
+struct declarations {
+    struct buffer members, variables, first_values, endings;
+};
+
+// Most registers are written once. Without a first value, clang has far less work with them.
+static void declare(struct part part, bool needs_value, struct declarations *texts)
+{
+    if (!part.in_frame) {
+        buffer_print(&texts->variables, "%s %s%s;\n", part.type, part.name,
+                     needs_value ? " = 0" : "");
+        return;
+    }
+    buffer_print(&texts->members, "%s %s; ", part.type, part.name);
+    buffer_print(&texts->variables, "#define %s own->%s\n", part.name, part.name);
+    buffer_print(&texts->endings, "#undef %s\n", part.name);
+    if (needs_value)
+        buffer_print(&texts->first_values, "%s = 0; ", part.name);
+}
+
 static void write_function(struct translator *translator, size_t number, struct buffer *source)
 {
     const struct ptx_function *function = translator->function;
-    struct buffer shadows = {0}, first_values = {0};
-    unset_write_frame(translator, &shadows, &first_values);
+    struct declarations texts = {0};
+    for (size_t index = 0; index < function->register_count; index++) {
+        struct parts parts = parts_of(translator, index);
+        for (size_t i = 0; i < parts.count; i++)
+            declare(parts.each[i], set_has(translator->flow.blocks->live, index), &texts);
+    }
     buffer_print(source,
                  "\n// %s\nstruct frame_%zu {\nstruct frame head;\nu8 calls[%u];\n"
                  "_Alignas(16) u8 locals[%u];\n%s\nunion {\n%s};\n};\n\n",
                  function->name, number, function->call_area_size,
                  function->local_size + (translator->frame_grows ? FRAME_GROWTH_LIMIT : 0),
-                 buffer_text(&shadows), buffer_text(&translator->saved_registers));
+                 buffer_text(&texts.members), buffer_text(&translator->saved_registers));
     buffer_print(source,
                  "static enum stop run_%zu(struct thread *thread, struct frame *frame)\n{\n"
                  "struct frame_%zu *const own = (void *)frame;\n"
@@ -167,18 +193,14 @@ static void write_function(struct translator *translator, size_t number, struct 
                  "u8 *const shared = thread->block->shared;\n"
                  "s32 fuel = thread->fuel;\nenum stop reason;\n",
                  number, number);
-    // Most registers are written once. Without a first value, clang has far less work with them.
-    for (size_t index = 0; index < function->register_count; index++) {
-        const char *start = set_has(translator->flow.blocks->live, index) ? " = 0" : "";
-        struct parts parts = parts_of(translator, index);
-        for (size_t i = 0; i < parts.count; i++)
-            buffer_print(source, "%s %s%s;\n", parts.each[i].type, parts.each[i].name, start);
-    }
-    buffer_print(source, "switch (frame->resume) {\n%s}\n%s\n%s}\n",
-                 buffer_text(&translator->resumptions), buffer_text(&first_values),
-                 buffer_text(&translator->code));
-    buffer_free(&shadows);
-    buffer_free(&first_values);
+    buffer_print(source, "%sswitch (frame->resume) {\n%s}\n%s\n%s}\n%s",
+                 buffer_text(&texts.variables), buffer_text(&translator->resumptions),
+                 buffer_text(&texts.first_values), buffer_text(&translator->code),
+                 buffer_text(&texts.endings));
+    buffer_free(&texts.members);
+    buffer_free(&texts.variables);
+    buffer_free(&texts.first_values);
+    buffer_free(&texts.endings);
 }
 
 void translate_function(struct translator *translator, size_t number, struct buffer *source)
@@ -204,6 +226,8 @@ void translate_function(struct translator *translator, size_t number, struct buf
     translator->sequels = memory_allocate(function->instruction_count, sizeof(struct sequels));
     if (function->is_kernel && check_is_on(translator->options.checks, CHECK_BARRIER))
         find_sequels(translator);
+    translator->lifetimes = memory_allocate(function->register_count, sizeof(struct lifetime));
+    find_lifetimes(translator);
     find_known_addresses(translator);
     if (translator->options.fuse && function->unit->may_fuse)
         find_fusions(translator);
@@ -219,6 +243,7 @@ void translate_function(struct translator *translator, size_t number, struct buf
     free(translator->unset_traits);
     free(translator->known_addresses);
     free(translator->deciding);
+    free(translator->lifetimes);
     free(translator->place_numbers);
     flow_free(&translator->flow);
     buffer_free(&translator->code);

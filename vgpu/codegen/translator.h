@@ -20,6 +20,11 @@ struct sequels {
     uint8_t own, next;
 };
 
+struct lifetime {
+    uint32_t stops; // at which the register is alive
+    uint32_t uses;
+};
+
 struct translator {
     struct ptx_module *module;
     struct translation_options options;
@@ -50,6 +55,7 @@ struct translator {
     uint8_t *fusions;        // for each register, the choices of enum fusing under which it fuses
     enum ptx_type *factor_types;           // for each that does
     struct known_address *known_addresses; // for each register
+    struct lifetime *lifetimes;            // likewise
     bool *deciding;                        // likewise: its value bears on a branch
     uint8_t *unset_traits;                 // for each register; NULL while that check is off
     struct sequels *sequels;               // for each instruction
@@ -133,6 +139,8 @@ void allow_flip(struct translator *translator);
 const char *take_test(struct translator *translator);
 
 // control.c
+bool calls_the_driver(const struct translator *translator,
+                      const struct ptx_instruction *instruction);
 void emit_trap(struct translator *translator, const char *cause);
 
 // sites.c
@@ -156,6 +164,10 @@ void emit_hold(struct translator *translator); // before the current instruction
 // Saves the registers that outlive the instruction, but for its results, and returns `reason`. The
 // thread comes back at the label stop_N, which the caller places; N is the result.
 uint32_t emit_stop(struct translator *translator, const char *reason);
+
+// lifetimes.c. A shadow is what a check keeps beside a register.
+void find_lifetimes(struct translator *translator);
+bool stays_in_frame(const struct translator *translator, size_t index, bool shadow);
 
 // addresses.c
 void find_known_addresses(struct translator *translator);

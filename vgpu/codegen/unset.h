@@ -9,10 +9,9 @@
 // What is known of a register at translation.
 enum unset_trait {
     UNSET_POSSIBLE = 1,
-    UNSET_COPY = 2,      // it may hold unset bits that were only moved; else all count as computed
-    UNSET_PARTIAL = 4,   // it may have some bits set and others not
-    UNSET_PICKED = 8,    // something takes some of its bits and leaves others
-    UNSET_IN_FRAME = 16, // its shadow stays in the frame, and is not saved and restored
+    UNSET_COPY = 2,    // it may hold unset bits that were only moved; else all count as computed
+    UNSET_PARTIAL = 4, // it may have some bits set and others not
+    UNSET_PICKED = 8,  // something takes some of its bits and leaves others
 };
 
 // What an instruction does with unset bits.
@@ -47,9 +46,6 @@ bool unset_has(const struct translator *translator, size_t index, enum unset_tra
 bool unset_keeps(const struct translator *translator, char letter, size_t index);
 const char *unset_variable(struct translator *translator, char letter, size_t index);
 const char *unset_variable_type(struct translator *translator, char letter, size_t index);
-
-// The frame's members for the shadows that stay there, and statements that give them a start.
-void unset_write_frame(struct translator *translator, struct buffer *members, struct buffer *start);
 
 // unset_values.c: C expressions for an operand's shadow. An origin is valid if the mask is not 0,
 // and says whether the value is computed.

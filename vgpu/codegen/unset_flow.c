@@ -8,10 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Saving a variable at many stops costs the compiler far more than its uses do, and the threads
-// too.
-#define MANY_STOPS 3
-
 // These are what compilers make of copying, packing and unpacking structures and bit fields, and of
 // conditions that guard each other. In a mask, $a to $d are the operands and $A and $B their masks,
 // $T is the type, $W its width, and $S says whether it is signed. An operand that is not data
@@ -92,15 +88,6 @@ static bool passes(const struct ptx_instruction *call, const struct ptx_variable
         for (size_t j = 0; j < call->operands[i].count; j++)
             if (call->operands[i].items[j].variable == parameter)
                 return true;
-    return false;
-}
-
-static bool calls_the_driver(const struct translator *translator,
-                             const struct ptx_instruction *call)
-{
-    for (size_t i = 0; i < call->operand_count; i++)
-        if (call->operands[i].kind == OPERAND_FUNCTION)
-            return !translator->module->functions[call->operands[i].index]->body;
     return false;
 }
 
@@ -237,41 +224,6 @@ static void survey_instruction(struct survey *survey, const struct ptx_instructi
         add_traits(survey, operands, traits_of(survey, &operands[i]) & UNSET_POSSIBLE);
 }
 
-static bool may_stop(const struct translator *translator, const struct ptx_instruction *instruction,
-                     enum unset_role role)
-{
-    if (instruction_is(instruction, "call"))
-        return !calls_the_driver(translator, instruction);
-    if (role == ROLE_LOAD || role == ROLE_STORE)
-        return translator->options.preempt;
-    return role == ROLE_MEET || text_starts_with(instruction->name, "bar");
-}
-
-static void count_stop(const struct translator *translator, const uint64_t *live, uint8_t *stops)
-{
-    for (size_t index = 0; index < translator->function->register_count; index++)
-        if (set_has(live, index) && ++stops[index] == MANY_STOPS)
-            translator->unset_traits[index] |= UNSET_IN_FRAME;
-}
-
-static void find_long_lived(const struct translator *translator, const enum unset_role *roles)
-{
-    const struct ptx_function *function = translator->function;
-    const struct flow *flow = &translator->flow;
-    uint8_t *stops = memory_allocate(function->register_count + 1, 1);
-    for (size_t i = 0; i < flow->block_count; i++)
-        if (flow->blocks[i].latch != PTX_NONE)
-            count_stop(translator, flow->blocks[i].live, stops);
-    for (uint32_t i = 0; i < function->instruction_count; i++) {
-        if (!may_stop(translator, &function->instructions[i], roles[i]))
-            continue;
-        uint64_t *live = flow_live_after(flow, i);
-        count_stop(translator, live, stops);
-        free(live);
-    }
-    free(stops);
-}
-
 // Traits pass both ways, so the sweeps do too.
 void unset_analyse(struct translator *translator)
 {
@@ -289,32 +241,16 @@ void unset_analyse(struct translator *translator)
         }
     }
     translator->unset_traits = survey.traits;
-    find_long_lived(translator, roles);
     free(roles);
 }
 
 const char *unset_variable(struct translator *translator, char letter, size_t index)
 {
-    return scratch(translator, "%s%c%zu",
-                   unset_has(translator, index, UNSET_IN_FRAME) ? "own->" : "", letter, index);
+    return scratch(translator, "%c%zu", letter, index);
 }
 
 const char *unset_variable_type(struct translator *translator, char letter, size_t index)
 {
     uint32_t size = letter == 'm' ? ptx_types[translator->function->registers[index]].size : 8;
     return scratch(translator, "u%u", size * 8);
-}
-
-void unset_write_frame(struct translator *translator, struct buffer *members, struct buffer *start)
-{
-    for (const char *letter = "om"; *letter; letter++)
-        for (size_t index = 0; index < translator->function->register_count; index++) {
-            if (!unset_keeps(translator, *letter, index) ||
-                !unset_has(translator, index, UNSET_IN_FRAME))
-                continue;
-            buffer_print(members, "%s %c%zu; ", unset_variable_type(translator, *letter, index),
-                         *letter, index);
-            if (set_has(translator->flow.blocks->live, index))
-                buffer_print(start, "%s = 0; ", unset_variable(translator, *letter, index));
-        }
 }
