@@ -491,8 +491,7 @@ static void leaks_are_notes_grouped_by_call(void **state)
     assert_silent();
     for (const char *const *line =
              (const char *const[]){
-                 "leak:take_things:cudaMalloc <2 device allocations (500 bytes) had not been freed "
-                 "at",
+                 "leak:take_things:cudaMalloc <2 device allocations (500 bytes) had not been",
                  "leak:take_things:cudaMallocHost <1 pinned allocation (7 bytes)",
                  "leak:take_things:cudaMallocAsync <1 device allocation (9 bytes)",
                  "leak:malloc:malloc <2 heap blocks (48 bytes)",
