@@ -137,8 +137,8 @@ void reporter_print_scope(const struct reporter *reporter, check_set checks)
         fprintf(text, "%snot printed again: %" PRIu64 " more sighting%s in other inputs\n", prefix,
                 COUNTED(reporter->repeats));
     if (reporter->trials || reporter->schedules)
-        fprintf(text, "%sexperiments: %" PRIu64 " more run%s, in other schedules and fills\n",
-                prefix, COUNTED(reporter->trials));
+        fprintf(text, "%sexperiments: %" PRIu64 " more run%s, in other environments\n", prefix,
+                COUNTED(reporter->trials));
     if (reporter->erratic)
         fprintf(text,
                 "%san experiment was given up: two runs in one environment ended differently\n",

@@ -140,19 +140,21 @@ static uint64_t find_strays(const struct result_stage *ours, const struct result
 }
 
 static bool stages_agree(const struct result_stage *ours, const struct result_stage *theirs,
-                         struct buffer *text)
+                         bool loosely, struct buffer *text)
 {
     struct strays gained = {0}, lost = {0};
     uint64_t strays = find_strays(ours, theirs, &gained, &lost);
-    if (!strays || (double)strays <= ours->stray_share * (double)theirs->row_count)
+    double allowance = ours->stray_share * (double)MAX(theirs->row_count, loosely);
+    if (!strays || (loosely ? (double)(strays - 1) < allowance : (double)strays <= allowance))
         return true;
     describe_strays(theirs, &lost, "it loses", text);
     describe_strays(ours, &gained, " and gains", text);
     return false;
 }
 
-const struct result_stage *result_compare(const struct result *result,
-                                          const struct result *reference, struct buffer *text)
+static const struct result_stage *compare(const struct result *result,
+                                          const struct result *reference, bool loosely,
+                                          struct buffer *text)
 {
     for (size_t i = 0, j = 0; stage_at(result, i) || stage_at(reference, j);) {
         const struct result_stage *ours = stage_at(result, i), *theirs = stage_at(reference, j);
@@ -161,12 +163,25 @@ const struct result_stage *result_compare(const struct result *result,
             buffer_print(text, "only one of the runs has this stage");
             return theirs ? theirs : ours;
         }
-        if (!stages_agree(ours, theirs, text))
+        if (!stages_agree(ours, theirs, loosely, text))
             return ours;
         i += stage_size(ours);
         j += stage_size(theirs);
     }
     return NULL;
+}
+
+const struct result_stage *result_compare(const struct result *result,
+                                          const struct result *reference, struct buffer *text)
+{
+    return compare(result, reference, false, text);
+}
+
+const struct result_stage *result_compare_loosely(const struct result *result,
+                                                  const struct result *reference,
+                                                  struct buffer *text)
+{
+    return compare(result, reference, true, text);
 }
 
 void result_tally(const struct result *result, const struct result *reference, json_t *stages)

@@ -41,6 +41,12 @@ bool result_read(const char *path, struct result *result, struct error *error);
 const struct result_stage *result_compare(const struct result *result,
                                           const struct result *reference, struct buffer *text);
 
+// The same for two runs whose arithmetic rounds differently. One item can then cross a cut however
+// few there are, so each stage's allowance of strays is rounded up to a whole row.
+const struct result_stage *result_compare_loosely(const struct result *result,
+                                                  const struct result *reference,
+                                                  struct buffer *text);
+
 // For two results that agree: adds the reference's `rows`, and the `strays` that had no match, to
 // the member of `stages` that has each stage's name.
 void result_tally(const struct result *result, const struct result *reference, json_t *stages);

@@ -73,7 +73,9 @@ struct finding contrast_mismatch(enum factor factor, const struct verdict *verdi
     static const char *const names[FACTOR_COUNT] = {NULL, "schedule", "fill", "fusing", "build"};
     struct finding finding = {.kind = KIND_MISMATCH};
     struct buffer how = {0};
-    const struct result_stage *stage = result_compare(&verdict->result, &reference->result, &how);
+    const struct result_stage *stage =
+        (factor >= FACTOR_FUSING ? result_compare_loosely
+                                 : result_compare)(&verdict->result, &reference->result, &how);
     if (stage) {
         finding.message = text_format("the result \"%s\" changes with the %s\n    %s", stage->name,
                                       names[factor], buffer_text(&how));

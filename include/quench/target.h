@@ -58,7 +58,8 @@ struct quench_column {
 // Later versions add members at the end only. Both functions copy what they are given.
 struct quench_results {
     // Opens the table of a stage, with 1 to 32 columns. Up to `stray_share` of its rows may have no
-    // match in another run, as when rounding carries an item across a cut.
+    // match in another run, as when rounding carries an item across a cut. Between fusings and
+    // between builds, that number of rows is rounded up.
     void (*stage)(const char *name, const struct quench_column *columns, size_t column_count,
                   double stray_share);
 
