@@ -13,6 +13,7 @@ BUILD_NEEDS=(
     "libjansson-dev     has_library jansson"
     "liblz4-dev         has_library liblz4"
     "liblzma-dev        has_library liblzma"
+    "libpcre2-dev       has_library libpcre2-8"
     "libprotobuf-c-dev  has_library libprotobuf-c"
     "libxxhash-dev      has_library libxxhash"
     "libzstd-dev        has_library libzstd"

@@ -44,6 +44,13 @@ static void append_message(struct buffer *signature, const char *message)
     }
 }
 
+char *signature_of_message(const char *message)
+{
+    struct buffer text = {0};
+    append_message(&text, message);
+    return buffer_take_text(&text);
+}
+
 // FUNCTION:CODE, to free().
 static char *name_place(const char *function, const char *code, uint32_t line)
 {

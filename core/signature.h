@@ -14,6 +14,9 @@
 // Sets `signature` and `weak` from the other fields.
 void signature_assign(struct finding *finding);
 
+// The first line of a message as a signature has it, to free(): each number reads N.
+char *signature_of_message(const char *message);
+
 // A number from 1 to 2^31 that stands for a statement, as a signature would name it.
 uint32_t signature_place(const char *function, const char *statement, uint32_t line);
 

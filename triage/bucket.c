@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/signature.h"
 #include "core/text.h"
+#include "triage/census.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@
         (b) = kept;             \
     } while (0)
 
-static void bucket_free(struct bucket *bucket)
+void bucket_free(struct bucket *bucket)
 {
     finding_free(&bucket->finding);
     proof_free(&bucket->proof);
@@ -25,6 +26,13 @@ static void bucket_free(struct bucket *bucket)
     free(bucket->replay_command);
     free(bucket->engine);
     free(bucket->found_at);
+    for (size_t i = 0; i < bucket->sighting_count; i++)
+        sighting_free(&bucket->sightings[i]);
+    free(bucket->sightings);
+    stack_free(&bucket->stack);
+    for (size_t i = 0; i < bucket->link_count; i++)
+        free(bucket->links[i].signature);
+    free(bucket->links);
     *bucket = (struct bucket){0};
 }
 
@@ -105,6 +113,44 @@ bool bucket_list_sift(struct bucket_list *list, struct policy *policy)
     return fails;
 }
 
+bool bucket_is_located(const struct bucket *bucket)
+{
+    return bucket->sighting_count ? !bucket->unlocated : bucket->finding.kernel != NULL;
+}
+
+const char *bucket_module(const struct bucket *bucket)
+{
+    struct census modules = census_take(bucket, CENSUS_BLAMED_MODULE);
+    const char *module = modules.count ? modules.classes[0].first->module : NULL;
+    census_free(&modules);
+    return module;
+}
+
+static json_t *links_to_json(const struct bucket *bucket)
+{
+#define X(symbol, name, words) name,
+    static const char *const reasons[] = {LINK_REASONS(X)};
+#undef X
+    json_t *json = json_array();
+    for (size_t i = 0; i < bucket->link_count; i++) {
+        const struct link *link = &bucket->links[i];
+        json_array_append_new(
+            json, json_pack("{ss so ss}", "id", signature_id(link->signature).text, "signature",
+                            json_text(link->signature), "reason", reasons[link->reason]));
+    }
+    return json;
+}
+
+static json_t *logs_to_json(const struct bucket *bucket)
+{
+    json_t *sightings = json_array();
+    for (size_t i = 0; i < bucket->sighting_count; i++)
+        json_array_append_new(sightings, sighting_to_json(&bucket->sightings[i]));
+    return json_pack("{so so so so so}", "module", json_text(bucket_module(bucket)), "sightings",
+                     sightings, "stack", stack_to_json(&bucket->stack), "breakdown",
+                     census_breakdown(bucket), "related", links_to_json(bucket));
+}
+
 static json_t *bucket_to_json(const struct bucket *bucket)
 {
     json_t *sources = json_array();
@@ -114,13 +160,14 @@ static json_t *bucket_to_json(const struct bucket *bucket)
     json_object_del(json, "input");
     json_object_set_new(json, "explanation", explanation_to_json(&bucket->explanation));
     json_object_update_new(
-        json,
-        json_pack("{ss sn sb sI so so so so so sf}", "id",
-                  signature_id(bucket->finding.signature).text, "module", "located",
-                  bucket->finding.kernel != NULL, "count", (json_int_t)bucket->count, "sources",
-                  sources, "reproducer", json_text(bucket->finding.input), "replay",
-                  json_text(bucket->replay_command), "engine", json_text(bucket->engine),
-                  "found_at", json_text(bucket->found_at), "found_after", bucket->found_after));
+        json, json_pack("{ss sb sI so so so so so so}", "id",
+                        signature_id(bucket->finding.signature).text, "located",
+                        bucket_is_located(bucket), "count", (json_int_t)bucket->count, "sources",
+                        sources, "reproducer", json_text(bucket->finding.input), "replay",
+                        json_text(bucket->replay_command), "engine", json_text(bucket->engine),
+                        "found_at", json_text(bucket->found_at), "found_after",
+                        bucket->engine ? json_real(bucket->found_after) : json_null()));
+    json_object_update_new(json, logs_to_json(bucket));
     json_object_update_new(json, json_pack("{sI so so}", "trials", (json_int_t)bucket->trials,
                                            "proof", proof_to_json(&bucket->proof), "promoted_after",
                                            proof_strength(&bucket->proof)
@@ -137,19 +184,27 @@ json_t *bucket_list_to_json(const struct bucket_list *list)
     return json;
 }
 
-static void print_details(const struct bucket *bucket, size_t number, FILE *stream)
+void bucket_describe(const struct bucket *bucket, struct buffer *text)
 {
     struct finding finding = bucket->finding;
-    struct buffer text = {0};
     finding.input = NULL;
-    finding_describe(&finding, &text);
-    proof_describe(&bucket->proof, &text);
+    finding_describe(&finding, text);
+    proof_describe(&bucket->proof, text);
     if (bucket->trials && !proof_strength(&bucket->proof))
-        buffer_print(&text, "    no failure was traced to it in %" PRIu64 " run%s of experiments\n",
+        buffer_print(text, "    no failure was traced to it in %" PRIu64 " run%s of experiments\n",
                      COUNTED(bucket->trials));
-    explanation_describe(&bucket->explanation, &text);
-    text_print(stream, "\n%zu. %s    replay: %s\n", number, buffer_text(&text),
-               bucket->replay_command ? bucket->replay_command : "(its reproducers are gone)");
+    explanation_describe(&bucket->explanation, text);
+    if (bucket->engine)
+        buffer_print(text, "    replay: %s\n",
+                     bucket->replay_command ? bucket->replay_command
+                                            : "(its reproducers are gone)");
+}
+
+static void print_details(const struct bucket *bucket, size_t number, FILE *stream)
+{
+    struct buffer text = {0};
+    bucket_describe(bucket, &text);
+    text_print(stream, "\n%zu. %s", number, buffer_text(&text));
     buffer_free(&text);
 }
 

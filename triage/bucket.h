@@ -5,14 +5,32 @@
 #include "triage/explanation.h"
 #include "triage/policy.h"
 #include "triage/proof.h"
+#include "triage/sighting.h"
+
+// Why two buckets may be one fault: the symbol, the name in JSON, and the words of a report.
+#define LINK_REASONS(X)                                        \
+    X(SAME_INPUT, "same-input", "the same input gave")         \
+    X(SUSPECT, "suspect", "one log has both this and")         \
+    X(SAME_RUN, "same-run", "the same run has")                \
+    X(SAME_FUNCTION, "same-function", "the same function has") \
+    X(SAME_MESSAGE, "same-message", "the same message comes from")
+
+#define X(symbol, name, words) LINK_##symbol,
+enum link_reason { LINK_REASONS(X) LINK_REASON_COUNT };
+#undef X
+
+struct link {
+    char *signature; // of the other bucket, which has a link back
+    enum link_reason reason;
+};
 
 // Owns its strings.
 struct bucket {
     struct finding finding;   // as seen on the best reproducer, which is its `input`
     size_t reproducer_size;   // of that input
     char *replay_command;     // for that input
-    uint64_t count;           // inputs that showed it
-    struct path_list sources; // every reproducer that was kept
+    uint64_t count;           // inputs and logs that showed it
+    struct path_list sources; // every reproducer that was kept, and every log
 
     struct explanation explanation; // of the reproducer
 
@@ -21,7 +39,16 @@ struct bucket {
     struct proof proof;
     double promoted_after; // as `found_after`
 
-    // The first sighting.
+    // Of logs.
+    struct sighting *sightings;
+    size_t sighting_count;
+    struct stack stack; // of the first that has one
+    bool unlocated;     // they show only where an error surfaced or a process waited
+
+    struct link *links; // to related buckets, which are never merged
+    size_t link_count;
+
+    // When a campaign first found it. The strings are NULL if none did.
     char *engine;
     char *found_at;     // UTC, in ISO 8601
     double found_after; // seconds of fuzzing, over all resumptions of its campaign
@@ -33,7 +60,18 @@ struct bucket_list {
     size_t count;
 };
 
-// Takes the bucket over, and merges it with any that has its signature.
+// Whether it is known where the fault is.
+bool bucket_is_located(const struct bucket *bucket);
+
+// The label of the module that most of its logs blame, or NULL.
+const char *bucket_module(const struct bucket *bucket);
+
+// Lines for a person: the finding, its proof and how to replay it.
+void bucket_describe(const struct bucket *bucket, struct buffer *text);
+
+void bucket_free(struct bucket *bucket);
+
+// For those of campaigns. Takes the bucket over, and merges it with any that has its signature.
 void bucket_list_add(struct bucket_list *list, struct bucket *bucket);
 
 // Drops the buckets that the policy hides. True if any of the others calls for EXIT_FINDINGS.

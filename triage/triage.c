@@ -1,17 +1,24 @@
 #include "triage/triage.h"
 
 #include "core/json.h"
-#include "core/memory.h"
 #include "core/text.h"
+#include "triage/coincidences.h"
+#include "triage/gathering.h"
+#include "triage/links.h"
+#include "triage/logs/match.h"
 #include "triage/store.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static void pass_over(struct triage *triage, const char *path, const char *reason)
 {
     text_print(stderr, "quench: passed over %s: %s\n", path, reason);
-    triage->passed_over++;
+    path_list_add(&triage->passed_over, "%s", path);
 }
 
 static bool add_campaign(struct triage *triage, const char *path, struct error *error)
@@ -24,6 +31,7 @@ static bool add_campaign(struct triage *triage, const char *path, struct error *
     bool any = false;
     for (size_t i = 0; i < found.count; i++)
         any |= found.buckets[i].finding.severity != SEVERITY_NOTE;
+    triage->campaigns++;
     triage->unchecked |= ~store.target.checks;
     if (done && !any && !progress.kernel_launches)
         pass_over(triage, path, "no kernel has run in this campaign");
@@ -36,49 +44,139 @@ static bool add_campaign(struct triage *triage, const char *path, struct error *
     return done;
 }
 
-static bool add_folder(struct triage *triage, const char *path, struct error *error)
+// `named` is false for what a folder happens to hold.
+static bool add_log(struct triage *triage, int descriptor, const char *path, bool named,
+                    struct error *error)
+{
+    struct source *source = source_of_descriptor(descriptor);
+    enum content content = source_content(source);
+    uint64_t failures = match_failures();
+    struct crash crash;
+    bool found = content == CONTENT_TEXT && log_read(&triage->reader, source, path, &crash);
+    struct error damage;
+    bool whole = source_close(source, &damage);
+    if (whole && match_failures() > failures)
+        whole = fail(&damage, "a pattern ran into the limits of PCRE2");
+    triage->logs += found || (whole && content == CONTENT_TEXT);
+
+    if (found) {
+        gathering_add(&triage->gathered, &crash);
+        if (!whole)
+            text_print(stderr, "quench: read only part of %s: %s\n", path, damage.message);
+    } else if (content == CONTENT_ARCHIVE) {
+        pass_over(triage, path, "Quench cannot open this kind of archive; unpack it first");
+    } else if (content == CONTENT_BINARY && named) {
+        return fail(error, "%s: this is not text, so it is no log", path);
+    } else if (content == CONTENT_BINARY) {
+        path_list_add(&triage->strays, "%s", path);
+    } else if (!whole) {
+        pass_over(triage, path, damage.message);
+    } else {
+        path_list_add(&triage->unmatched, "%s", path);
+    }
+    return true;
+}
+
+static bool cannot_open(struct triage *triage, const char *path, bool named, struct error *error)
+{
+    if (named)
+        return fail_errno(error, "%s: cannot open", path);
+    pass_over(triage, path, strerror(errno));
+    return true;
+}
+
+// False if it has been read already, under this name or through a link.
+static bool is_new(struct triage *triage, const struct stat *status)
+{
+    if (!triage->seen)
+        triage->seen = json_object();
+    char *key = text_format("%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+    bool seen = json_object_get(triage->seen, key);
+    json_object_set_new(triage->seen, key, json_true());
+    free(key);
+    return !seen;
+}
+
+static bool add_path(struct triage *triage, const char *path, bool named, struct error *error);
+
+static bool add_folder(struct triage *triage, const char *path, bool named, struct error *error)
 {
     struct path_list entries = {0};
-    bool done = file_list(path, &entries, error);
-    for (size_t i = 0; done && i < entries.count; i++) {
-        if (file_is_folder(entries.paths[i]))
-            done = triage_add(triage, entries.paths[i], error);
-        else
-            pass_over(triage, entries.paths[i], "logs are not supported yet, only campaigns");
-    }
+    bool done = file_list(path, &entries, error) || cannot_open(triage, path, named, error);
+    for (size_t i = 0; done && i < entries.count; i++)
+        done = add_path(triage, entries.paths[i], false, error);
     path_list_free(&entries);
+    return done;
+}
+
+static bool add_path(struct triage *triage, const char *path, bool named, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return cannot_open(triage, path, named, error);
+    if (!is_new(triage, &status))
+        return true;
+    if (S_ISDIR(status.st_mode))
+        return store_recognise(path) ? add_campaign(triage, path, error)
+                                     : add_folder(triage, path, named, error);
+    // To read a pipe that was not asked for could take for ever.
+    if (!named && !S_ISREG(status.st_mode)) {
+        path_list_add(&triage->strays, "%s", path);
+        return true;
+    }
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return cannot_open(triage, path, named, error);
+    bool done = add_log(triage, descriptor, path, named, error);
+    close(descriptor);
     return done;
 }
 
 bool triage_add(struct triage *triage, const char *path, struct error *error)
 {
-    if (strcmp(path, "-") == 0 || (file_exists(path) && !file_is_folder(path)))
-        return fail_unsupported(error, "%s: logs are not supported yet, only campaigns", path);
-    char *real = realpath(path, NULL);
-    if (!real)
-        return fail_errno(error, "%s: cannot open", path);
-    for (size_t i = 0; i < triage->folders.count; i++)
-        if (strcmp(triage->folders.paths[i], real) == 0) {
-            free(real);
-            return true;
-        }
-    *APPEND(triage->folders.paths, triage->folders.count) = real;
-    return store_recognise(path) ? add_campaign(triage, path, error)
-                                 : add_folder(triage, path, error);
+    if (strcmp(path, "-") != 0)
+        return add_path(triage, path, true, error);
+    struct stat status;
+    if (fstat(STDIN_FILENO, &status) != 0)
+        return fail_errno(error, "cannot read the standard input");
+    return !is_new(triage, &status) || add_log(triage, STDIN_FILENO, path, true, error);
+}
+
+bool triage_finish(struct triage *triage, struct policy *policy)
+{
+    gathering_join(&triage->gathered, &triage->buckets);
+    bool fails = bucket_list_sift(&triage->buckets, policy);
+    links_find(&triage->buckets);
+    return fails;
+}
+
+static json_t *paths_to_json(const struct path_list *list)
+{
+    json_t *json = json_array();
+    for (size_t i = 0; i < list->count; i++)
+        json_array_append_new(json, json_text(list->paths[i]));
+    return json;
 }
 
 json_t *triage_to_json(const struct triage *triage)
 {
-    json_t *unmatched = json_array();
-    for (size_t i = 0; i < triage->unmatched.count; i++)
-        json_array_append_new(unmatched, json_text(triage->unmatched.paths[i]));
-    return json_pack("{sososo}", "buckets", bucket_list_to_json(&triage->buckets), "unmatched",
-                     unmatched, "checks", checks_to_json(~triage->unchecked));
+    struct coincidences coincidences = coincidences_find(&triage->buckets);
+    json_t *json = json_pack(
+        "{so so so so so so}", "buckets", bucket_list_to_json(&triage->buckets), "unmatched",
+        paths_to_json(&triage->unmatched), "strays", paths_to_json(&triage->strays), "passed_over",
+        paths_to_json(&triage->passed_over), "coincidences", coincidences_to_json(&coincidences),
+        "checks", triage->campaigns ? checks_to_json(~triage->unchecked) : json_null());
+    coincidences_free(&coincidences);
+    return json;
 }
 
 void triage_free(struct triage *triage)
 {
+    log_reader_free(&triage->reader);
     bucket_list_free(&triage->buckets);
+    bucket_list_free(&triage->gathered);
     path_list_free(&triage->unmatched);
-    path_list_free(&triage->folders);
+    path_list_free(&triage->strays);
+    path_list_free(&triage->passed_over);
+    json_decref(triage->seen);
 }

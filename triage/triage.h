@@ -1,21 +1,31 @@
-// Gathers the buckets of campaigns.
+// Gathers the buckets of logs and campaigns.
 #pragma once
 
 #include "core/checks.h"
 #include "triage/bucket.h"
+#include "triage/logs/reader.h"
 
-// {0} is empty.
+// Give `reader` its patterns, and leave the rest 0.
 struct triage {
+    struct log_reader reader;
     struct bucket_list buckets;
-    struct path_list unmatched; // campaigns that found nothing
-    struct path_list folders;   // the real paths of those read, so that none counts twice
-    check_set unchecked;        // those that any of the campaigns did not make
-    size_t passed_over;         // what may hide a crash; each is named on standard error
+    size_t campaigns; // that were read
+    size_t logs; // likewise
+    struct path_list unmatched;   // logs with no crash in them, and campaigns that found nothing
+    struct path_list strays;      // what folders hold that is not text
+    struct path_list passed_over; // what may hide a crash; each is named on standard error
+    check_set unchecked;          // those that any of the campaigns did not make
+
+    struct bucket_list gathered; // those of logs, until triage_finish
+    json_t *seen;                // what was read, so that nothing counts twice
 };
 
-// Takes a campaign, or a folder that holds campaigns at any depth. Any other file may be a log,
-// which cannot be read yet: it is refused if it was named, and passed over in a folder.
+// Takes a log, a campaign, a folder that holds either at any depth, or "-" for standard input.
 bool triage_add(struct triage *triage, const char *path, struct error *error);
+
+// Once all is added: joins the logs' buckets to the campaigns', drops those that the policy hides,
+// and links the rest. True if any calls for EXIT_FINDINGS.
+bool triage_finish(struct triage *triage, struct policy *policy);
 
 json_t *triage_to_json(const struct triage *triage);
 void triage_free(struct triage *triage);

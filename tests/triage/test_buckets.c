@@ -84,14 +84,14 @@ static void write_text(const char *path, const char *text)
     assert_done(file_write(path, text, strlen(text), &error), &error);
 }
 
-static void what_is_no_campaign_is_never_clean(void **state)
+static void what_was_not_checked_is_never_clean(void **state)
 {
     const char *campaign = make_campaign("mixed/night"), *log = scratch_path("mixed/job.log");
-    write_text(log, "Assertion `n < 4' failed.\n");
-    assert_contains(assert_status(QUENCH("triage", log), 3).errors, "logs are not supported");
-    assert_contains(assert_status(QUENCH("triage", scratch_path("mixed")), 3).errors, log);
+    write_text(log, "All is well.\n");
+    assert_status(QUENCH("triage", log), 0);
+    assert_contains(assert_status(QUENCH("triage", scratch_path("mixed")), 3).errors, campaign);
     add_crash(campaign, "afl", "n < 4", 1);
-    assert_contains(assert_status(QUENCH("triage", scratch_path("mixed")), 1).errors, log);
+    assert_status(QUENCH("triage", scratch_path("mixed")), 1);
     assert_contains(assert_status(QUENCH("triage", campaign, "--html", "x"), 3).errors, "--html");
     assert_contains(assert_status(QUENCH("triage", campaign, "--db", "x"), 3).errors, "--db");
     assert_status(QUENCH("triage", scratch_path("missing")), 2);
@@ -122,7 +122,7 @@ int main(void)
         cmocka_unit_test(a_campaign_from_before_plain_programs_resumes),
         cmocka_unit_test(a_bucket_counts_all_and_keeps_the_smallest),
         cmocka_unit_test(equal_signatures_merge_across_workers_and_campaigns),
-        cmocka_unit_test(what_is_no_campaign_is_never_clean),
+        cmocka_unit_test(what_was_not_checked_is_never_clean),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,7 +16,7 @@ static const struct {
     {"==9==ERROR: AddressSanitizer: stack-buffer-overflow on address 0x7ffe at pc 0x55\n",
      "out-of-bounds::stack-buffer-overflow on address N"},
     {"a.c:3:5: runtime error: index 9 out of bounds for type 'int[4]'\n",
-     "out-of-bounds::index N out of bounds for type 'int[N]'"},
+     "out-of-bounds::index N out of bounds for type 'int[N]' at a.c:3"},
     {"==9== ERROR: libFuzzer: timeout after 301 seconds\n", "hang::timeout after N seconds"},
     {"==9== ERROR: libFuzzer: out-of-memory (malloc(5000000000))\n",
      "out-of-memory::out-of-memory (malloc(N))"},

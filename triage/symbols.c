@@ -1,4 +1,4 @@
-#include "triage/stack.h"
+#include "triage/symbols.h"
 
 #include "core/file.h"
 #include "core/json.h"
@@ -51,16 +51,18 @@ static void add_request(const char *frame, struct buffer *requests)
     free(module);
 }
 
-static void gather_requests(const char *report, struct buffer *requests)
+// Gives the end of the stack.
+static const char *gather_requests(const char *line, struct buffer *requests)
 {
-    const char *line = strstr(report, "    #0 ");
-    for (int depth = 0; line && text_starts_with(line, "    #") && depth < FRAME_LIMIT; depth++) {
+    for (int depth = 0; text_starts_with(line, "    #"); depth++) {
         size_t length = strcspn(line, "\n");
         char *frame = text_format("%.*s", (int)length, line);
-        add_request(frame, requests);
+        if (depth < FRAME_LIMIT)
+            add_request(frame, requests);
         free(frame);
         line += length + (line[length] != 0);
     }
+    return line;
 }
 
 static char *run_symbolizer(const struct buffer *requests)
@@ -91,67 +93,45 @@ static char *run_symbolizer(const struct buffer *requests)
     return symbols;
 }
 
-// `place` is FILE:LINE:COLUMN. False if it is not in the user's code.
-static bool take_frame(const char *function, const char *place, struct finding *finding)
-{
-    const char *column = strrchr(place, ':');
-    const char *line = column ? memrchr(place, ':', (size_t)(column - place)) : NULL;
-    if (!line || *place != '/' || strstr(place, "/usr/include/") ||
-        strstr(place, "/include/c++/") || strstr(place, "/compiler-rt/"))
-        return false;
-    free(finding->kernel);
-    free(finding->file);
-    finding->kernel = signature_function_name(function);
-    finding->line = (uint32_t)strtoul(line + 1, NULL, 10);
-    finding->file = finding->line ? text_format("%.*s", (int)(line - place), place) : NULL;
-    return true;
-}
-
-// The sanitizers' names are reserved ones, and an unknown one reads "??".
-static bool is_users_name(const char *function)
-{
-    return !strchr("_?", *function) && !memmem(function, strcspn(function, "<("), "std::", 5);
-}
-
 // For each address the symbolizer gives its frames, inlined ones first, and then an empty line.
-// A frame is two lines: the function and the place.
-static void read_symbols(char *symbols, enum stack_frame wanted, struct finding *finding)
+// A frame is two lines: the function, and FILE:LINE:COLUMN. What it does not know reads "??".
+// Frames that share an address are told by it, so any distinct number will do.
+static void append_frames(struct buffer *report, char *symbols)
 {
-    bool found = false;
-    const char *placeless = NULL;
-    while (symbols) {
+    for (unsigned number = 0, address = 1; symbols;) {
         const char *function = strsep(&symbols, "\n");
-        if (found && (wanted == FRAME_INNERMOST || !*function))
-            return;
+        address += !*function;
         if (!*function || !symbols)
             continue;
         const char *place = strsep(&symbols, "\n");
-        found |= take_frame(function, place, finding);
-        if (!placeless && !strchr(place, '/') && is_users_name(function))
-            placeless = function;
+        buffer_print(report, "    #%u %#x in %s %s\n", number++, address, function,
+                     *place == '?' ? "(?+0x0)" : place);
     }
-    // Code that was built without -g still has names.
-    if (!found && placeless)
-        finding->kernel = signature_function_name(placeless);
 }
 
-void stack_locate(const char *report, enum stack_frame wanted, struct finding *finding)
+char *symbols_look_up(const char *report)
 {
     // A shallow fault shows the same stack thousands of times.
     static json_t *cache;
     if (!cache)
         cache = json_object();
 
-    struct buffer requests = {0};
-    gather_requests(report, &requests);
+    const char *stack = strstr(report, FIRST_FRAME);
+    struct buffer requests = {0}, text = {0};
+    const char *rest = stack ? gather_requests(stack, &requests) : NULL;
+    if (!requests.size)
+        return text_copy(report);
     struct signature_id key = signature_id(buffer_text(&requests));
-    if (requests.size && !json_object_get(cache, key.text)) {
+    if (!json_object_get(cache, key.text)) {
         char *symbols = run_symbolizer(&requests);
         json_object_set_new(cache, key.text, json_text(symbols));
         free(symbols);
     }
     char *symbols = text_copy(json_get_text(cache, key.text));
-    read_symbols(symbols, wanted, finding);
+    buffer_append(&text, report, (size_t)(stack - report));
+    append_frames(&text, symbols);
+    buffer_print(&text, "%s", rest);
     free(symbols);
     buffer_free(&requests);
+    return buffer_take_text(&text);
 }
