@@ -95,13 +95,20 @@ bool gathering_same_message(const struct finding *a, const struct finding *b)
     return same;
 }
 
+// The code of one was built without line numbers.
+static bool tells_same_function(const struct finding *less, const struct finding *more)
+{
+    return less->kernel && !less->line && !less->assertion && more->kernel && more->line &&
+           strcmp(less->kernel, more->kernel) == 0;
+}
+
 static bool fits(const struct bucket *less, const struct bucket *more)
 {
     const struct finding *finding = &less->finding;
     if (finding->kind != more->finding.kind || !bucket_is_located(more))
         return false;
     if (finding->kernel || finding->file)
-        return tells_same_place(finding, &more->finding);
+        return tells_same_place(finding, &more->finding) || tells_same_function(finding, &more->finding);
     if (less->sightings->blames_module && finding->kind == KIND_SEGFAULT)
         return tells_same_class(less->sightings, &more->finding);
     // Many places may give one message, so something else must agree too.

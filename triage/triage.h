@@ -9,8 +9,8 @@
 struct triage {
     struct log_reader reader;
     struct bucket_list buckets;
-    size_t campaigns; // that were read
-    size_t logs; // likewise
+    size_t campaigns;             // that were read
+    size_t logs;                  // likewise
     struct path_list unmatched;   // logs with no crash in them, and campaigns that found nothing
     struct path_list strays;      // what folders hold that is not text
     struct path_list passed_over; // what may hide a crash; each is named on standard error

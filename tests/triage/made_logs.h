@@ -22,7 +22,8 @@ static inline const struct made_log *made_logs(void)
     struct error error;
     if (content.size)
         return logs;
-    assert_done(file_read(SOURCE_FOLDER "/tests/triage/made.logs", 1 << 20, &content, &error), &error);
+    assert_done(file_read(SOURCE_FOLDER "/tests/triage/made.logs", 1 << 20, &content, &error),
+                &error);
     char *next = (char *)content.bytes;
     for (size_t count = 0; (next = strstr(next, "\n@@ ")); count++) {
         assert_true(count + 1 < COUNT_OF(logs));
@@ -60,7 +61,8 @@ static inline const char *verdict_on(const void *bytes, size_t size)
     bool found = log_read(standard_reader(), source, "-", &crash);
     assert_done(source_close(source, &error), &error);
     const char *verdict =
-        found ? kept_format("%slocated %s", crash.located ? "" : "un", crash.finding.signature) : "clean";
+        found ? kept_format("%slocated %s", crash.located ? "" : "un", crash.finding.signature)
+              : "clean";
     crash_free(&crash);
     return verdict;
 }

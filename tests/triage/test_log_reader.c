@@ -6,7 +6,9 @@
 
 #define NOISE "TrigReport 12 of 12 paths passed, and nothing in this line is of any interest\n"
 
-#define PROSE "this job reads the configuration of all its modules, opens the conditions database, builds every geometry record it needs, and then waits for input from the event builder; "
+#define PROSE                                                                                     \
+    "this job reads the configuration of all its modules, opens the conditions database, builds " \
+    "every geometry record it needs, and then waits for input from the event builder; "
 
 static void check(const char *variant, const struct buffer *text, const char *expected, int *wrong)
 {
@@ -22,12 +24,15 @@ static void each_format_is_understood(void **state)
 }
 
 // Each writes one line anew. `choice` is drawn once for a log.
-typedef void rewriter(struct buffer *text, const char *line, uint32_t choice, struct random *random);
+typedef void rewriter(struct buffer *text, const char *line, uint32_t choice,
+                      struct random *random);
 
-static void end_otherwise(struct buffer *text, const char *line, uint32_t choice, struct random *random)
+static void end_otherwise(struct buffer *text, const char *line, uint32_t choice,
+                          struct random *random)
 {
     static const char *const ends[] = {"\r\n", "\r", "\n\n", "\r\r\n", "  \n", "\t\t\n"};
-    buffer_print(text, "%s%s%s", text->size || choice % 5 ? "" : "\ufeff", line, ends[choice % COUNT_OF(ends)]);
+    buffer_print(text, "%s%s%s", text->size || choice % 5 ? "" : "\ufeff", line,
+                 ends[choice % COUNT_OF(ends)]);
 }
 
 static void colour(struct buffer *text, const char *line, uint32_t choice, struct random *random)
@@ -39,15 +44,29 @@ static void colour(struct buffer *text, const char *line, uint32_t choice, struc
 
 static void prefix(struct buffer *text, const char *line, uint32_t choice, struct random *random)
 {
-    static const char *const prefixes[] = {
-        "> ", ">> ", "    ", "12: ", "[3] ", "[1,0]<stderr>:", "[rank2]: ", "node07: ", "== CMSSW: ",
-        "2025-03-03T10:20:30.1234567Z ", "[2025-03-03 10:20:30] ", "10:20:30 ", "[  512.000123] ",
-        "[Mon Mar  3 10:20:30 2025] ", "Mar  3 10:20:30 node07 hlt[4711]: ", "[node07:4711] ",
-        "2025-03-03 10:20:30,123 [worker 3] ", "> 10:20:30 0: "};
+    static const char *const prefixes[] = {"> ",
+                                           ">> ",
+                                           "    ",
+                                           "12: ",
+                                           "[3] ",
+                                           "[1,0]<stderr>:",
+                                           "[rank2]: ",
+                                           "node07: ",
+                                           "== CMSSW: ",
+                                           "2025-03-03T10:20:30.1234567Z ",
+                                           "[2025-03-03 10:20:30] ",
+                                           "10:20:30 ",
+                                           "[  512.000123] ",
+                                           "[Mon Mar  3 10:20:30 2025] ",
+                                           "Mar  3 10:20:30 node07 hlt[4711]: ",
+                                           "[node07:4711] ",
+                                           "2025-03-03 10:20:30,123 [worker 3] ",
+                                           "> 10:20:30 0: "};
     buffer_print(text, "%s%s\n", prefixes[choice % COUNT_OF(prefixes)], line);
 }
 
-static void escape_html(struct buffer *text, const char *line, uint32_t choice, struct random *random)
+static void escape_html(struct buffer *text, const char *line, uint32_t choice,
+                        struct random *random)
 {
     static const char marks[] = "<>&\"'";
     static const char *const names[] = {"lt", "gt", "amp", "quot", "apos"};
@@ -63,7 +82,23 @@ static void escape_html(struct buffer *text, const char *line, uint32_t choice, 
     buffer_print(text, "\n");
 }
 
-static void quote_as_json(struct buffer *text, const char *line, uint32_t choice, struct random *random)
+// No-break spaces, NULs, and lines in other scripts or encodings, with any line end or none.
+static void add_strays(struct buffer *text, const char *line, uint32_t choice, struct random *random)
+{
+    static const char *const strays[] = {"Veë Ноту 缔邻 ✅\r\n", "caf\xe9\n"};
+    if (text->size)
+        buffer_print(text, "%s", random_chance(random, 0.5) ? "\r\n" : "\n");
+    else
+        buffer_print(text, "%s", strays[choice % COUNT_OF(strays)]);
+    for (; *line; line++) {
+        bool no_break = *line == ' ' && random_chance(random, 0.2);
+        buffer_append(text, no_break ? "\u00a0" : line, no_break ? 2 : 1);
+        buffer_append(text, "", random_chance(random, 0.01));
+    }
+}
+
+static void quote_as_json(struct buffer *text, const char *line, uint32_t choice,
+                          struct random *random)
 {
     json_t *record = json_pack("{ss+ss}", "log", line, "\n", "stream", "stderr");
     char *written = json_dumps(record, JSON_COMPACT);
@@ -82,12 +117,14 @@ static void wrap(struct buffer *text, const char *line, uint32_t choice, struct 
 {
     size_t width = width_of(choice);
     for (; strlen(line) > width; line += width)
-        buffer_print(text, "%s%.*s%s\n", choice % 3 == 1 ? "> " : "", (int)width, line, choice % 3 == 2 ? "\\" : "");
+        buffer_print(text, "%s%.*s%s\n", choice % 3 == 1 ? "> " : "", (int)width, line,
+                     choice % 3 == 2 ? "\\" : "");
     buffer_print(text, "%s%s\n", choice % 3 == 1 ? "> " : "", line);
 }
 
 // As fold -s does, or with the space dropped as in mail.
-static void wrap_words(struct buffer *text, const char *line, uint32_t choice, struct random *random)
+static void wrap_words(struct buffer *text, const char *line, uint32_t choice,
+                       struct random *random)
 {
     size_t width = width_of(choice);
     while (strlen(line) > width) {
@@ -99,14 +136,16 @@ static void wrap_words(struct buffer *text, const char *line, uint32_t choice, s
     buffer_print(text, "%s\n", line);
 }
 
-static void interleave(struct buffer *text, const char *line, uint32_t choice, struct random *random)
+static void interleave(struct buffer *text, const char *line, uint32_t choice,
+                       struct random *random)
 {
     // These are written in one piece.
-    bool whole = strstr(line, "what():") || strstr(line, "contract") || text_starts_with(line, "    ") ||
-                 strstr(line, "quench: ");
+    bool whole = strstr(line, "what():") || strstr(line, "contract") ||
+                 text_starts_with(line, "    ") || strstr(line, "quench: ");
     buffer_print(text, "%s\n", line);
     if (!whole && random_chance(random, 0.4))
-        buffer_print(text, "Begin processing the 7th record. Run 9, Event 8, LumiSection 7 on stream 6\n");
+        buffer_print(
+            text, "Begin processing the 7th record. Run 9, Event 8, LumiSection 7 on stream 6\n");
 }
 
 static void repeat(struct buffer *text, const char *line, uint32_t choice, struct random *random)
@@ -119,9 +158,10 @@ static const struct {
     const char *name;
     rewriter *rewrite;
     uint32_t choices;
-} variants[] = {{"line ends", end_otherwise, 6}, {"colours", colour, 4},      {"prefixes", prefix, 18},
-                {"HTML", escape_html, 3},        {"JSON", quote_as_json, 1},  {"wrapped", wrap, 21},
-                {"word-wrapped", wrap_words, 14}, {"interleaved", interleave, 6}, {"repeated", repeat, 1}};
+} variants[] = {
+    {"line ends", end_otherwise, 6},  {"colours", colour, 4},         {"prefixes", prefix, 18},
+    {"HTML", escape_html, 3}, {"strays", add_strays, 4},         {"JSON", quote_as_json, 1},     {"wrapped", wrap, 21},
+    {"word-wrapped", wrap_words, 14}, {"interleaved", interleave, 6}, {"repeated", repeat, 1}};
 
 static int count_misread_variants(const char *log, const char *expected, struct random *random)
 {
@@ -130,7 +170,9 @@ static int count_misread_variants(const char *log, const char *expected, struct 
         for (uint32_t choice = 0; choice < variants[i].choices; choice++) {
             struct buffer text = {0};
             // A line or two alone may have been wrapped in either way; others show which.
-            char *copy = text_format("%s%s", variants[i].rewrite == wrap_words ? PROSE PROSE PROSE PROSE "done.\n" : "", log);
+            char *copy = text_format(
+                "%s%s", variants[i].rewrite == wrap_words ? PROSE PROSE PROSE PROSE "done.\n" : "",
+                log);
             for (char *rest = copy; rest && *rest;)
                 variants[i].rewrite(&text, strsep(&rest, "\n"), choice, random);
             check(kept_format("%s %u", variants[i].name, choice), &text, expected, &wrong);
@@ -174,7 +216,8 @@ static void a_cause_is_found_however_deep_it_lies(void **state)
     for (const struct made_log *log = made_logs(); log->text; log++)
         for (int round = 0; round < 6; round++) {
             struct buffer text = {0};
-            append_noise(&text, round % 2 ? random_below(&random, 9000) : 2900 + random_below(&random, 500));
+            append_noise(&text, round % 2 ? random_below(&random, 9000)
+                                          : 2900 + random_below(&random, 500));
             buffer_print(&text, "%*s\n%s-----\n", (int)random_below(&random, 8), "", log->text);
             append_noise(&text, random_magnitude(&random, 5000));
             check("deep", &text, log->verdict, &wrong);
@@ -243,7 +286,8 @@ static void a_fuzzer_finds_nothing(void **state)
     assert_done(file_make_folder(scratch_path("seeds"), &error), &error);
     for (const struct made_log *log = made_logs(); log->text; log++)
         text_file(kept_format("seeds/%td", log - made_logs()), log->text);
-    text_file("seeds/patterns", "quench-patterns 1\ndefine n\n match \\d+\ncause a\n cue overflow\n match [^]]{n}\n");
+    text_file("seeds/patterns",
+              "quench-patterns 1\ndefine n\n match \\d+\ncause a\n cue overflow\n match [^]]{n}\n");
     assert_status(RUN((BUILD_FOLDER "/tests/bin/fuzz_logs"), "-seed=1", "-runs=4000",
                       kept_format("-artifact_prefix=%s", scratch_path("")), scratch_path("seeds")),
                   0);

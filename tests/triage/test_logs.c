@@ -55,7 +55,9 @@ static void write_compressed(const char *text, size_t cut)
         size_t size = i ? strlen(part) : half;
         sizes[0] += ZSTD_compress(packed[0] + sizes[0], room - sizes[0], part, size, 1);
         sizes[1] += LZ4F_compressFrame(packed[1] + sizes[1], room - sizes[1], part, size, NULL);
-        assert_int_equal(lzma_easy_buffer_encode(0, LZMA_CHECK_CRC32, NULL, (const uint8_t *)part, size, packed[2], &sizes[2], room), LZMA_OK);
+        assert_int_equal(lzma_easy_buffer_encode(0, LZMA_CHECK_CRC32, NULL, (const uint8_t *)part,
+                                                 size, packed[2], &sizes[2], room),
+                         LZMA_OK);
         gzFile file = gzopen(gzip, "ab");
         assert_int_equal(gzwrite(file, part, (unsigned)size), size);
         gzclose(file);
@@ -86,7 +88,8 @@ static void compression_is_told_by_content(void **state)
     assert_int_equal(json_get_count(bucket, "count"), 5);
     for (size_t i = 0; i < 4; i++) {
         assert_int_equal(json_get_count(item(bucket, "sightings", i), "line"), 40003);
-        assert_member(item(bucket, "sightings", i), "hash", json_get_text(item(bucket, "sightings", 4), "hash"));
+        assert_member(item(bucket, "sightings", i), "hash",
+                      json_get_text(item(bucket, "sightings", 4), "hash"));
     }
     buffer_free(&text);
 }
@@ -108,23 +111,39 @@ static void a_folder_may_hold_anything(void **state)
     assert_int_equal(length(json, "passed_over"), 2);
     assert_contains(assert_status(QUENCH("triage", clean), 0).output, "1 with no crash");
     assert_contains(assert_status(QUENCH("triage", stray), 2).errors, "not text");
-    assert_contains(assert_status(QUENCH("triage", clean, scratch_path("farm/more.zip")), 3).errors, "unpack");
-    json = printed_json(RUN("sh", "-c", "cat \"$1\" | \"$0\" triage - --json -", (QUENCH_PROGRAM), log), 1);
+    assert_contains(assert_status(QUENCH("triage", clean, scratch_path("farm/more.zip")), 3).errors,
+                    "unpack");
+    json = printed_json(
+        RUN("sh", "-c", "cat \"$1\" | \"$0\" triage - --json -", (QUENCH_PROGRAM), log), 1);
     assert_string_equal(json_string_value(only_item(only_item(json, "buckets"), "sources")), "-");
 }
 
 static void a_user_adds_and_replaces_patterns(void **state)
 {
-    const char *patterns = text_file("own.patterns",
+    const char *patterns = text_file(
+        "own.patterns",
         "\ufeffquench-patterns 1\r\n# Ours.\r\ncause lost-link\r\n\tcue PANIC in\r\n\tkind trap\r\n"
         "\tmatch PANIC in (?<function>\\w+) at {source}\r\n"
         "echo illegal-address\r\n  cue never said\r\n  match never said");
     const char *log = text_file("own.log", "PANIC in read_link at link.c:7\n");
     assert_status(QUENCH("triage", log), 0);
-    assert_member(only_item(TRIAGE(log, "--patterns", patterns), "buckets"), "signature", "trap:read_link:line 7");
+    assert_member(only_item(TRIAGE(log, "--patterns", patterns), "buckets"), "signature",
+                  "trap:read_link:line 7");
     log = text_file("echo.log", "an illegal memory access was encountered\n");
     assert_status(QUENCH("triage", log), 1);
     assert_status(QUENCH("triage", log, "--patterns", patterns), 0);
+}
+
+static void patterns_read_alike_whatever_ends_their_lines(void **state)
+{
+    for (const char *const *end = LIST("\n", "\r\n", "\r", "  \n \n"); *end; end++) {
+        struct patterns patterns = {0};
+        struct error error;
+        const char *text = kept_format("quench-patterns 1%scause a%s cue overflow%s match x", *end, *end, *end);
+        assert_done(patterns_add_text(&patterns, "file", text, &error), &error);
+        assert_string_equal(patterns.all->cues.paths[0], "overflow");
+        patterns_free(&patterns);
+    }
 }
 
 static void a_fault_in_patterns_names_its_line(void **state)
@@ -149,7 +168,8 @@ static void a_fault_in_patterns_names_its_line(void **state)
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         struct patterns patterns = {0};
         struct error error;
-        assert_false(patterns_add_text(&patterns, "file", kept_format("quench-patterns 1%s", faults[i].text), &error));
+        assert_false(patterns_add_text(&patterns, "file",
+                                       kept_format("quench-patterns 1%s", faults[i].text), &error));
         assert_contains(error.message, faults[i].error);
         patterns_free(&patterns);
     }
@@ -157,7 +177,8 @@ static void a_fault_in_patterns_names_its_line(void **state)
 
 static void related_buckets_are_linked_and_stay_apart(void **state)
 {
-    const char *record = "Begin processing the 1st record. Run 400123, Event 987654321, LumiSection 77\n";
+    const char *record =
+        "Begin processing the 1st record. Run 400123, Event 987654321, LumiSection 77\n";
     text_file("run/cause", made_log("merge_cells"));
     text_file("run/same-event", kept_format("%s%s", record, made_log("no row")));
     text_file("run/echo", made_log("illegal memory"));
@@ -174,7 +195,8 @@ static void related_buckets_are_linked_and_stay_apart(void **state)
     assert_int_equal(length(echo, "related"), 2);
     assert_member(item(echo, "related", 0), "reason", "same-run");
     assert_member(item(bucket_of(json, "cause"), "related", 0), "reason", "same-input");
-    assert_member(only_item(bucket_of(json, "race"), "related"), "signature", "assert:gather:index<size");
+    assert_member(only_item(bucket_of(json, "race"), "related"), "signature",
+                  "assert:gather:index<size");
 }
 
 static void a_log_that_tells_less_joins_only_a_bucket_without_rivals(void **state)
@@ -183,10 +205,14 @@ static void a_log_that_tells_less_joins_only_a_bucket_without_rivals(void **stat
     text_file("less/module", made_log("TrackMaker"));
     text_file("less/stack", kept_format(stack, "Maker::produce"));
     text_file("less/whole", made_log("merge_cells"));
-    text_file("less/cut", "/b/merge.h:88: void cells::merge_cells(int): block: [1,0,0], thread: [3,0,0] Assertion `cou");
+    text_file("less/cut", "/b/merge.h:88: void cells::merge_cells(int): block: [1,0,0], thread: "
+                          "[3,0,0] Assertion `cou");
     text_file("less/range", made_log("ClusterMaker"));
     text_file("less/any-range", "Out of range index in View::operator[]\n");
+    text_file("less/lines", made_log("Table::fill"));
+    text_file("less/no-lines", "#4 <signal handler called>\n#5 0x12 in Table::fill() () from a.so\n");
     const json_t *json = TRIAGE(scratch_path("less"));
+    assert_ptr_equal(bucket_of(json, "no-lines"), bucket_of(json, "lines"));
     assert_ptr_equal(bucket_of(json, "module"), bucket_of(json, "stack"));
     assert_ptr_equal(bucket_of(json, "cut"), bucket_of(json, "whole"));
     assert_member(only_item(bucket_of(json, "any-range"), "related"), "reason", "same-message");
@@ -204,12 +230,15 @@ static void crashes_on_one_node_at_one_moment_are_pointed_out(void **state)
     const json_t *group = only_item(TRIAGE(scratch_path("nodes")), "coincidences");
     assert_int_equal(length(group, "sources"), 2);
     assert_member(group, "time", "2025-06-24T15:44:19");
-    assert_contains(assert_status(QUENCH("triage", scratch_path("nodes")), 1).output, "node-7.example.org at 2025-06-24T15:44:19: 2 crashes");
+    assert_contains(assert_status(QUENCH("triage", scratch_path("nodes")), 1).output,
+                    "node-7.example.org at 2025-06-24T15:44:19: 2 crashes");
 }
 
 static void text_from_a_log_stays_text(void **state)
 {
-    const char *log = text_file("\033[2Jname", "a.cu:1: f: block: [0,0,0], thread: [0,0,0] Assertion `%n\033]0;x\a\x9b` failed.");
+    const char *log = text_file(
+        "\033[2Jname",
+        "a.cu:1: f: block: [0,0,0], thread: [0,0,0] Assertion `%n\033]0;x\a\x9b` failed.");
     const char *output = assert_status(QUENCH("triage", log), 1).output;
     assert_contains(output, "%n");
     assert_null(strpbrk(output, "\033\a\x9b"));
@@ -219,14 +248,19 @@ static void text_from_a_log_stays_text(void **state)
 static const json_t *make_campaign(const char *name, const char *defect)
 {
     const char *input = faulty_case("input.case", "x");
-    const json_t *json = only_item(printed_json(QUENCH("replay", FAULTY, "--defects", defect, input, "--json", "-"), 1), "findings");
+    const json_t *json = only_item(
+        printed_json(QUENCH("replay", FAULTY, "--defects", defect, input, "--json", "-"), 1),
+        "findings");
     struct store store;
     struct finding finding;
     struct error error;
     const char *folder = scratch_path(name);
     assert_done(finding_from_json(json, &finding, &error) &&
-                store_claim(&store, folder, &(struct target){.name = "hcal", .checks = USUAL_CHECKS}, &error) &&
-                store_add_crash(kept_format("%s/workers/afl-0", folder), &finding, &(struct input){.is_case = true}, "afl", 1, &error), &error);
+                    store_claim(&store, folder,
+                                &(struct target){.name = "hcal", .checks = USUAL_CHECKS}, &error) &&
+                    store_add_crash(kept_format("%s/workers/afl-0", folder), &finding,
+                                    &(struct input){.is_case = true}, "afl", 1, &error),
+                &error);
     store_close(&store);
     finding_free(&finding);
     return json;
@@ -236,11 +270,17 @@ static void a_log_and_a_campaign_share_the_bucket_of_one_fault(void **state)
 {
     make_campaign("both/device", "device-assert");
     const json_t *host = make_campaign("both/host", "heap-overflow");
-    text_file("both/farm.log", "/opt/release/src/marks.cu:999: void reco::count_marks<4>(const char *, int) [with int N = 4]: "
+    text_file("both/farm.log",
+              "/opt/release/src/marks.cu:999: void reco::count_marks<4>(const char *, int) [with "
+              "int N = 4]: "
               "block: [7,0,0], thread: [1,0,0] Assertion `fault != DEVICE_ASSERT` failed.\n");
-    text_file("both/asan.log", kept_format("==1==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x10\n"
-              "    #0 0x12 in overflow_heap /elsewhere/host.c:%d:5\n", (int)json_get_count(host, "line")));
-    text_file("both/replay.log", QUENCH("replay", FAULTY, "--defects", "heap-overflow", faulty_case("input.case", "x")).output);
+    text_file("both/asan.log",
+              kept_format("==1==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x10\n"
+                          "    #0 0x12 in overflow_heap /elsewhere/host.c:%d:5\n",
+                          (int)json_get_count(host, "line")));
+    text_file("both/replay.log",
+              QUENCH("replay", FAULTY, "--defects", "heap-overflow", faulty_case("input.case", "x"))
+                  .output);
     const json_t *json = TRIAGE(scratch_path("both"));
     assert_int_equal(length(json, "buckets"), 2);
     assert_member(bucket_of(json, "farm.log"), "signature", DEVICE_ASSERT_SIGNATURE);
@@ -263,7 +303,8 @@ static void the_public_samples_match_their_labels(void **state)
 {
     const char *labels = sample_path("crash-logs/labels.tsv");
     const json_t *json = TRIAGE(sample_path("crash-logs")), *buckets[256];
-    char *table = file_read_tail(labels, 1 << 20), *rest = strchr(table, '\n') + 1, *rows[256][COLUMN_COUNT];
+    char *table = file_read_tail(labels, 1 << 20), *rest = strchr(table, '\n') + 1,
+         *rows[256][COLUMN_COUNT];
     size_t count = 0, right = 0, pairs = 0, grouped = 0;
     for (; rest && *rest && count < COUNT_OF(rows); count++) {
         char *line = strsep(&rest, "\n"), **row = rows[count];
@@ -271,8 +312,10 @@ static void the_public_samples_match_their_labels(void **state)
             row[column] = strsep(&line, "\t");
         const json_t *bucket = buckets[count] = bucket_of(json, row[FILE_NAME]);
         bool located = *row[LOCATED] == 'y';
-        right += (has_label(bucket, "kernel", row[KERNEL]) || (*row[KERNEL] != '-' && has_label(bucket, "entry", row[KERNEL]))) &&
-                 has_label(bucket, "assertion", row[ASSERTION]) && json_is_true(json_object_get(bucket, "located")) == located;
+        right += (has_label(bucket, "kernel", row[KERNEL]) ||
+                  (*row[KERNEL] != '-' && has_label(bucket, "entry", row[KERNEL]))) &&
+                 has_label(bucket, "assertion", row[ASSERTION]) &&
+                 json_is_true(json_object_get(bucket, "located")) == located;
         for (size_t other = 0; other < count; other++) {
             bool same = strcmp(row[BUCKET], rows[other][BUCKET]) == 0;
             if (!same && (located || *rows[other][LOCATED] == 'y'))
@@ -281,7 +324,8 @@ static void the_public_samples_match_their_labels(void **state)
             grouped += same && bucket == buckets[other];
         }
     }
-    print_message("%zu of %zu logs right, %zu of %zu pairs grouped\n", right, count, grouped, pairs);
+    print_message("%zu of %zu logs right, %zu of %zu pairs grouped\n", right, count, grouped,
+                  pairs);
     assert_true(pairs && right * 100 >= count * 95 && grouped * 100 >= pairs * 95);
     assert_int_equal(length(json, "unmatched"), 2);
     free(table);
@@ -293,6 +337,7 @@ int main(void)
         cmocka_unit_test(compression_is_told_by_content),
         cmocka_unit_test(a_folder_may_hold_anything),
         cmocka_unit_test(a_user_adds_and_replaces_patterns),
+        cmocka_unit_test(patterns_read_alike_whatever_ends_their_lines),
         cmocka_unit_test(a_fault_in_patterns_names_its_line),
         cmocka_unit_test(related_buckets_are_linked_and_stay_apart),
         cmocka_unit_test(a_log_that_tells_less_joins_only_a_bucket_without_rivals),

@@ -150,7 +150,8 @@ void evidence_read(struct evidence *evidence, const struct patterns *patterns,
     evidence->text = span_copy(match->fields[FIELD_TEXT]);
     if (match->pattern->role == ROLE_BLAME) {
         struct sighting before = {0};
-        context_read(&before, patterns, ROLE_CONTEXT, (struct span){buffer_text(&excerpt->text), match->whole.start});
+        context_read(&before, patterns, ROLE_CONTEXT,
+                     (struct span){buffer_text(&excerpt->text), match->whole.start});
         evidence->sighting.time = TAKE(before.time);
         sighting_free(&before);
         context_take(&evidence->sighting, match);

@@ -121,13 +121,16 @@ static bool splits_long_word(const struct layout *layout, const struct row *row)
 // A line may also fill the width by chance, and end between two words.
 static bool parts_words(const struct layout *layout, const struct row *row)
 {
-    static const char words[] = " of the a is was to for from with and not out void const failed failed. Assertion && || ";
+    static const char words[] =
+        " of the a is was to for from with and not out void const failed failed. Assertion && || ";
     struct span before = body_of(layout, row), after = text_after(layout, row);
-    if (strchr(",:", before.end[-1]) && isalpha((unsigned char)*after.start) && before.end[-2] != ':')
+    if (strchr(",:", before.end[-1]) && isalpha((unsigned char)*after.start) &&
+        before.end[-2] != ':')
         return true;
     char *last = text_format(" %.*s ", (int)last_word(before), before.end - last_word(before));
     char *first = text_format(" %.*s ", (int)first_word(after), after.start);
-    bool parts = (strlen(last) > 3 && strlen(first) > 3 && strstr(words, last)) || (strlen(first) > 4 && strstr(words, first));
+    bool parts = (strlen(last) > 3 && strlen(first) > 3 && strstr(words, last)) ||
+                 (strlen(first) > 4 && strstr(words, first));
     free(last);
     free(first);
     return parts;
@@ -149,10 +152,12 @@ static size_t judge_wrapping(struct layout *layout, const struct excerpt *excerp
             !may_go_on(layout, row))
             continue;
         if (row->width < layout->width) {
-            ragged += ends_with_any(layout, row, " ,") || (first_word(text_after(layout, row)) < layout->width / 2 &&
-                      row->width + 1 < layout->width && !ends_with_any(layout, row, ".!"));
+            ragged += ends_with_any(layout, row, " ,") ||
+                      (first_word(text_after(layout, row)) < layout->width / 2 &&
+                       row->width + 1 < layout->width && !ends_with_any(layout, row, ".!"));
             continue;
         }
+        layout->certain |= is_customary(row->width - (row->prefix_end - row->start));
         bool parts = parts_words(layout, row);
         ragged += parts;
         full += !parts && !splits_long_word(layout, row) && !ends_with_any(layout, row, " ");
@@ -162,8 +167,7 @@ static size_t judge_wrapping(struct layout *layout, const struct excerpt *excerp
         ending = end;
     }
     layout->by_words = layout->width <= WIDEST_WORD_WRAP && ragged > full;
-    layout->certain |=
-        is_customary(layout->width) || (layout->by_words && ragged >= 3);
+    layout->certain |= is_customary(layout->width) || (layout->by_words && ragged >= 3);
     return ragged;
 }
 
@@ -226,9 +230,11 @@ static enum seam seam_after(const struct layout *layout, const struct row *row)
     bool fills = row->width == layout->width || row->width + 1 == layout->width;
     if (!(layout->by_words ? next_word_overflows(layout, row) : fills) || !may_go_on(layout, row))
         return SEAM_LINE;
-    if (layout->by_words ? !splits_long_word(layout, row) || parts_words(layout, row) : row->width < layout->width)
+    if (layout->by_words ? !splits_long_word(layout, row) || parts_words(layout, row)
+                         : row->width < layout->width)
         return ends_with_any(layout, row, ".!;") ? SEAM_LINE : SEAM_SPACE;
-    bool looks_whole = ends_with_any(layout, row, ".!0123456789") || opens_sentence(text_after(layout, row));
+    bool looks_whole =
+        ends_with_any(layout, row, ".!0123456789") || opens_sentence(text_after(layout, row));
     return layout->certain || !looks_whole ? SEAM_NONE : SEAM_LINE;
 }
 

@@ -51,6 +51,7 @@ static void pattern_free(struct pattern *pattern)
 {
     free(pattern->name);
     free(pattern->message);
+    free(pattern->unless);
     path_list_free(&pattern->cues);
     expression_free(pattern->expression);
     *pattern = (struct pattern){0};
@@ -102,7 +103,8 @@ static void insert(struct parser *parser)
 {
     struct patterns *patterns = parser->patterns;
     size_t old = parser->added;
-    while (old < patterns->count && !is_namesake(&patterns->all[old], parser->pattern.role, parser->pattern.name))
+    while (old < patterns->count &&
+           !is_namesake(&patterns->all[old], parser->pattern.role, parser->pattern.name))
         old++;
     if (old == patterns->count)
         (void)APPEND(patterns->all, patterns->count);
@@ -195,11 +197,12 @@ static bool set_property(struct parser *parser, const char *key, char *value, st
         pattern->kind = find_name(finding_kind_names, KIND_COUNT, value);
         return pattern->kind < KIND_COUNT || fail(error, "there is no kind \"%s\"", value);
     }
-    if (strcmp(key, "message") != 0)
-        return fail(error, "\"%s\" is neither a role nor one of match, cue, kind, message and is",
-                    key);
-    free(pattern->message);
-    pattern->message = text_copy(value);
+    bool is_message = strcmp(key, "message") == 0;
+    if (!is_message && strcmp(key, "unless") != 0)
+        return fail(error, "\"%s\" is neither a role nor one of match, cue, unless, kind, message and is", key);
+    char **text = is_message ? &pattern->message : &pattern->unless;
+    free(*text);
+    *text = text_copy(value);
     return true;
 }
 

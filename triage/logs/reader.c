@@ -20,6 +20,8 @@
 #define AFTER (16 << 10)
 #define WINDOW_SIZE ((size_t)256 << 10)
 
+#define UNLESS_REACH 512
+
 // As much of a line as is kept for its context, on either side of the cue.
 #define CONTEXT_REACH 200
 
@@ -142,7 +144,8 @@ static void find_cued(struct reading *reading, const struct excerpt *excerpt, bo
 {
     const struct patterns *patterns = &reading->reader->patterns;
     for (size_t i = 0; i < patterns->count; i++)
-        reading->cued[i] = patterns->all[i].is[TRAIT_NEARBY] || (is_last && patterns->all[i].is[TRAIT_LAST]);
+        reading->cued[i] =
+            is_last && patterns->all[i].is[TRAIT_LAST];
     char *flat = span_copy(excerpt_text(excerpt));
     if (flat)
         cues_scan(reading->reader->cues, span_of(flat), span_of(flat), note_cued, reading->cued);
@@ -204,7 +207,8 @@ static bool search(struct reading *reading, const struct excerpt *excerpt, struc
         wanted[role] = wants(reading, role);
     for (enum role role = 0; role <= ROLE_BLAME; role++) {
         struct match match;
-        bool still_wanted = role == ROLE_STACK || role == ROLE_BACKTRACE ? wants(reading, role) : wanted[role];
+        bool still_wanted =
+            role == ROLE_STACK || role == ROLE_BACKTRACE ? wants(reading, role) : wanted[role];
         if (!still_wanted || !find_first(reading, role, text, limit, &match))
             continue;
         struct evidence *evidence = &reading->first[role];
@@ -240,13 +244,19 @@ static void examine(struct reading *reading, const char *cue)
     }
 }
 
+static bool is_ruled_out(const struct reading *reading, const char *unless, const char *cue)
+{
+    size_t back = (size_t)MIN(cue - reading->window.start, UNLESS_REACH);
+    return unless && memmem(cue - back, back, unless, strlen(unless));
+}
+
 static void visit_cue(void *context, size_t pattern, const char *place)
 {
     struct reading *reading = context;
-    enum role role = reading->reader->patterns.all[pattern].role;
-    if (role == ROLE_CONTEXT)
+    const struct pattern *cued = &reading->reader->patterns.all[pattern];
+    if (cued->role == ROLE_CONTEXT)
         reading->memos[pattern].cue = place;
-    else if (position_of(reading, place) >= reading->examined && wants(reading, role))
+    else if (position_of(reading, place) >= reading->examined && wants(reading, cued->role) && !is_ruled_out(reading, cued->unless, place))
         examine(reading, place);
 }
 
