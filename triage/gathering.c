@@ -108,7 +108,8 @@ static bool fits(const struct bucket *less, const struct bucket *more)
     if (finding->kind != more->finding.kind || !bucket_is_located(more))
         return false;
     if (finding->kernel || finding->file)
-        return tells_same_place(finding, &more->finding) || tells_same_function(finding, &more->finding);
+        return tells_same_place(finding, &more->finding) ||
+               tells_same_function(finding, &more->finding);
     if (less->sightings->blames_module && finding->kind == KIND_SEGFAULT)
         return tells_same_class(less->sightings, &more->finding);
     // Many places may give one message, so something else must agree too.

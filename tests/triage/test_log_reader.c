@@ -83,7 +83,8 @@ static void escape_html(struct buffer *text, const char *line, uint32_t choice,
 }
 
 // No-break spaces, NULs, and lines in other scripts or encodings, with any line end or none.
-static void add_strays(struct buffer *text, const char *line, uint32_t choice, struct random *random)
+static void add_strays(struct buffer *text, const char *line, uint32_t choice,
+                       struct random *random)
 {
     static const char *const strays[] = {"Veë Ноту 缔邻 ✅\r\n", "caf\xe9\n"};
     if (text->size)
@@ -158,10 +159,11 @@ static const struct {
     const char *name;
     rewriter *rewrite;
     uint32_t choices;
-} variants[] = {
-    {"line ends", end_otherwise, 6},  {"colours", colour, 4},         {"prefixes", prefix, 18},
-    {"HTML", escape_html, 3}, {"strays", add_strays, 4},         {"JSON", quote_as_json, 1},     {"wrapped", wrap, 21},
-    {"word-wrapped", wrap_words, 14}, {"interleaved", interleave, 6}, {"repeated", repeat, 1}};
+} variants[] = {{"line ends", end_otherwise, 6}, {"colours", colour, 4},
+                {"prefixes", prefix, 18},        {"HTML", escape_html, 3},
+                {"strays", add_strays, 4},       {"JSON", quote_as_json, 1},
+                {"wrapped", wrap, 21},           {"word-wrapped", wrap_words, 14},
+                {"interleaved", interleave, 6},  {"repeated", repeat, 1}};
 
 static int count_misread_variants(const char *log, const char *expected, struct random *random)
 {

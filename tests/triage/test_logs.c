@@ -139,7 +139,8 @@ static void patterns_read_alike_whatever_ends_their_lines(void **state)
     for (const char *const *end = LIST("\n", "\r\n", "\r", "  \n \n"); *end; end++) {
         struct patterns patterns = {0};
         struct error error;
-        const char *text = kept_format("quench-patterns 1%scause a%s cue overflow%s match x", *end, *end, *end);
+        const char *text =
+            kept_format("quench-patterns 1%scause a%s cue overflow%s match x", *end, *end, *end);
         assert_done(patterns_add_text(&patterns, "file", text, &error), &error);
         assert_string_equal(patterns.all->cues.paths[0], "overflow");
         patterns_free(&patterns);
@@ -210,7 +211,8 @@ static void a_log_that_tells_less_joins_only_a_bucket_without_rivals(void **stat
     text_file("less/range", made_log("ClusterMaker"));
     text_file("less/any-range", "Out of range index in View::operator[]\n");
     text_file("less/lines", made_log("Table::fill"));
-    text_file("less/no-lines", "#4 <signal handler called>\n#5 0x12 in Table::fill() () from a.so\n");
+    text_file("less/no-lines",
+              "#4 <signal handler called>\n#5 0x12 in Table::fill() () from a.so\n");
     const json_t *json = TRIAGE(scratch_path("less"));
     assert_ptr_equal(bucket_of(json, "no-lines"), bucket_of(json, "lines"));
     assert_ptr_equal(bucket_of(json, "module"), bucket_of(json, "stack"));

@@ -16,7 +16,9 @@
 struct layout {
     const struct patterns *patterns;
     const char *plain;
-    size_t width; // 0 if nothing is to be joined
+    size_t width;  // 0 if nothing is to be joined
+    size_t full;   // lines that fill it, and seem to be broken within a word
+    size_t ragged; // lines that seem to be broken between words
     bool by_words;
     bool certain;
     bool all_prefixed; // so the prefixes came after any wrapping
@@ -104,10 +106,10 @@ static bool may_go_on(const struct layout *layout, const struct row *row)
            !match_role(layout->patterns, ROLE_START, body, body.start, &match);
 }
 
-// Whether the break after this row could be one between words, or had to fall within a word.
+// Some wrappers count the space after a word too.
 static bool next_word_overflows(const struct layout *layout, const struct row *row)
 {
-    return row->width + 1 + first_word(text_after(layout, row)) > layout->width;
+    return row->width + 1 + first_word(text_after(layout, row)) >= layout->width;
 }
 
 static bool splits_long_word(const struct layout *layout, const struct row *row)
@@ -141,10 +143,8 @@ static bool is_customary(size_t width)
     return width % 20 == 0 || width == 72;
 }
 
-// Gives the number of lines that seem to be broken between words.
-static size_t judge_wrapping(struct layout *layout, const struct excerpt *excerpt)
+static void judge_wrapping(struct layout *layout, const struct excerpt *excerpt)
 {
-    size_t full = 0, ragged = 0;
     const char *ending = NULL;
     for (const struct row *row = excerpt->rows; row + 1 < excerpt->rows + excerpt->row_count;
          row++) {
@@ -152,23 +152,23 @@ static size_t judge_wrapping(struct layout *layout, const struct excerpt *excerp
             !may_go_on(layout, row))
             continue;
         if (row->width < layout->width) {
-            ragged += ends_with_any(layout, row, " ,") ||
-                      (first_word(text_after(layout, row)) < layout->width / 2 &&
-                       row->width + 1 < layout->width && !ends_with_any(layout, row, ".!"));
+            layout->ragged += ends_with_any(layout, row, " ,") ||
+                              (first_word(text_after(layout, row)) < layout->width / 2 &&
+                               row->width + 1 < layout->width && !ends_with_any(layout, row, ".!"));
             continue;
         }
-        layout->certain |= is_customary(row->width - (row->prefix_end - row->start));
+        layout->certain |= is_customary(row->width - (row[1].prefix_end - row[1].start));
         bool parts = parts_words(layout, row);
-        ragged += parts;
-        full += !parts && !splits_long_word(layout, row) && !ends_with_any(layout, row, " ");
+        layout->ragged += parts;
+        layout->full +=
+            !parts && !splits_long_word(layout, row) && !ends_with_any(layout, row, " ");
         // Lines that repeat are equally long too, but they end alike.
         const char *end = layout->plain + row->end - 2;
         layout->certain |= ending && memcmp(ending, end, 2) != 0;
         ending = end;
     }
-    layout->by_words = layout->width <= WIDEST_WORD_WRAP && ragged > full;
-    layout->certain |= is_customary(layout->width) || (layout->by_words && ragged >= 3);
-    return ragged;
+    layout->by_words = layout->width <= WIDEST_WORD_WRAP && layout->ragged > layout->full;
+    layout->certain |= is_customary(layout->width) || (layout->by_words && layout->ragged >= 3);
 }
 
 // 0 if no line is long enough to have been wrapped.
@@ -207,8 +207,11 @@ static struct layout measure(const struct excerpt *excerpt, const struct pattern
     // Between words, no line need fill the width.
     while (!is_customary(wider.width))
         wider.width++;
-    bool may_be_wider = (layout.by_words || !layout.certain) && wider.width < layout.width + 8;
-    return may_be_wider && judge_wrapping(&wider, excerpt) >= 2 && wider.by_words ? wider : layout;
+    if ((!layout.by_words && (layout.certain || layout.full > 1)) ||
+        wider.width >= layout.width + 8)
+        return layout;
+    judge_wrapping(&wider, excerpt);
+    return wider.by_words && wider.ragged >= 2 ? wider : layout;
 }
 
 static bool opens_sentence(struct span text)

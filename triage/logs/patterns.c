@@ -199,7 +199,9 @@ static bool set_property(struct parser *parser, const char *key, char *value, st
     }
     bool is_message = strcmp(key, "message") == 0;
     if (!is_message && strcmp(key, "unless") != 0)
-        return fail(error, "\"%s\" is neither a role nor one of match, cue, unless, kind, message and is", key);
+        return fail(error,
+                    "\"%s\" is neither a role nor one of match, cue, unless, kind, message and is",
+                    key);
     char **text = is_message ? &pattern->message : &pattern->unless;
     free(*text);
     *text = text_copy(value);

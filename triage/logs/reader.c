@@ -144,8 +144,7 @@ static void find_cued(struct reading *reading, const struct excerpt *excerpt, bo
 {
     const struct patterns *patterns = &reading->reader->patterns;
     for (size_t i = 0; i < patterns->count; i++)
-        reading->cued[i] =
-            is_last && patterns->all[i].is[TRAIT_LAST];
+        reading->cued[i] = is_last && patterns->all[i].is[TRAIT_LAST];
     char *flat = span_copy(excerpt_text(excerpt));
     if (flat)
         cues_scan(reading->reader->cues, span_of(flat), span_of(flat), note_cued, reading->cued);
@@ -256,7 +255,8 @@ static void visit_cue(void *context, size_t pattern, const char *place)
     const struct pattern *cued = &reading->reader->patterns.all[pattern];
     if (cued->role == ROLE_CONTEXT)
         reading->memos[pattern].cue = place;
-    else if (position_of(reading, place) >= reading->examined && wants(reading, cued->role) && !is_ruled_out(reading, cued->unless, place))
+    else if (position_of(reading, place) >= reading->examined && wants(reading, cued->role) &&
+             !is_ruled_out(reading, cued->unless, place))
         examine(reading, place);
 }
 
