@@ -228,6 +228,20 @@ static void a_cause_is_found_however_deep_it_lies(void **state)
     assert_int_equal(wrong, 0);
 }
 
+static void a_cause_is_found_among_cues_that_mean_nothing(void **state)
+{
+    struct random random = {3};
+    const struct made_log *log = made_logs();
+    for (int round = 0; round < 4; round++) {
+        struct buffer text = {0};
+        for (uint32_t line = 0, place = random_below(&random, 7000); line < 7000; line++)
+            buffer_print(&text, "%s",
+                         line == place ? log->text : "Testing Assertion `n' on many inputs.\n");
+        assert_string_equal(verdict_on(text.bytes, text.size), log->verdict);
+        buffer_free(&text);
+    }
+}
+
 static void a_sighting_tells_where_and_when(void **state)
 {
     struct buffer text = {0};
@@ -302,6 +316,7 @@ int main(void)
         cmocka_unit_test(a_log_as_people_keep_it_reads_like_the_clean_one),
         cmocka_unit_test(utf16_reads_like_utf8),
         cmocka_unit_test(a_cause_is_found_however_deep_it_lies),
+        cmocka_unit_test(a_cause_is_found_among_cues_that_mean_nothing),
         cmocka_unit_test(a_sighting_tells_where_and_when),
         cmocka_unit_test(a_line_of_any_length_is_no_obstacle),
         cmocka_unit_test(a_cut_off_end_never_names_another_assertion),

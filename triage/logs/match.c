@@ -118,7 +118,7 @@ bool match_pattern(const struct pattern *pattern, struct span text, const char *
 bool match_role(const struct patterns *patterns, enum role role, struct span text, const char *from,
                 struct match *match)
 {
-    for (size_t i = 0; i < patterns->count; i++)
+    for (size_t i = patterns->ranges[role].start; i < patterns->ranges[role].end; i++)
         if (patterns->all[i].role == role && match_pattern(&patterns->all[i], text, from, match))
             return true;
     return false;

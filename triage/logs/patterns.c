@@ -242,6 +242,15 @@ static bool read_line(struct parser *parser, char *line, struct error *error)
     return set_property(parser, key, value, error);
 }
 
+static void find_ranges(struct patterns *patterns)
+{
+    memset(patterns->ranges, 0, sizeof patterns->ranges);
+    for (size_t i = 0; i < patterns->count; i++) {
+        struct pattern_range *range = &patterns->ranges[patterns->all[i].role];
+        *range = (struct pattern_range){range->end ? range->start : i, i + 1};
+    }
+}
+
 bool patterns_add_text(struct patterns *patterns, const char *path, const char *text,
                        struct error *error)
 {
@@ -257,6 +266,7 @@ bool patterns_add_text(struct patterns *patterns, const char *path, const char *
     }
     done = done &&
            (parser.has_header ? close_entry(&parser, error) : read_header(&parser, "", "", error));
+    find_ranges(patterns);
     pattern_free(&parser.pattern);
     buffer_free(&parser.source);
     free(copy);

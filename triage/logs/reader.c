@@ -17,6 +17,7 @@
 //                  ^ the cue    ^ matches must start before this, and later cues cut a new excerpt
 #define BEFORE (8 << 10)
 #define AROUND (8 << 10)
+#define AROUND_DENSE (96 << 10)
 #define AFTER (16 << 10)
 #define WINDOW_SIZE ((size_t)256 << 10)
 
@@ -225,20 +226,22 @@ static bool search(struct reading *reading, const struct excerpt *excerpt, struc
 static void examine(struct reading *reading, const char *cue)
 {
     struct span window = reading->window;
+    // Where cues stand close together, longer excerpts overlap less.
+    bool dense = reading->examined && position_of(reading, cue) < reading->examined + AROUND;
     struct span raw = {cue - MIN(cue - window.start, BEFORE),
-                       cue + MIN(window.end - cue, AROUND + AFTER)};
+                       cue + MIN(window.end - cue, (dense ? AROUND_DENSE : AROUND) + AFTER)};
     const char *newline = memchr(raw.start, '\n', (size_t)(cue - raw.start) / 2);
     if (newline && position_of(reading, raw.start))
         raw.start = newline + 1;
     bool is_last = reading->at_end && raw.end == window.end;
-    reading->examined = is_last ? UINT64_MAX : position_of(reading, cue) + AROUND;
+    reading->examined = is_last ? UINT64_MAX : position_of(reading, raw.end) - AFTER;
     uint64_t line = reading->line + count_lines(window.start, (size_t)(raw.start - window.start));
-    // Lines that only looked wrapped may have been run together.
+    // In a short log, lines that only looked wrapped may have been run together.
     bool again = true;
     for (int turn = 0; again && turn < 2; turn++) {
         struct excerpt excerpt;
         excerpt_make(&excerpt, &reading->reader->patterns, raw, line, turn == 0);
-        again = !search(reading, &excerpt, raw) && excerpt.glued;
+        again = !search(reading, &excerpt, raw) && excerpt.glued && is_last;
         excerpt_free(&excerpt);
     }
 }
