@@ -2,16 +2,19 @@
 #include "core/file.h"
 #include "core/text.h"
 #include "corpus/case.h"
+#include "corpus/copy_plan.h"
 #include "corpus/simulator/simulate.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define DEFAULT_COUNT 10
 #define MAX_COUNT 1000000
+#define COPY_PLANS "copy-plans"
 
 struct series {
-    const struct scenario *scenario;
+    const struct scenario *scenario; // NULL for copy plans
     struct simulation_settings settings;
     uint64_t seed;
     uint64_t count;
@@ -22,7 +25,7 @@ static bool fail_scenario(const char *name, struct error *error)
     struct buffer list = {0};
     for (const struct scenario *scenario = scenarios; scenario->name; scenario++)
         buffer_print(&list, "%s%s", list.size ? ", " : "", scenario->name);
-    fail(error, "unknown scenario \"%s\"; there are %s", name, buffer_text(&list));
+    fail(error, "unknown scenario \"%s\"; there are %s, " COPY_PLANS, name, buffer_text(&list));
     buffer_free(&list);
     return false;
 }
@@ -34,10 +37,10 @@ static bool read_series(const struct arguments *arguments, struct series *series
                               .settings = DEFAULT_SIMULATION_SETTINGS,
                               .seed = 1,
                               .count = DEFAULT_COUNT};
-    if (!series->scenario)
+    if (!series->scenario && strcmp(arguments->operands[0], COPY_PLANS) != 0)
         return fail_scenario(arguments->operands[0], error);
-    if (option_given(arguments, "occupancy") && !series->scenario->laser)
-        return fail(error, "--occupancy does not apply to %s", series->scenario->name);
+    if (option_given(arguments, "occupancy") && !(series->scenario && series->scenario->laser))
+        return fail(error, "--occupancy does not apply to %s", arguments->operands[0]);
     return option_number(arguments, "count", 1, MAX_COUNT, &series->count, error) &&
            option_number(arguments, "seed", 0, UINT64_MAX, &series->seed, error) &&
            option_real(arguments, "occupancy", 0, 1, &series->settings.occupancy, error);
@@ -54,17 +57,35 @@ static char *case_path(const char *folder, const struct series *series, uint64_t
     return buffer_take_text(&path);
 }
 
+static bool write_case(const char *folder, const struct series *series, uint64_t number,
+                       struct error *error)
+{
+    struct event event;
+    simulate(series->scenario, &series->settings, series->seed, number, &event, NULL);
+    char *path = case_path(folder, series, number);
+    bool good = case_write(path, &(struct fuzz_case){.events = &event, .event_count = 1}, error);
+    free(path);
+    event_free(&event);
+    return good;
+}
+
+static bool write_plan(const char *folder, const struct series *series, uint64_t number,
+                       struct error *error)
+{
+    struct buffer plan = {0};
+    copy_plan_generate(series->seed, number, &plan);
+    char *path = text_format("%s/seed%" PRIu64 "-%04" PRIu64 ".plan", folder, series->seed, number);
+    bool good = file_write(path, plan.bytes, plan.size, error);
+    free(path);
+    buffer_free(&plan);
+    return good;
+}
+
 static bool write_series(const char *folder, const struct series *series, struct error *error)
 {
     bool good = file_make_folder(folder, error);
-    for (uint64_t number = 1; good && number <= series->count; number++) {
-        struct event event;
-        simulate(series->scenario, &series->settings, series->seed, number, &event, NULL);
-        char *path = case_path(folder, series, number);
-        good = case_write(path, &(struct fuzz_case){.events = &event, .event_count = 1}, error);
-        free(path);
-        event_free(&event);
-    }
+    for (uint64_t number = 1; good && number <= series->count; number++)
+        good = (series->scenario ? write_case : write_plan)(folder, series, number, error);
     return good;
 }
 
@@ -75,7 +96,8 @@ static int run(const struct arguments *arguments)
     struct error error;
     if (!read_series(arguments, &series, &error) || !write_series(folder, &series, &error))
         return error_report(&error);
-    text_print(stdout, "%" PRIu64 " case%s in %s\n", COUNTED(series.count), folder);
+    text_print(stdout, "%" PRIu64 " %s%s in %s\n", series.count, series.scenario ? "case" : "plan",
+               series.count == 1 ? "" : "s", folder);
     return EXIT_CLEAN;
 }
 
@@ -84,6 +106,7 @@ static void print_scenarios(void)
     printf("\nScenarios:\n");
     for (const struct scenario *scenario = scenarios; scenario->name; scenario++)
         printf("  %-16s %s\n", scenario->name, scenario->description);
+    printf("  %-16s %s\n", COPY_PLANS, "no cases, but inputs of the dma target");
 }
 
 static const struct command_option options[] = {

@@ -17,9 +17,9 @@
     {.name = "frd", .help = "not supported yet"}
 // clang-format on
 
-#define TARGET_HELP                                                                                \
-    "TARGET is pipeline, pixel, hcal or ecal, or the path of your own. Leave it out for a plain\n" \
-    "program that reads a file, and end the command with -- PROGRAM @@.\n"
+#define TARGET_HELP                                                                               \
+    "TARGET is pipeline, pixel, hcal, ecal or dma, or the path of your own. Leave it out for a\n" \
+    "plain program that reads a file, and end the command with -- PROGRAM @@.\n"
 
 // The target is the program after --, or else the first operand. Free it whatever the result.
 bool target_from_arguments(const struct arguments *arguments, struct target *target,

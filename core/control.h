@@ -60,4 +60,10 @@ struct control {
 
     // In place of those of CHECKS_VARIABLE. Call it while no work is queued.
     void (*set_checks)(check_set checks);
+
+    // The allocations, streams and events that have not been given back, if CHECK_LEAK is on.
+    uint64_t (*loan_count)(void);
+
+    // In place of DEVICES_VARIABLE, and in its range. Call it before any device is used.
+    void (*set_device_count)(unsigned count);
 };

@@ -201,6 +201,19 @@ void result_tally(const struct result *result, const struct result *reference, j
     }
 }
 
+struct result result_of_same_events(const struct result *result, const struct result *other)
+{
+    struct result part = {0};
+    const struct result_stage *stage, *match;
+    for (size_t i = 0; (stage = stage_at(result, i)); i += stage_size(stage)) {
+        for (size_t j = 0; (match = stage_at(other, j)) && strcmp(match->event, stage->event) != 0;)
+            j += stage_size(match);
+        if (match)
+            buffer_append(&part.bytes, stage, stage_size(stage));
+    }
+    return part;
+}
+
 void result_free(struct result *result)
 {
     buffer_free(&result->bytes);

@@ -51,4 +51,7 @@ const struct result_stage *result_compare_loosely(const struct result *result,
 // the member of `stages` that has each stage's name.
 void result_tally(const struct result *result, const struct result *reference, json_t *stages);
 
+// A copy of those stages of `result` for whose events `other` has any.
+struct result result_of_same_events(const struct result *result, const struct result *other);
+
 void result_free(struct result *result);

@@ -52,9 +52,18 @@ enum defect_basis { DEFECT_ESTABLISHED, DEFECT_MODELLED };
       "With no ECAL data, the counts of channels are never set")
 
 // Those around the stages, whichever detectors run.
-#define RUNTIME_DEFECTS(X)
+#define RUNTIME_DEFECTS(X)                                                               \
+    X(ALLOCATOR_ERROR_PATH, "allocator-error-path", ESTABLISHED, CMSSW_PULL(44763),      \
+      "The allocator aborts if it cannot record the event of a buffer that is released") \
+    X(HANG_AFTER_ERROR, "hang-after-error", MODELLED, CMSSW_ISSUE(44769),                \
+      "The allocator polls for a buffer's event, and takes an error for \"not yet\"")
 
-#define DEFECTS(X) PIXEL_DEFECTS(X) HCAL_DEFECTS(X) ECAL_DEFECTS(X) RUNTIME_DEFECTS(X)
+#define DMA_DEFECTS(X)                                                                          \
+    X(DMA_ORDER, "dma-order", MODELLED, "https://github.com/StanfordLegion/legion/issues/1803", \
+      "A copy between devices does not wait for the fill of its source")
+
+#define DEFECTS(X) \
+    PIXEL_DEFECTS(X) HCAL_DEFECTS(X) ECAL_DEFECTS(X) RUNTIME_DEFECTS(X) DMA_DEFECTS(X)
 
 #define X(symbol, ...) DEFECT_##symbol,
 enum defect { DEFECTS(X) DEFECT_COUNT };

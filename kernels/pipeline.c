@@ -115,7 +115,7 @@ struct pipeline *pipeline_open(const struct pipeline_settings *settings,
         return NULL;
     }
     pipeline->detectors = settings->detectors;
-    pipeline->variant.defects = settings->defects;
+    pipeline->variant.defects = pipeline->allocator.defects = settings->defects;
     queue_open(&pipeline->conditions_queue, &pipeline->allocator);
     queue_open(&pipeline->cabling_queue, &pipeline->allocator);
     for (int detector = 0; detector < PIPELINE_DETECTORS; detector++)

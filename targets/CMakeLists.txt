@@ -52,13 +52,14 @@ function(quench_own_target name folder)
 endfunction()
 
 function(bundled_target name detectors)
-    quench_own_target(${name} ${folder}/targets reconstruction.c reconstruction_results.c)
+    quench_own_target(${name} ${folder}/targets reconstruction.c reconstruction_results.c
+        defect_list.c)
     target_compile_definitions(target_${name} PRIVATE "TARGET_DETECTORS=(${detectors})")
     target_link_libraries(target_${name} PRIVATE kernels)
     quench_strict(target_${name})
 
     # The second opinion. It launches no kernel, so it stands apart from the targets.
-    quench_add_target(serial_${name}_target reconstruction.c reconstruction_results.c)
+    quench_add_target(serial_${name}_target reconstruction.c reconstruction_results.c defect_list.c)
     set_target_properties(serial_${name}_target PROPERTIES OUTPUT_NAME ${name}
         LIBRARY_OUTPUT_DIRECTORY ${folder}/serial)
     target_compile_definitions(serial_${name}_target PRIVATE "TARGET_DETECTORS=(${detectors})")
@@ -71,3 +72,8 @@ bundled_target(pipeline QUENCH_PIXEL|QUENCH_HCAL|QUENCH_ECAL)
 bundled_target(pixel QUENCH_PIXEL)
 bundled_target(hcal QUENCH_HCAL)
 bundled_target(ecal QUENCH_ECAL)
+
+quench_own_target(dma ${folder}/targets dma.c defect_list.c)
+target_link_libraries(target_dma PRIVATE kernels corpus_checked vgpu_driver)
+set_target_properties(target_dma PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
+quench_strict(target_dma)

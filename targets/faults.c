@@ -62,7 +62,9 @@ void faults_end(void)
 
 bool faults_excuse_failure(void)
 {
-    return atomic_exchange(&error_is_unanswered, false) || error_is_sticky;
+    bool is_excused = atomic_exchange(&error_is_unanswered, false) || error_is_sticky;
+    flight.state->objections += is_excused;
+    return is_excused;
 }
 
 bool faults_excuse_finding(const struct finding *finding)

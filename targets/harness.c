@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 static struct library library;
+static uint64_t loans_before;
 
 const struct library *harness_start(void)
 {
@@ -49,6 +50,9 @@ static void begin(const uint8_t *bytes, size_t size, const struct environment *e
     // This late, it comes before libFuzzer's own handler.
     static bool catching;
     catching = catching || atexit(catch_exit) == 0;
+    flight.state->objections = 0;
+    flight.state->gained = 0;
+    loans_before = flight.control->loan_count();
     flight_begin(bytes, size, environment);
     if (library.shrink)
         library.shrink(flight.state->environment.capacity_shift);
@@ -67,6 +71,7 @@ static void end(void)
     results_send();
     if (library.reset)
         library.reset();
+    flight.state->gained = (int64_t)(flight.control->loan_count() - loans_before);
     if (is_damaged())
         flight.state->faulted = true;
     flight_end();
@@ -110,7 +115,10 @@ static bool run_bytes(const uint8_t *bytes, size_t size, struct environment envi
     begin(bytes, size, &environment);
     int result = library.bytes(copy, size);
     flight_drain();
-    results_collect(&library);
+    if (result == -1)
+        flight.state->objections++;
+    else
+        results_collect(&library);
     end();
     free(copy);
     return result != -1;

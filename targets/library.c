@@ -4,6 +4,7 @@
 #include "core/file.h"
 #include "core/text.h"
 #include "injectors/payload/mutation.h"
+#include "targets/flight.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -60,6 +61,18 @@ static bool set_up(void *handle, struct library *library, struct error *error)
            fail(error, "quench_target_open has left no detector to mutate");
 }
 
+static bool provide_devices(void *handle, struct error *error)
+{
+    __typeof__(quench_target_devices) *devices = dlsym(handle, "quench_target_devices");
+    if (!devices)
+        return true;
+    unsigned count = devices();
+    if (count < 1 || count > MAX_DEVICES)
+        return fail(error, "quench_target_devices: %u is not from 1 to %d", count, MAX_DEVICES);
+    flight.control->set_device_count(count);
+    return true;
+}
+
 // The arguments are the same under every engine, and in a replay. The target may keep them.
 static void initialise(void *handle, char *path)
 {
@@ -88,7 +101,7 @@ bool library_load(struct library *library, struct error *error)
 
 bool library_open(struct library *library, struct error *error)
 {
-    if (!library_load(library, error))
+    if (!library_load(library, error) || !provide_devices(loaded, error))
         return false;
     initialise(loaded, loaded_path);
     return set_up(loaded, library, error);

@@ -6,5 +6,5 @@ add_custom_command(OUTPUT ${embedded} DEPENDS ${patterns} ${script} VERBATIM
         -P ${script})
 add_library(standard_patterns STATIC EXCLUDE_FROM_ALL ${embedded})
 
-quench_component(triage SOURCES *.c logs/*.c USES corpus
+quench_component(triage SOURCES *.c logs/*.c sweep/*.c USES corpus
     LIBRARIES standard_patterns PkgConfig::elf PkgConfig::pcre2)

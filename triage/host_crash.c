@@ -11,7 +11,7 @@
 
 #define SOURCE_LIMIT ((size_t)16 << 20)
 
-static char *read_statement(const char *file, uint32_t line)
+char *host_crash_statement(const char *file, uint32_t line)
 {
     struct buffer source = {0};
     struct error ignored;
@@ -65,7 +65,7 @@ bool host_crash_read(const char *output, enum overrun overrun, struct finding *f
         *finding = read_overrun(&crash.stack, overrun);
     } else if (found) {
         *finding = finding_copy(&crash.finding);
-        finding->statement = read_statement(finding->file, finding->line);
+        finding->statement = host_crash_statement(finding->file, finding->line);
         if (finding->statement && finding->kernel)
             signature_assign(finding);
     } else {

@@ -14,3 +14,6 @@
 // libFuzzer or our harness. If there is none, the finding says only that the process ended, and
 // this is false.
 bool host_crash_read(const char *output, enum overrun overrun, struct finding *finding);
+
+// The text of a line of source, to free(); NULL if it cannot be read.
+char *host_crash_statement(const char *file, uint32_t line);

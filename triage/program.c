@@ -212,18 +212,19 @@ static bool run_in(const char *folder, const struct program_settings *settings,
     const char *streams = settings->quiet ? "/dev/null" : NULL;
     bool done = program_environment(folder, &changes, error);
     pass_faults(settings, &changes);
-    done =
-        done && process_start(&(struct process_settings){settings->arguments,
-                                                         .environment = path_list_words(&changes),
-                                                         .input = streams, .output = streams,
-                                                         .errors = streams},
-                              &process, error);
+    done = done &&
+           process_start(
+               &(struct process_settings){
+                   settings->arguments, .environment = path_list_words(&changes), .input = streams,
+                   .output = settings->output ?: streams, .errors = settings->errors ?: streams},
+               &process, error);
     if (done) {
         await(&process, settings->seconds, journal, run);
         done = journal_read(journal, &run->journal, error);
         note_obstacles(&run->journal);
         note_bad_end(run, process.signal);
-        note_backlog(&run->journal, backlog_read(journal).launches);
+        if (!settings->may_leave_work)
+            note_backlog(&run->journal, backlog_read(journal).launches);
         firings_add_program(&run->firings, &settings->environment, &run->journal);
     }
     path_list_free(&changes);

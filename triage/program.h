@@ -10,12 +10,14 @@ struct program_settings {
     const char *const *arguments; // ends with NULL
     struct environment environment;
     check_set checks;
-    uint64_t step_budget; // 0 for the default
-    uint64_t devices;     // likewise
-    const char *kernels;  // the pattern for those to check; NULL for all
-    double seconds;       // after which it is killed, with its children; 0 for no limit
-    bool traces_calls;    // the journal is to have them all
-    bool quiet;           // it reads nothing, and its output is dropped
+    uint64_t step_budget;        // 0 for the default
+    uint64_t devices;            // likewise
+    const char *kernels;         // the pattern for those to check; NULL for all
+    double seconds;              // after which it is killed, with its children; 0 for no limit
+    bool traces_calls;           // the journal is to have them all
+    bool quiet;                  // it reads nothing, and its output is dropped
+    const char *output, *errors; // files that get the output of a quiet one all the same
+    bool may_leave_work;         // an abrupt end with launches still queued is not refused
 };
 
 struct program_run {

@@ -205,6 +205,8 @@ static bool run(struct runner *runner, const struct input *input, enum purpose p
     verdict->status = channel->state->status;
     runner->compile_seconds += (double)channel->state->compile_microseconds / 1e6;
     verdict->disturbed = channel->state->fired;
+    verdict->objections = channel->state->objections;
+    verdict->gained = channel->state->gained;
     if (runner->firings && purpose != RUN_AGAIN)
         firings_add_input(runner->firings, channel->state);
     return runner->process.running || verdict_error(verdict) || channel->state->faulted ||
@@ -218,16 +220,23 @@ bool runner_run(struct runner *runner, const struct input *input, struct verdict
     return run(runner, input, RUN_ONCE, verdict, error);
 }
 
+bool runner_run_under(struct runner *runner, const struct input *input,
+                      const struct environment *environment, struct verdict *verdict,
+                      struct error *error)
+{
+    struct input varied;
+    *verdict = (struct verdict){0};
+    bool done = input_vary(input, environment, &varied, error) &&
+                run(runner, &varied, RUN_AGAIN, verdict, error);
+    buffer_free(&varied.bytes);
+    return done;
+}
+
 static bool run_again(void *context, const struct environment *environment, struct verdict *verdict,
                       struct error *error)
 {
     const struct job *job = context;
-    struct input varied;
-    *verdict = (struct verdict){0};
-    bool done = input_vary(job->input, environment, &varied, error) &&
-                run(job->runner, &varied, RUN_AGAIN, verdict, error);
-    buffer_free(&varied.bytes);
-    return done;
+    return runner_run_under(job->runner, job->input, environment, verdict, error);
 }
 
 static bool run_serial(void *context, const struct environment *environment,

@@ -40,7 +40,12 @@ void runner_stop(struct runner *runner);
 bool runner_run(struct runner *runner, const struct input *input, struct verdict *verdict,
                 struct error *error);
 
-// The same, and then the experiment on that input, whose subject it sets. The verdict is that of
+// The same in another environment, with the canonical result and without what the target prints.
+bool runner_run_under(struct runner *runner, const struct input *input,
+                      const struct environment *environment, struct verdict *verdict,
+                      struct error *error);
+
+// The first, and then the experiment on that input, whose subject it sets. The verdict is that of
 // the first run.
 bool runner_experiment(struct runner *runner, const struct input *input,
                        struct experiment *experiment, struct verdict *verdict, struct error *error);

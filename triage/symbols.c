@@ -1,5 +1,6 @@
 #include "triage/symbols.h"
 
+#include "core/calls.h"
 #include "core/file.h"
 #include "core/json.h"
 #include "core/memory.h"
@@ -7,6 +8,7 @@
 #include "core/signature.h"
 #include "core/text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -16,14 +18,14 @@
 #define STRING(macro) QUOTE(macro)
 
 #define FRAME_LIMIT 24
-#define SYMBOLS_LIMIT ((size_t)256 << 10)
+#define SYMBOLS_LIMIT ((size_t)64 << 20)
 #define SYMBOLIZER_SECONDS 60
 
 // A fault inside these is their caller's. Our own programs hold the harness and the sanitizers.
-static const char *const system_modules[] = {"libc.so",     "libm.so",       "libstdc++.so",
-                                             "libgcc_s.so", "libpthread.so", "libasan.so",
-                                             "libubsan.so", "libcudart.so",  "quench-libfuzzer",
-                                             "quench-afl",  "quench-replay", "quench-program.so"};
+static const char *const system_modules[] = {
+    "libc.so",       "libm.so",           "libstdc++.so",       "libgcc_s.so",      "libpthread.so",
+    "libasan.so",    "libubsan.so",       "libcudart.so",       "quench-libfuzzer", "quench-afl",
+    "quench-replay", "quench-program.so", "libquench-faults.so"};
 
 static const char *const symbolizers[] = {"llvm-symbolizer",
                                           "llvm-symbolizer-" STRING(__clang_major__)};
@@ -85,7 +87,7 @@ static char *run_symbolizer(const struct buffer *requests)
         };
         done = process_run(&settings, SYMBOLIZER_SECONDS, &process, &ignored);
     }
-    char *symbols = file_read_tail(output_path, SYMBOLS_LIMIT);
+    char *symbols = file_read_tail(output_path, MIN(file_size(output_path), SYMBOLS_LIMIT));
     free(input_path);
     free(output_path);
     close(input);
@@ -134,4 +136,79 @@ char *symbols_look_up(const char *report)
     free(symbols);
     buffer_free(&requests);
     return buffer_take_text(&text);
+}
+
+// Libraries that are all headers make their calls on the user's behalf, as nvcc's own code does.
+static bool is_users(const char *function, const char *place)
+{
+    static const char *const folders[] = {
+        "/usr/include/", "/include/c++/", "/include/cuda", "/thrust/", "/cub/", "/crt/", ".stub.c"};
+    static const char *const spaces[] = {"std::", "thrust::", "cub::"};
+    bool is_theirs = false;
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        is_theirs |= strstr(place, folders[i]) != NULL;
+    for (size_t i = 0; i < COUNT_OF(spaces); i++)
+        is_theirs |=
+            memmem(function, strcspn(function, "<("), spaces[i], strlen(spaces[i])) != NULL;
+    return !is_theirs;
+}
+
+// `place` is FILE:LINE:COLUMN, with a line of 0 where there is none.
+static void add_frame(json_t *frames, const char *function, const char *place, const char *address)
+{
+    const char *column = strrchr(place, ':');
+    const char *colon = column ? memrchr(place, ':', (size_t)(column - place)) : NULL;
+    json_int_t line = colon ? strtoll(colon + 1, NULL, 10) : 0;
+    char *file = line ? text_format("%.*s", (int)(colon - place), place) : NULL;
+    char *name = *function == '?' ? NULL : signature_function_name(function);
+    if (!name || (is_users(function, place) && *name != '_' && (file || !call_of_symbol(name))))
+        json_array_append_new(frames, json_pack("{so so so so}", "function", json_text(name),
+                                                "file", json_text(file), "line",
+                                                file ? json_integer(line) : json_null(), "address",
+                                                json_text(file ? NULL : address)));
+    free(name);
+    free(file);
+}
+
+// Takes the frames of one address from the symbolizer's answer. It may have given none.
+static void add_frames(json_t *frames, char **symbols, const char *address)
+{
+    const char *function = strsep(symbols, "\n");
+    if (!function || !*function)
+        add_frame(frames, "??", "??", address);
+    for (; function && *function && *symbols; function = strsep(symbols, "\n"))
+        add_frame(frames, function, strsep(symbols, "\n"), address);
+}
+
+// NULL for one that is not the user's.
+static const char *object_of(const json_t *address)
+{
+    const char *object = json_get_text(address, "object");
+    return object && !is_system_module(object) && !strpbrk(object, "\"\n") ? object : NULL;
+}
+
+json_t *symbols_describe(const json_t *addresses)
+{
+    struct buffer requests = {0};
+    json_t *described = json_array(), *address;
+    size_t i;
+    // A return address lies just past its call.
+    json_array_foreach (addresses, i, address)
+        if (object_of(address))
+            buffer_print(&requests, "\"%s\" %#" PRIx64 "\n", object_of(address),
+                         json_get_count(address, "offset") - 1);
+    char *symbols = run_symbolizer(&requests), *rest = symbols;
+    json_array_foreach (addresses, i, address) {
+        json_t *frames = json_array();
+        json_array_append_new(described, frames);
+        if (!object_of(address))
+            continue;
+        char *text =
+            text_format("%s+%#" PRIx64, object_of(address), json_get_count(address, "offset"));
+        add_frames(frames, &rest, text);
+        free(text);
+    }
+    free(symbols);
+    buffer_free(&requests);
+    return described;
 }

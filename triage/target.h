@@ -20,6 +20,7 @@ struct target {
     char *conditions;         // an absolute path, or NULL
     char *inject;             // words for environment_inject, which every input gets; or NULL
     char *serial;             // the absolute path of a second build that the user named, or NULL
+    const char *trace;        // lent: a journal that is to get every call of every input; or NULL
     check_set checks;
     double input_seconds;
 };

@@ -10,8 +10,11 @@ struct verdict {
     size_t finding_count;
     size_t events; // how many were run: an error ends a case early
     uint64_t launches;
-    int status;           // a plain program's, as a shell gives it
-    bool disturbed;       // an injected fault has fired
+    int status;     // a plain program's, as a shell gives it
+    bool disturbed; // an injected fault has fired
+    uint32_t
+        objections; // errors that a target reported after such a fault; or it rejected the input
+    int64_t gained; // allocations, streams and events that a target holds more than before
     struct result result; // if it was asked for, and the target supplies one
 };
 

@@ -22,6 +22,9 @@ struct quench_setup {
     unsigned detectors;
 };
 
+// How many devices the target is to see, from 1 to 16. It is asked before anything else runs.
+unsigned quench_target_devices(void);
+
 // Runs once, before any input. Returns NULL, or the reason why the target cannot start.
 const char *quench_target_open(struct quench_setup *setup);
 

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "injectors/faults/lookup.h"
 #include "injectors/faults/plan.h"
+#include "injectors/faults/polling.h"
 #include "injectors/faults/sticky.h"
 
 #include <dlfcn.h>
@@ -85,6 +86,7 @@ static __attribute__((noinline)) int intercept(struct invocation *invocation)
     plan_decide(invocation, &fate);
     int status = meet_fate(invocation, &fate);
     free(invocation->kernel);
+    polling_note(invocation, status);
     return call_is_of_driver(invocation->stub->call) ? status
                                                      : keep_last_error(invocation, &fate, status);
 }
@@ -95,7 +97,7 @@ uint64_t layer_enter(STUB_PARAMETERS)
     if (!stub_connect(stub))
         return CODE_NOT_SUPPORTED;
     bool watched = stub->call && !layer_depth;
-    if (!watched || !(plan_is_active() || stub->roles & ROLE_SURVIVES))
+    if (!watched || !(plan_is_active() || stub->roles & (ROLE_SURVIVES | ROLE_ASKS)))
         __attribute__((musttail)) return stub->next(STUB_ARGUMENTS);
     struct invocation invocation = {.stub = stub,
                                     .words = {word0, word1, word2, word3, word4, word5},
@@ -106,8 +108,9 @@ uint64_t layer_enter(STUB_PARAMETERS)
     if (plan_is_active())
         return (unsigned)intercept(&invocation);
 
-    // A target looks its functions up before its first input.
+    // A target looks its functions up before its first input, and may poll after a real fault.
     int status = invocation_pass_on(&invocation);
+    polling_note(&invocation, status);
     if (status == 0)
         lookup_redirect(&invocation);
     return (unsigned)status;

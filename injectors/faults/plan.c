@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "injectors/faults/budget.h"
+#include "injectors/faults/polling.h"
 #include "injectors/faults/records.h"
 #include "injectors/faults/sticky.h"
 
@@ -42,6 +43,8 @@ static void begin_input(const struct environment *given)
 {
     take_lock();
     input_number++;
+    if (listener)
+        polling_watch();
     active = given->fault_count || tracing;
     if (active) {
         environment = *given;

@@ -2,6 +2,7 @@
 
 #include "kernels/runtime/backend.h"
 
+#include <assert.h>
 #include <quench/pieces.h>
 #include <stdlib.h>
 
@@ -12,11 +13,36 @@
 // Sizes that never recur would pile up in the cache; the oldest go when it holds more than this.
 #define CACHED_BLOCK_LIMIT 1024
 
+static void drop_event(struct block *block)
+{
+    if (block->event)
+        backend_destroy_event(block->event);
+    block->event = NULL;
+}
+
+static bool is_idle(struct block *block)
+{
+    if (block->event && backend_has_passed(block->event))
+        drop_event(block);
+    return !block->event;
+}
+
+static void await_from(const struct allocator *allocator, struct block *block)
+{
+    for (; block; block = block->next)
+        if (defect_on(allocator->defects, DEFECT_HANG_AFTER_ERROR))
+            while (!is_idle(block))
+                continue;
+        else if (block->event)
+            backend_await(block->event);
+}
+
 static void free_from(struct block **link)
 {
     while (*link) {
         struct block *block = *link;
         *link = block->next;
+        drop_event(block);
         // This fails only on a device that has failed already, and that has been reported.
         backend_free((enum memory_place)block->place, block->memory);
         free(block);
@@ -29,11 +55,12 @@ static struct block *take_cached(struct allocator *allocator, int place, size_t 
     for (size_t seen = 0; *link && seen < CACHED_BLOCK_LIMIT; link = &(*link)->next, seen++) {
         struct block *block = *link;
         if (block->place == place && block->size >= size &&
-            block->size - size <= size / SLACK_DIVISOR) {
+            block->size - size <= size / SLACK_DIVISOR && is_idle(block)) {
             *link = block->next;
             return block;
         }
     }
+    await_from(allocator, *link);
     free_from(link);
     return NULL;
 }
@@ -49,6 +76,7 @@ static struct block *take_new(struct allocator *allocator, int place, size_t siz
     *block = (struct block){.size = size, .place = place};
     *failure = backend_allocate((enum memory_place)place, size, &block->memory);
     if (*failure && allocator->cached) {
+        await_from(allocator, allocator->cached);
         allocator_trim(allocator);
         *failure = backend_allocate((enum memory_place)place, size, &block->memory);
     }
@@ -75,6 +103,26 @@ void allocator_release(struct allocator *allocator, struct block *block)
     block->memory = quench_release_piece(block->memory);
     block->next = allocator->cached;
     allocator->cached = block;
+}
+
+void allocator_release_behind(struct allocator *allocator, struct block *block, void *stream)
+{
+    const char *failure = backend_create_event(&block->event);
+    if (!failure)
+        failure = backend_record(stream, block->event);
+    if (!failure) {
+        allocator_release(allocator, block);
+        return;
+    }
+    if (defect_on(allocator->defects, DEFECT_ALLOCATOR_ERROR_PATH))
+        assert(!failure);
+
+    // The caller may be dealing with an error already, so a release raises none of its own. A
+    // device that has failed for good says so again at the next call.
+    backend_wait(stream);
+    block->memory = quench_release_piece(block->memory);
+    block->next = NULL;
+    free_from(&block);
 }
 
 void allocator_trim(struct allocator *allocator)

@@ -50,6 +50,17 @@ const char *backend_follow(void *stream, void *event)
     return name_of(cudaStreamWaitEvent(stream, event, cudaEventWaitDefault));
 }
 
+const char *backend_await(void *event)
+{
+    return name_of(cudaEventSynchronize(event));
+}
+
+bool backend_has_passed(void *event)
+{
+    cudaError_t status = cudaEventQuery(event);
+    return status != cudaErrorNotReady && !name_of(status);
+}
+
 const char *backend_copy(void *stream, void *to, const void *from, size_t size)
 {
     return name_of(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream));

@@ -84,6 +84,16 @@ void *queue_stage(struct queue *queue, size_t size)
     return take(queue, PINNED, size);
 }
 
+void queue_release(struct queue *queue, const void *memory)
+{
+    struct block **link = &queue->blocks;
+    while ((*link)->memory != memory)
+        link = &(*link)->next;
+    struct block *block = *link;
+    *link = block->next;
+    allocator_release_behind(queue->allocator, block, queue->stream);
+}
+
 void *queue_download(struct queue *queue, const void *device, size_t size)
 {
     return take_copy(queue, PINNED, device, size);

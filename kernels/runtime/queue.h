@@ -33,6 +33,10 @@ void *queue_upload(struct queue *queue, const void *host, size_t size);
 // Pinned host memory in which to gather an upload. Leave it alone once it is uploaded.
 void *queue_stage(struct queue *queue, size_t size);
 
+// Gives a buffer back before the queue is recycled, also after an error. The work that is queued by
+// now may still use it.
+void queue_release(struct queue *queue, const void *memory);
+
 // Pinned host memory that holds a copy of device memory once queue_wait has returned true.
 void *queue_download(struct queue *queue, const void *device, size_t size);
 

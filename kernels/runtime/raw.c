@@ -55,6 +55,7 @@ struct raw_data raw_upload(struct queue *queue, const struct quench_event *event
         return (struct raw_data){0};
     raw = gather(event, selection, staged, (uint64_t *)(staged + raw.fed_count));
     raw.feds = queue_upload(queue, staged, size);
+    queue_release(queue, staged);
     if (!queue_good(queue))
         return (struct raw_data){0};
     raw.words = (const uint64_t *)(raw.feds + raw.fed_count);

@@ -55,6 +55,16 @@ const char *backend_follow(void *stream, void *event)
     return backend_record(stream, event);
 }
 
+const char *backend_await(void *event)
+{
+    return backend_wait(event);
+}
+
+bool backend_has_passed(void *event)
+{
+    return !backend_await(event);
+}
+
 const char *backend_copy(void *stream, void *to, const void *from, size_t size)
 {
     (void)stream;

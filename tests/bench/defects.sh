@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # How long a campaign takes to find each defect that `quench defects` lists, with that one on. The
-# whole pipeline starts from collisions alone. A trial ends at its first find.
+# whole pipeline starts from collisions alone, and dma from generated plans. A trial ends at its
+# first find.
 # Settings: DEFECTS (names; all), SEEDS (1 2 3), ENGINES (libfuzzer afl, each on one core; both
 # takes two), SEVERITY (warning; error waits for that), LIMIT (600 seconds), CORE.
 # shellcheck source=tests/bench/common.bash
@@ -30,6 +31,7 @@ trial() {
     target=$(target_of "$1")
     [[ $2 == both ]] || command=("${on_one_core[@]}" "${command[@]}")
     [[ $target != pipeline ]] || command+=(--corpus "$work/seeds")
+    [[ $target != dma ]] || command+=(--corpus "$work/plans")
     rm -rf "$work/campaign" "$work/report.json"
     "${command[@]}" "$target" --defects "$1" --engine "$2" --seed "$3" --time "${LIMIT:-600}" \
         -o "$work/campaign" --json "$work/report.json" &>"$work/log" &
@@ -58,6 +60,8 @@ status=0
 row defect engines seed seconds executions "found by" signature
 for seed in ${SEEDS:-1 2 3}; do
     make_seeds "$seed"
+    rm -rf "$work/plans"
+    quench gen copy-plans --seed "$seed" -o "$work/plans" >/dev/null
     for defect in $defects; do
         for engine in ${ENGINES:-libfuzzer afl}; do
             trial "$defect" "$engine" "$seed" || status=1

@@ -18,7 +18,7 @@ add_library(target_fixtures STATIC fixtures.c)
 target_link_libraries(target_fixtures PUBLIC test_support corpus_checked)
 quench_sanitize(target_fixtures)
 add_dependencies(target_fixtures quench target_faulty target_pipeline target_pixel target_hcal
-    target_ecal)
+    target_ecal target_dma)
 
 quench_tests(targets target_fixtures)
 target_compile_definitions(targets_alone PRIVATE TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")

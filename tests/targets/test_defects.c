@@ -1,7 +1,9 @@
-// Each defect inside a stage has a small case that triggers it, and that passes with it off.
+// Each defect has a small case that triggers it, and that passes with it off.
+#include "core/input.h"
 #include "core/memory.h"
 #include "core/text.h"
 #include "corpus/case.h"
+#include "corpus/copy_plan.h"
 #include "corpus/detectors/ecal.h"
 #include "corpus/detectors/hcal_readout.h"
 #include "corpus/detectors/pixel.h"
@@ -161,17 +163,24 @@ static void tower_past_the_trailer(struct event *event)
     towers_with_length(event, 1 + 3 * ECAL_CRYSTAL_WORDS);
 }
 
+// The copy engine
+
+// The first row of buffer 0 is filled, and then copied to buffer 1, which is on another device.
+static const uint8_t fill_then_copy[2][COPY_STEP_SIZE] = {
+    {COPY_FILL, [4] = 15, [7] = 0xee}, {COPY_STRIDED, [2] = 1, [3] = COPY_BUFFERS - 2, [4] = 15}};
+
 #define SCHEDULES 8
 
 static const struct trigger {
     const char *defect, *target;
-    void (*build)(struct event *event);
-    const char *signature; // how it starts
+    void (*build)(struct event *event); // NULL for the plan above
+    const char *signature;              // how it starts
 
     // What it takes besides the event.
     enum fill fill;
     uint32_t capacity_shift;
     bool other_schedule; // one of the first SCHEDULES
+    const char *fault;
 } triggers[] = {
     {"unrecorded-event", "pixel", ordinary, "stream-race:backend_follow:cudaStreamWaitEvent(never"},
     {"pixel-bad-roc", "pixel", ninth_chip, "assert:unpack_pixels:link_serves("},
@@ -196,6 +205,12 @@ static const struct trigger {
     {"ecal-empty-count", "ecal", nothing,
      "other::cudaErrorMemoryAllocation surfaced on the ECAL stream", .fill = FILL_JUNK},
     {"ecal-empty-count", "ecal", nothing, "uninitialized:"},
+    {"allocator-error-path", "ecal", tower_of_no_length, "assert:allocator_release_behind:!failure",
+     .fault = "sticky=assert:cudaMemcpyAsync@1,late=1"},
+    {"hang-after-error", "ecal", tower_of_no_length,
+     "hang:backend_has_passed:", .fault = "sticky=assert:cudaEventRecord@1,late=1"},
+    {"dma-order", "dma", NULL, "stream-race:dma_copy:cuMemcpy3DPeerAsync | dma_fill:"},
+    {"dma-order", "dma", NULL, "assert:compare_with_model:", .other_schedule = true},
 };
 
 static void write_case(const char *path, const struct trigger *trigger,
@@ -204,6 +219,12 @@ static void write_case(const char *path, const struct trigger *trigger,
     struct event event = {.run = 1, .lumi = 1, .number = 1};
     struct fuzz_case input = {&event, 1, environment};
     struct error error;
+    if (!trigger->build) {
+        struct input plan = {
+            {(uint8_t *)fill_then_copy, sizeof fill_then_copy}, false, environment};
+        assert_done(input_write(path, &plan, &error), &error);
+        return;
+    }
     trigger->build(&event);
     assert_done(case_write(path, &input, &error), &error);
     event_free(&event);
@@ -229,6 +250,8 @@ static void the_case_fails_only_with_its_defect(void **state)
     const char *path = scratch_path("trigger.case");
     struct environment environment = {.fill = trigger->fill,
                                       .capacity_shift = trigger->capacity_shift};
+    struct error error;
+    assert_done(environment_inject(&environment, trigger->fault ?: "", &error), &error);
     if (!environment_is_default(&environment) || trigger->other_schedule) {
         write_case(path, trigger, (struct environment){0});
         assert_false(finds(trigger, path));
@@ -246,7 +269,7 @@ static void the_case_fails_only_with_its_defect(void **state)
 static void every_defect_has_a_case_and_a_signature_of_its_own(void **state)
 {
 #define X(symbol, name, ...) name,
-    static const char *const names[] = {PIXEL_DEFECTS(X) HCAL_DEFECTS(X) ECAL_DEFECTS(X)};
+    static const char *const names[] = {DEFECTS(X)};
 #undef X
     const struct trigger *end = triggers + COUNT_OF(triggers);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -275,6 +298,7 @@ static void each_target_lists_its_own(void **state)
 #define X(symbol, name, ...) assert_non_null(listed(all, name));
     DEFECTS(X)
 #undef X
+    assert_int_equal(json_array_size(json_object_get(all, "defects")), DEFECT_COUNT);
     const json_t *defect = listed(all, "fit-nan");
     assert_member(defect, "basis", "modelled");
     assert_member(defect, "thread", "https://github.com/cms-sw/cmssw/issues/44786");

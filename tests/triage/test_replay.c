@@ -123,7 +123,7 @@ static void what_cannot_be_done_is_refused_by_name(void **state)
         int status;
         const char *words;
     } refusals[] = {
-        {QUENCH("replay", "muon", input), 2, "ecal, hcal, pipeline, pixel"},
+        {QUENCH("replay", "muon", input), 2, "dma, ecal, hcal, pipeline, pixel"},
         {QUENCH("replay", "hcal"), 2, "name a file"},
         {QUENCH("replay", "hcal", "--defects", "typo", input), 2, "pf-fractions"},
         {QUENCH("replay", "hcal", "--conditions", scratch_path("nothing"), input), 2, "nothing"},

@@ -239,6 +239,11 @@ static uint64_t launch_count(void)
     return device.launch_count;
 }
 
+static void set_device_count(unsigned count)
+{
+    device.count = (int)count;
+}
+
 const struct control quench_control_1 = {
     .prepare = prepare,
     .listen = listen,
@@ -247,4 +252,6 @@ const struct control quench_control_1 = {
     .drain = drain,
     .launch_count = launch_count,
     .set_checks = set_checks,
+    .loan_count = leaks_count,
+    .set_device_count = set_device_count,
 };

@@ -39,6 +39,7 @@ struct loans {
 };
 
 static void *outstanding; // a tree of loans
+static uint64_t outstanding_count;
 
 static int compare_things(const void *left, const void *right)
 {
@@ -54,6 +55,7 @@ void leaks_take_back(uintptr_t thing)
     struct loan *loan = *found;
     tdelete(loan, &outstanding, compare_things);
     free(loan);
+    outstanding_count--;
 }
 
 void leaks_give(enum giver giver, uintptr_t thing, uint64_t size, int index)
@@ -64,6 +66,12 @@ void leaks_give(enum giver giver, uintptr_t thing, uint64_t size, int index)
                         index};
     leaks_take_back(thing);
     tsearch(memory_copy(&loan, sizeof loan), &outstanding, compare_things);
+    outstanding_count++;
+}
+
+uint64_t leaks_count(void)
+{
+    return outstanding_count;
 }
 
 static void gather(const void *node, VISIT visit, void *argument)

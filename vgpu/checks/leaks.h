@@ -20,5 +20,7 @@ enum giver {
 void leaks_give(enum giver giver, uintptr_t thing, uint64_t size, int index);
 void leaks_take_back(uintptr_t thing);
 
+uint64_t leaks_count(void);
+
 // Tells of what a set of devices still has, in a note for each call, and forgets it.
 void leaks_report(uint32_t devices, const char *when);
