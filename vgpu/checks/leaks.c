@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "vgpu/checks/deed.h"
+#include "vgpu/checks/unset.h"
 #include "vgpu/device/device.h"
 #include "vgpu/device/memory.h"
 
@@ -105,6 +106,17 @@ static const char *label_among(struct loan *const *loans, size_t count)
     return NULL;
 }
 
+static bool are_unused(struct loan *const *loans, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct allocation *allocation =
+            loans[i]->giver < GIVER_STREAM ? memory_find(loans[i]->thing) : NULL;
+        if (!allocation || !allocation->live || !unset_is_whole(allocation->host, allocation->size))
+            return false;
+    }
+    return true;
+}
+
 static void report(struct loan *const *loans, size_t count, uint64_t bytes, const char *when)
 {
     const struct loan *loan = *loans;
@@ -118,9 +130,10 @@ static void report(struct loan *const *loans, size_t count, uint64_t bytes, cons
                  count > 1 ? "among them " : "", label);
     else if (loan->giver < GIVER_STREAM)
         snprintf(size, sizeof size, " (%" PRIu64 " bytes)", bytes);
-    report_suspect(KIND_LEAK, SEVERITY_NOTE, &witness, NULL, "%zu %s%s%s had not been %s %s", count,
-                   givers[loan->giver].noun, count == 1 ? "" : "s", size, givers[loan->giver].fate,
-                   when);
+    report_suspect(KIND_LEAK, SEVERITY_NOTE, &witness, NULL, "%zu %s%s%s had not been %s %s%s",
+                   count, givers[loan->giver].noun, count == 1 ? "" : "s", size,
+                   givers[loan->giver].fate, when,
+                   are_unused(loans, count) ? ", nor ever written" : "");
 }
 
 void leaks_report(uint32_t devices, const char *when)
