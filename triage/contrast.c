@@ -16,9 +16,10 @@
 
 // What speaks for a warning as the cause. Each outweighs all before it.
 enum evidence {
-    CANNOT_BE_HELD = 1, // unlike a race that was held to no effect
-    IN_FAILING_KERNEL = 2,
-    BITES_WHEN_HELD = 4,
+    CANNOT_BE_HELD = 1,         // unlike a race that was held to no effect
+    IS_CONFLICT_OF_STREAMS = 2, // an event that nobody recorded does harm only through one
+    IN_FAILING_KERNEL = 4,
+    BITES_WHEN_HELD = 8,
 };
 
 struct suspect {
@@ -171,6 +172,8 @@ static void add_suspect(struct suspects *suspects, const struct finding *warning
     *suspect = (struct suspect){.warning = warning, .proof = *difference};
     suspect->proof.failure = finding_copy(&difference->failure);
     suspect->evidence = in_same_kernel(warning, &difference->failure) ? IN_FAILING_KERNEL : 0;
+    if (warning->kind == KIND_STREAM_RACE && warning->other_kernel)
+        suspect->evidence |= IS_CONFLICT_OF_STREAMS;
 }
 
 // A fault can strike before the second access of its race is made, so the run that passes has a say

@@ -235,6 +235,18 @@ static void a_missing_barrier_ends_in_the_vertex_fit(void **state)
     assert_status(QUENCH("replay", "pixel", reproducer), 0);
 }
 
+static void a_conflict_of_streams_is_blamed_rather_than_its_event(void **state)
+{
+    const char *seeds = scratch_path("collision");
+    assert_status(QUENCH("gen", "collisions", "--count=1", "-o", seeds), 0);
+    const char *output =
+        assert_status(
+            QUENCH("replay", "pixel", "--defects=unrecorded-event", "--schedules=12", seeds), 1)
+            .output;
+    assert_contains(output, "error: stream-race in link_is_cabled");
+    assert_contains(output, "warning: stream-race in backend_follow");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -249,6 +261,7 @@ int main(void)
         cmocka_unit_test(compiling_is_no_hang),
         cmocka_unit_test(the_pipeline_gives_one_result_in_every_environment),
         cmocka_unit_test(a_missing_barrier_ends_in_the_vertex_fit),
+        cmocka_unit_test(a_conflict_of_streams_is_blamed_rather_than_its_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
