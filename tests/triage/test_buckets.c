@@ -110,7 +110,14 @@ static void a_campaign_from_before_plain_programs_resumes(void **state)
     text_file(
         "old/campaign.json",
         "{\"version\": 1, \"target\": \"hcal\", \"defects\": \"it's on\", \"conditions\": null}");
-    const char *campaign = make_campaign("old");
+    // As `fuzz` does, it goes on with the checks that it began with.
+    struct target old = target;
+    old.checks = CHECK_BIT(CHECK_BOUNDS) | CHECK_BIT(CHECK_HANG);
+    const char *campaign = scratch_path("old");
+    struct store store;
+    struct error error;
+    assert_done(store_claim(&store, campaign, &old, &error), &error);
+    store_close(&store);
     add_crash(campaign, "afl", "n < 4", 10);
     const json_t *json = printed_json(QUENCH("triage", campaign, "--json", "-"), 1);
     assert_contains(json_get_text(only_item(json, "buckets"), "replay"), " replay hcal --defects ");

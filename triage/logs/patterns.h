@@ -7,35 +7,68 @@
 #define PATTERNS_VERSION 1
 
 // What a match means. Those up to `backtrace` are evidence of a crash.
-#define ROLES(X)                                                                          \
-    X(CAUSE, "cause")                                                                     \
-    X(CRASH, "crash")                                                                     \
-    X(SUSPECT, "suspect")                                                                 \
-    X(ECHO, "echo")                                                                       \
-    X(STACK, "stack") X(ENDING, "ending") X(BACKTRACE, "backtrace") X(BLAME, "blame")     \
-        X(CONTEXT, "context") X(PATH, "path") X(CLUE, "clue") X(PREFIX, "prefix")         \
-            X(START, "start") X(FRAME, "frame") X(WRAPPER, "wrapper") X(SYSTEM, "system") \
-                X(SHARED, "shared") X(SIGN, "sign") X(SORT, "sort") X(COMMON, "common")
+#define ROLES(X)              \
+    X(CAUSE, "cause")         \
+    X(CRASH, "crash")         \
+    X(SUSPECT, "suspect")     \
+    X(ECHO, "echo")           \
+    X(STACK, "stack")         \
+    X(ENDING, "ending")       \
+    X(BACKTRACE, "backtrace") \
+    X(BLAME, "blame")         \
+    X(CONTEXT, "context")     \
+    X(PATH, "path")           \
+    X(CLUE, "clue")           \
+    X(PREFIX, "prefix")       \
+    X(START, "start")         \
+    X(FRAME, "frame")         \
+    X(WRAPPER, "wrapper")     \
+    X(SYSTEM, "system")       \
+    X(SHARED, "shared")       \
+    X(SIGN, "sign")           \
+    X(SORT, "sort")           \
+    X(COMMON, "common")
 
 // The names that a pattern may give its groups.
-#define FIELDS(X)                                                                               \
-    X(KIND, "kind")                                                                             \
-    X(MESSAGE, "message")                                                                       \
-    X(ASSERTION, "assertion")                                                                   \
-    X(VALUES, "values")                                                                         \
-    X(FUNCTION, "function") X(ENTRY, "entry") X(FILE, "file") X(LINE, "line")                   \
-        X(STATEMENT, "statement") X(BLOCK, "block") X(THREAD, "thread") X(TEXT, "text")         \
-            X(STACK, "stack") X(OTHER, "other") X(SIGNATURE, "signature") X(NUMBER, "number")   \
-                X(ADDRESS, "address") X(LIBRARY, "library") X(RUN, "run") X(LUMI, "lumi")       \
-                    X(EVENT, "event") X(MODULE, "module") X(TYPE, "type") X(RELEASE, "release") \
-                        X(HOST, "host") X(YEAR, "year") X(MONTH, "month") X(DAY, "day")         \
-                            X(CLOCK, "clock") X(ZONE, "zone")
+#define FIELDS(X)             \
+    X(KIND, "kind")           \
+    X(MESSAGE, "message")     \
+    X(ASSERTION, "assertion") \
+    X(VALUES, "values")       \
+    X(FUNCTION, "function")   \
+    X(ENTRY, "entry")         \
+    X(FILE, "file")           \
+    X(LINE, "line")           \
+    X(STATEMENT, "statement") \
+    X(BLOCK, "block")         \
+    X(THREAD, "thread")       \
+    X(TEXT, "text")           \
+    X(STACK, "stack")         \
+    X(OTHER, "other")         \
+    X(SIGNATURE, "signature") \
+    X(NUMBER, "number")       \
+    X(ADDRESS, "address")     \
+    X(LIBRARY, "library")     \
+    X(RUN, "run")             \
+    X(LUMI, "lumi")           \
+    X(EVENT, "event")         \
+    X(MODULE, "module")       \
+    X(TYPE, "type")           \
+    X(RELEASE, "release")     \
+    X(HOST, "host")           \
+    X(YEAR, "year")           \
+    X(MONTH, "month")         \
+    X(DAY, "day")             \
+    X(CLOCK, "clock")         \
+    X(ZONE, "zone")
 
-#define TRAITS(X)             \
-    X(LATE, "late")           \
-    X(VAGUE, "vague")         \
-    X(UNLOCATED, "unlocated") \
-    X(STACK_FOLLOWS, "stack-follows") X(UNEXPLAINED, "unexplained") X(LAST, "last")
+#define TRAITS(X)                     \
+    X(LATE, "late")                   \
+    X(VAGUE, "vague")                 \
+    X(UNLOCATED, "unlocated")         \
+    X(STACK_FOLLOWS, "stack-follows") \
+    X(UNEXPLAINED, "unexplained")     \
+    X(LAST, "last")
 
 #define X(symbol, name) ROLE_##symbol,
 enum role { ROLES(X) ROLE_COUNT };
