@@ -89,6 +89,6 @@ void details_describe_nan_origin(const json_t *origin, struct buffer *text)
         describe_birth(birth, text);
     const json_t *needs_fusing = json_object_get(origin, "needs_fusing");
     if (json_is_boolean(needs_fusing))
-        buffer_print(text, "    without fused multiply-add, %s\n",
+        buffer_print(text, "    with --fusing none, %s\n",
                      json_is_true(needs_fusing) ? "the failure goes away" : "it fails too");
 }

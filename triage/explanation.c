@@ -56,7 +56,7 @@ static void word_fusings(const struct explanation *explanation, struct buffer *t
         [NONE] = "only with fused multiply-add",
         [NONE | RIGHT] = "only with fused multiply-add, of the left product",
         [NONE | LEFT] = "only with fused multiply-add, of the right product",
-        [LEFT | RIGHT] = "only without fused multiply-add",
+        [LEFT | RIGHT] = "only with --fusing none",
         [LEFT] = "not when the left product is fused",
         [RIGHT] = "not when the right product is fused",
     };

@@ -9,7 +9,7 @@
 
 // Each factor's two sides: the run in question, and the reference.
 static const char *const sides[FACTOR_COUNT][2] = {
-    [FACTOR_FUSING] = {"with fused multiply-add", "without fused multiply-add"},
+    [FACTOR_FUSING] = {"with the fusing of ptxas", "with --fusing none"},
     [FACTOR_BUILD] = {"on the virtual GPU", "in the serial build"},
 };
 

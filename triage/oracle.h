@@ -1,4 +1,4 @@
-// Compares a run with the same input's run without fused multiply-add, or in the serial build. No
+// Compares a run with the same input's run with FUSING_NONE, or in the serial build. No
 // warning can explain such a difference, so it is a mismatch by itself. docs/mismatches.md has the
 // rules.
 #pragma once

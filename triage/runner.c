@@ -244,10 +244,12 @@ static bool run_serial(void *context, const struct environment *environment,
 {
     const struct job *job = context;
     struct job serial = {&job->runner->serial->runner, job->input};
-    if (!run_again(&serial, environment, verdict, error))
-        return fail_within(error, "the serial build");
-    return serial.runner->detectors == job->runner->detectors ||
-           fail(error, "%s: the two builds take different inputs", serial.runner->target->name);
+    *verdict = (struct verdict){0};
+    return ((serial.runner->process.running || start_program(serial.runner, error)) &&
+            (!serial.runner->detectors == !job->runner->detectors ||
+             fail(error, "one build takes events, and the other bytes")) &&
+            run_again(&serial, environment, verdict, error)) ||
+           fail_within(error, "the serial build");
 }
 
 struct builds runner_builds(struct job *job)

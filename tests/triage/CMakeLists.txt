@@ -11,3 +11,12 @@ target_compile_options(fuzz_logs PRIVATE -O0 -fsanitize=fuzzer-no-link)
 target_link_libraries(fuzz_logs PRIVATE triage_checked -fsanitize=fuzzer)
 quench_sanitize(fuzz_logs)
 add_dependencies(triage_log_reader fuzz_logs)
+
+quench_add_target(twofold twofold.cu)
+quench_add_target(twofold_serial twofold_serial.c)
+target_compile_options(twofold_serial PRIVATE -ffp-contract=off)
+set_target_properties(twofold twofold_serial PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(triage_oracle twofold twofold_serial suspects_plain)
+# It runs targets itself, so it must find lib/ as the command does.
+set_target_properties(triage_oracle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

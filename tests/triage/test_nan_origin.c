@@ -33,7 +33,7 @@ static void a_nan_that_needs_fusing_is_told_apart(void **state)
     const char *inexact = text_file("inexact", "0.1"), *huge = text_file("huge", "inf");
     assert_status(QUENCH("replay", text_file("exact", "3"), "--", ROOT, "@@"), 0);
     assert_contains(assert_status(QUENCH("replay", inexact, "--", ROOT, "@@"), 1).output,
-                    "without fused multiply-add, the failure goes away");
+                    "with --fusing none, the failure goes away");
 
     const json_t *origin =
         origin_in(printed_json(QUENCH("replay", "--json", "-", huge, "--", ROOT, "@@"), 1));

@@ -1,0 +1,1 @@
+#include "twofold.cu" // NOLINT(bugprone-suspicious-include)
