@@ -84,12 +84,13 @@ struct sites sites_find(const json_t *trace)
         json_t *frames = frames_of(record, known);
         json_t *identity = json_pack("[s s? o]", call, kernel, frames);
         char *key = key_of(identity);
-        if (!json_object_get(numbers, key)) {
-            json_object_set_new(numbers, key, json_integer((json_int_t)sites.count));
+        size_t number = json_object_get(numbers, key) ? json_get_count(numbers, key) : sites.count;
+        if (number >= sites.count) {
+            json_object_set_new(numbers, key, json_integer((json_int_t)number));
             *APPEND(sites.items, sites.count) =
                 (struct site){.call = call, .kernel = kernel, .frames = json_incref(frames)};
         }
-        struct site *site = &sites.items[json_get_count(numbers, key)];
+        struct site *site = &sites.items[number];
         *APPEND(site->calls, site->call_count) = i;
         free(key);
         json_decref(identity);
