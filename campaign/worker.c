@@ -158,6 +158,14 @@ static bool empty_crash_folders(const struct worker *worker, struct error *error
     return done;
 }
 
+static bool save_history(struct worker *worker, struct error *error)
+{
+    history_add_sample(&worker->history, &worker->account.progress);
+    if (worker->channel.state)
+        history_add_gauges(&worker->history, worker->channel.state->gauges);
+    return history_write(worker->account.folder, &worker->history, error);
+}
+
 bool worker_save(struct worker *worker, struct error *error)
 {
     uint64_t edges = worker->channel.state ? worker->channel.state->edges : 0;
@@ -167,8 +175,9 @@ bool worker_save(struct worker *worker, struct error *error)
     count_executions(worker);
     struct path_list queue = {0};
     bool done = list_queue(worker, &queue, error) &&
-                account_save(&worker->account, queue.count, error) && bound_log(worker, error) &&
-                empty_crash_folders(worker, error) && empty_tallies(worker, error);
+                account_save(&worker->account, queue.count, error) && save_history(worker, error) &&
+                bound_log(worker, error) && empty_crash_folders(worker, error) &&
+                empty_tallies(worker, error);
     path_list_free(&queue);
     return done;
 }
@@ -307,7 +316,8 @@ bool worker_open(struct worker *worker, struct ledger *ledger, const struct engi
                  const char *name, struct error *error)
 {
     *worker = (struct worker){.engine = engine};
-    if (!account_open(&worker->account, ledger, name, engine->name, error))
+    if (!account_open(&worker->account, ledger, name, engine->name, error) ||
+        !history_read(worker->account.folder, &worker->history, error))
         return false;
     char *folder = realpath(worker->account.folder, NULL);
     if (!folder)
@@ -353,6 +363,7 @@ void worker_close(struct worker *worker)
 {
     channel_close(&worker->channel);
     account_close(&worker->account);
+    history_free(&worker->history);
     free(worker->scratch);
     free(worker->log);
     *worker = (struct worker){0};

@@ -5,10 +5,12 @@
 #include "campaign/engine.h"
 #include "campaign/ledger.h"
 #include "core/process.h"
+#include "triage/history.h"
 
 struct worker {
     const struct engine *engine;
     struct account account;
+    struct history history;
     char *scratch;
     char *log;
     struct channel channel;

@@ -1,13 +1,10 @@
 #include "triage/triage.h"
 #include "cli/policy_options.h"
+#include "cli/triage_reports.h"
 #include "triage/briefing.h"
 
 static bool gather(const struct arguments *arguments, struct triage *triage, struct error *error)
 {
-    if (option_given(arguments, "html"))
-        return fail_unsupported(error, "--html is not supported yet");
-    if (option_given(arguments, "db"))
-        return fail_unsupported(error, "--db is not supported yet");
     triage->reader.patterns = patterns_standard();
     const char *path;
     for (size_t i = 0; (path = option_text_at(arguments, "patterns", i)); i++)
@@ -16,30 +13,24 @@ static bool gather(const struct arguments *arguments, struct triage *triage, str
     for (size_t i = 0; i < arguments->operand_count; i++)
         if (!triage_add(triage, arguments->operands[i], error))
             return false;
-    return triage->buckets.count || triage->logs || triage->unmatched.count ||
-           triage->passed_over.count ||
+    return !arguments->operand_count || triage->buckets.count || triage->logs ||
+           triage->unmatched.count || triage->passed_over.count ||
            fail(error, "%s: there is no log or campaign here", arguments->operands[0]);
 }
 
 static int report(const struct arguments *arguments, struct triage *triage, struct policy *policy)
 {
-    struct error error;
-    bool fails = triage_finish(triage, policy);
-    if (triage->passed_over.count && !triage->buckets.count) {
-        fail_unsupported(&error, "there are no buckets, but not everything was checked");
-        return error_report(&error);
-    }
-    json_t *document = triage_to_json(triage);
-    policy_add_json(policy, document);
-    if (!report_json(arguments, document, &error))
-        return error_report(&error);
-    if (report_wants_text(arguments)) {
-        if (triage->campaigns)
+    triage_finish(triage, policy);
+    if (arguments->operand_count && reports_leave_output(arguments) &&
+        (triage->buckets.count || !triage->passed_over.count)) {
+        if (triage->campaigns.count)
             checks_print(~triage->unchecked, "", stdout);
         briefing_print(triage, stdout);
         policy_print(policy, "", stdout);
     }
-    return fails ? EXIT_FINDINGS : triage->passed_over.count ? EXIT_UNSUPPORTED : EXIT_CLEAN;
+    if (triage->passed_over.count && !triage->buckets.count)
+        fputs("quench: there are no buckets, but not everything was checked\n", stderr);
+    return reports_write(arguments, triage, policy, triage_to_json(triage));
 }
 
 static int run(const struct arguments *arguments)
@@ -47,8 +38,8 @@ static int run(const struct arguments *arguments)
     struct triage triage = {0};
     struct policy policy;
     struct error error;
-    bool good =
-        policy_from_arguments(arguments, &policy, &error) && gather(arguments, &triage, &error);
+    bool good = policy_from_arguments(arguments, &policy, &error) &&
+                reports_check_options(arguments, &error) && gather(arguments, &triage, &error);
     int status = good ? report(arguments, &triage, &policy) : error_report(&error);
     triage_free(&triage);
     policy_free(&policy);
@@ -62,8 +53,7 @@ static const struct command_option options[] = {
      .help = "more patterns for reading logs",
      .repeatable = true},
     JSON_OPTION,
-    {.name = "html", .value = "DIR", .help = "not supported yet"},
-    {.name = "db", .value = "FILE", .help = "not supported yet"},
+    REPORT_OPTIONS,
     {0},
 };
 
@@ -73,10 +63,10 @@ const struct command triage_command = {
     .summary = "Sort the crashes of logs and campaigns into buckets",
     .details =
         "A PATH is a log, a campaign (running or not), a folder of either, or - for a log on\n"
-        "standard input. A log may be compressed with gzip, zstd, xz or lz4.",
-    .example = "quench triage logs/ night --json buckets.json",
+        "standard input. A log may be compressed with gzip, zstd, xz or lz4.\n"
+        "With --db and no PATH, it reports all that the database holds.",
+    .example = "quench triage logs/ night --db triage.db --html report",
     .options = options,
-    .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .run = run,
 };

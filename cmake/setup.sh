@@ -15,6 +15,7 @@ BUILD_NEEDS=(
     "liblzma-dev        has_library liblzma"
     "libpcre2-dev       has_library libpcre2-8"
     "libprotobuf-c-dev  has_library libprotobuf-c"
+    "libsqlite3-dev     has_library sqlite3"
     "libxxhash-dev      has_library libxxhash"
     "libzstd-dev        has_library libzstd"
     "llvm               has_program llvm-symbolizer"
@@ -22,6 +23,9 @@ BUILD_NEEDS=(
     "pkg-config         has_program pkg-config"
     "protobuf-c-compiler has_program protoc-c"
     "zlib1g-dev         has_library zlib"
+)
+TEST_NEEDS=(
+    "chromium           has_program chromium"
 )
 LINT_NEEDS=(
     "clang-format       has_program clang-format"

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "core/finding.h"
+#include "core/gauge.h"
 #include "core/input.h"
 #include "core/tally.h"
 
@@ -27,7 +28,7 @@
 // target's `defects` or a `failure` with its `status`.
 #define LIST_DEFECTS_OPTION "--list-defects"
 
-#define CHANNEL_VERSION 3
+#define CHANNEL_VERSION 4
 #define CHANNEL_INPUT "input"
 #define CHANNEL_RESULT "result"
 #define TARGET_ENDING ".so"
@@ -56,6 +57,7 @@ struct channel_state {
     // Under an engine, warnings and notes go through the tallies.
     bool samples;
     struct tally tallies[TALLY_SLOTS];
+    struct gauge gauges[GAUGE_SLOTS];
 
     // A serving replay binary posts the first whenever it is idle, and then waits for the second.
     sem_t ready, request;

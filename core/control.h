@@ -5,6 +5,7 @@
 #include "core/checks.h"
 #include "core/environment.h"
 #include "core/finding.h"
+#include "core/gauge.h"
 
 #define CONTROL_SYMBOL "quench_control_1"
 
@@ -33,6 +34,9 @@ struct control_listener {
 
     // Before and after a kernel is compiled or loaded, on that thread. It may be NULL.
     void (*compiling)(bool begins);
+
+    // For each write that went furthest into a buffer in a launch. It may be NULL.
+    void (*measured)(const struct reading *reading);
 };
 
 struct control {

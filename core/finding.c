@@ -26,7 +26,7 @@ const char *const severity_names[SEVERITY_COUNT] = {"error", "warning", "note"};
 #define OTHER_STRINGS(X) X(kernel) X(statement) X(file)
 
 // The parts that are JSON already.
-#define FINDING_DETAILS(X) X(waits) X(nan_origin)
+#define FINDING_DETAILS(X) X(waits) X(stack) X(nan_origin)
 
 static json_t *copy_detail(const json_t *detail)
 {

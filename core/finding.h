@@ -66,6 +66,7 @@ struct finding {
     char *needs;     // the faults and capacity without which a replay lacks it; NULL if not tried
 
     json_t *waits;      // of a deadlock or a hang: where each group of threads is
+    json_t *stack;      // of a crash on the host: its frames, innermost first
     json_t *nan_origin; // the birth of the NaN or infinity behind it
 };
 

@@ -80,6 +80,14 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
+bool text_is_web_address(const char *text)
+{
+    for (const char *next = text; *next; next++)
+        if ((uint8_t)*next <= ' ')
+            return false;
+    return text_starts_with(text, "https://") || text_starts_with(text, "http://");
+}
+
 bool text_to_number(const char *text, uint64_t *number)
 {
     if (!*text || text[strspn(text, "0123456789")])

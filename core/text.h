@@ -22,5 +22,8 @@ void text_print(FILE *stream, const char *format, ...) PRINTF_LIKE(2);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+// Whether it starts with http:// or https://, and has no space or control character.
+bool text_is_web_address(const char *text);
+
 // True if all of `text` is a decimal number that fits.
 bool text_to_number(const char *text, uint64_t *number);

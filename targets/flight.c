@@ -138,6 +138,14 @@ static void compiling(bool begins)
     state->compilations += begins ? 1 : -1;
 }
 
+// Shrunken capacities and injected faults say nothing of how full the real buffers get.
+static void measured(const struct reading *reading)
+{
+    struct channel_state *state = flight.state;
+    if (state->samples && !state->environment.capacity_shift && !state->fired)
+        gauge_take(state->gauges, reading);
+}
+
 static void die_with_parent(void)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -166,7 +174,7 @@ static bool join_channel(const char *folder, struct error *error)
 static bool find_virtual_gpu(struct error *error)
 {
     static const struct control_listener listener = {
-        .found = found, .refused = refused, .compiling = compiling};
+        .found = found, .refused = refused, .compiling = compiling, .measured = measured};
     flight.control = dlsym(RTLD_DEFAULT, CONTROL_SYMBOL);
     if (!flight.control)
         return fail_unsupported(error, "another CUDA runtime was loaded in place of the virtual "

@@ -1,10 +1,14 @@
-set(patterns ${CMAKE_CURRENT_SOURCE_DIR}/logs/standard.patterns)
-set(embedded ${CMAKE_CURRENT_BINARY_DIR}/standard_patterns.c)
 set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedText.cmake)
-add_custom_command(OUTPUT ${embedded} DEPENDS ${patterns} ${script} VERBATIM
-    COMMAND ${CMAKE_COMMAND} -DINPUT=${patterns} -DNAME=standard_patterns -DOUTPUT=${embedded}
-        -P ${script})
-add_library(standard_patterns STATIC EXCLUDE_FROM_ALL ${embedded})
+add_library(triage_texts STATIC EXCLUDE_FROM_ALL)
+foreach(file logs/standard.patterns report/report.css report/report.js)
+    cmake_path(GET file FILENAME name)
+    string(MAKE_C_IDENTIFIER ${name} name)
+    set(text ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+    set(embedded ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+    add_custom_command(OUTPUT ${embedded} DEPENDS ${text} ${script} VERBATIM
+        COMMAND ${CMAKE_COMMAND} -DINPUT=${text} -DNAME=${name} -DOUTPUT=${embedded} -P ${script})
+    target_sources(triage_texts PRIVATE ${embedded})
+endforeach()
 
-quench_component(triage SOURCES *.c logs/*.c sweep/*.c USES corpus
-    LIBRARIES standard_patterns PkgConfig::elf PkgConfig::pcre2)
+quench_component(triage SOURCES *.c logs/*.c sweep/*.c database/*.c report/*.c USES corpus
+    LIBRARIES triage_texts PkgConfig::elf PkgConfig::pcre2 PkgConfig::sqlite m)

@@ -26,6 +26,7 @@ void bucket_free(struct bucket *bucket)
     free(bucket->replay_command);
     free(bucket->engine);
     free(bucket->found_at);
+    free(bucket->seen_at);
     for (size_t i = 0; i < bucket->sighting_count; i++)
         sighting_free(&bucket->sightings[i]);
     free(bucket->sightings);
@@ -67,6 +68,8 @@ static void merge(struct bucket *bucket, struct bucket *other)
     bucket->count += other->count;
     for (size_t i = 0; i < other->sources.count; i++)
         path_list_add(&bucket->sources, "%s", other->sources.paths[i]);
+    if (strcmp(other->seen_at ?: "", bucket->seen_at ?: "") > 0)
+        SWAP(bucket->seen_at, other->seen_at);
     if (compare_discovery(other, bucket) < 0) {
         SWAP(bucket->engine, other->engine);
         SWAP(bucket->found_at, other->found_at);
@@ -147,8 +150,9 @@ static json_t *logs_to_json(const struct bucket *bucket)
     for (size_t i = 0; i < bucket->sighting_count; i++)
         json_array_append_new(sightings, sighting_to_json(&bucket->sightings[i]));
     return json_pack("{so so so so so}", "module", json_text(bucket_module(bucket)), "sightings",
-                     sightings, "stack", stack_to_json(&bucket->stack), "breakdown",
-                     census_breakdown(bucket), "related", links_to_json(bucket));
+                     sightings, "stack",
+                     json_deep_copy(bucket->finding.stack) ?: stack_to_json(&bucket->stack),
+                     "breakdown", census_breakdown(bucket), "related", links_to_json(bucket));
 }
 
 static json_t *bucket_to_json(const struct bucket *bucket)

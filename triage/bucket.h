@@ -52,6 +52,8 @@ struct bucket {
     char *engine;
     char *found_at;     // UTC, in ISO 8601
     double found_after; // seconds of fuzzing, over all resumptions of its campaign
+
+    char *seen_at; // when a campaign last saw it; NULL if none did or says so
 };
 
 // {0} is empty. The buckets stand in the order in which they were found.

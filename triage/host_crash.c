@@ -74,6 +74,7 @@ bool host_crash_read(const char *output, enum overrun overrun, struct finding *f
         signature_assign(finding);
     }
     finding->device = text_copy("host");
+    finding->stack = crash.stack.count ? stack_to_json(&crash.stack) : NULL;
     crash_free(&crash);
     return found || overran;
 }

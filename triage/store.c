@@ -60,6 +60,7 @@ static bool read_settings(struct store *store, struct error *error)
                    ? fail(error, "%s: not a campaign: it has no " CAMPAIGN_FILE, store->folder)
                    : fail_errno(error, "%s: cannot open", store->folder);
     store->target = target_from_json(json);
+    store->id = text_copy(json_get_text(json, "id"));
     uint64_t version = json_get_count(json, "version");
     json_decref(json);
     if (version > STORE_VERSION)
@@ -70,7 +71,11 @@ static bool read_settings(struct store *store, struct error *error)
 
 static bool write_settings(const char *folder, const struct target *target, struct error *error)
 {
-    json_t *json = json_pack("{si}", "version", STORE_VERSION);
+    uint64_t id;
+    if (getentropy(&id, sizeof id) != 0)
+        return fail_errno(error, "%s: cannot draw an id", folder);
+    json_t *json =
+        json_pack("{si so}", "version", STORE_VERSION, "id", json_sprintf("%016" PRIx64, id));
     json_object_update_new(json, target_to_json(target));
     return write_document(folder, CAMPAIGN_FILE, json, error);
 }
@@ -177,6 +182,7 @@ void store_close(struct store *store)
         close(store->lock);
     target_free(&store->target);
     free(store->folder);
+    free(store->id);
     *store = (struct store){0};
 }
 
@@ -335,6 +341,7 @@ static bool read_bucket(const struct store *store, const char *folder, struct bu
     bucket.trials = json_get_count(json, "trials");
     bucket.engine = text_or_unknown(json, "engine");
     bucket.found_at = text_or_unknown(json, "found_at");
+    bucket.seen_at = text_copy(json_get_text(json, "seen_at"));
     bucket.found_after = json_number_value(json_object_get(json, "found_after"));
     bucket.promoted_after = bucket.found_after;
     json_decref(json);
@@ -365,12 +372,18 @@ bool store_read_buckets(const struct store *store, struct bucket_list *list, str
     return done;
 }
 
-static json_t *first_sighting(const char *engine, double seconds)
+static json_t *present_time(void)
 {
     char date[32];
     time_t now = time(NULL);
     strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &(struct tm){0}));
-    return json_pack("{sssssf}", "engine", engine, "found_at", date, "found_after", seconds);
+    return json_string(date);
+}
+
+static json_t *first_sighting(const char *engine, double seconds)
+{
+    return json_pack("{ss so so sf}", "engine", engine, "found_at", present_time(), "seen_at",
+                     present_time(), "found_after", seconds);
 }
 
 // Keeps the input if it is among the smallest, and says whether it has become the very smallest.
@@ -441,6 +454,7 @@ bool store_add_crash(const char *worker_folder, const struct finding *finding,
         if (smallest || !json_object_get(json, "finding"))
             json_object_set_new(json, "finding", finding_to_json(finding));
         add_to_member(json, "count", 1);
+        json_object_set_new(json, "seen_at", present_time());
         done = write_document(folder, BUCKET_FILE, json_incref(json), error);
     }
     json_decref(json);
@@ -460,6 +474,8 @@ bool store_add_counts(const char *worker_folder, const struct finding *finding, 
         json_object_set_new(json, "finding", finding_to_json(finding));
     }
     add_to_member(json, "count", inputs);
+    if (inputs)
+        json_object_set_new(json, "seen_at", present_time());
     add_to_member(json, "trials", trials);
     done = done && write_document(folder, BUCKET_FILE, json, error);
     free(folder);

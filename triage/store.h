@@ -21,6 +21,7 @@ struct progress {
 
 struct store {
     char *folder;
+    char *id; // stays the same when the folder is moved or copied; NULL in an old campaign
     struct target target;
     int lock; // a descriptor, or 0
 };

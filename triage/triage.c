@@ -6,6 +6,7 @@
 #include "triage/gathering.h"
 #include "triage/links.h"
 #include "triage/logs/match.h"
+#include "triage/report/formats.h"
 #include "triage/store.h"
 
 #include <errno.h>
@@ -31,7 +32,7 @@ static bool add_campaign(struct triage *triage, const char *path, struct error *
     bool any = false;
     for (size_t i = 0; i < found.count; i++)
         any |= found.buckets[i].finding.severity != SEVERITY_NOTE;
-    triage->campaigns++;
+    path_list_add(&triage->campaigns, "%s", path);
     triage->unchecked |= ~store.target.checks;
     if (done && !any && !progress.kernel_launches)
         pass_over(triage, path, "no kernel has run in this campaign");
@@ -120,7 +121,8 @@ static bool add_path(struct triage *triage, const char *path, bool named, struct
         return store_recognise(path) ? add_campaign(triage, path, error)
                                      : add_folder(triage, path, named, error);
     // To read a pipe that was not asked for could take for ever.
-    if (!named && !S_ISREG(status.st_mode)) {
+    // And a report quotes crashes, which would count again.
+    if (!named && (!S_ISREG(status.st_mode) || html_recognise(path))) {
         path_list_add(&triage->strays, "%s", path);
         return true;
     }
@@ -142,12 +144,11 @@ bool triage_add(struct triage *triage, const char *path, struct error *error)
     return !is_new(triage, &status) || add_log(triage, STDIN_FILENO, path, true, error);
 }
 
-bool triage_finish(struct triage *triage, struct policy *policy)
+void triage_finish(struct triage *triage, struct policy *policy)
 {
     gathering_join(&triage->gathered, &triage->buckets);
-    bool fails = bucket_list_sift(&triage->buckets, policy);
+    bucket_list_sift(&triage->buckets, policy);
     links_find(&triage->buckets);
-    return fails;
 }
 
 static json_t *paths_to_json(const struct path_list *list)
@@ -165,7 +166,7 @@ json_t *triage_to_json(const struct triage *triage)
         "{so so so so so so}", "buckets", bucket_list_to_json(&triage->buckets), "unmatched",
         paths_to_json(&triage->unmatched), "strays", paths_to_json(&triage->strays), "passed_over",
         paths_to_json(&triage->passed_over), "coincidences", coincidences_to_json(&coincidences),
-        "checks", triage->campaigns ? checks_to_json(~triage->unchecked) : json_null());
+        "checks", triage->campaigns.count ? checks_to_json(~triage->unchecked) : json_null());
     coincidences_free(&coincidences);
     return json;
 }
@@ -175,6 +176,7 @@ void triage_free(struct triage *triage)
     log_reader_free(&triage->reader);
     bucket_list_free(&triage->buckets);
     bucket_list_free(&triage->gathered);
+    path_list_free(&triage->campaigns);
     path_list_free(&triage->unmatched);
     path_list_free(&triage->strays);
     path_list_free(&triage->passed_over);

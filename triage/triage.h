@@ -9,7 +9,7 @@
 struct triage {
     struct log_reader reader;
     struct bucket_list buckets;
-    size_t campaigns;             // that were read
+    struct path_list campaigns;   // that were read
     size_t logs;                  // likewise
     struct path_list unmatched;   // logs with no crash in them, and campaigns that found nothing
     struct path_list strays;      // what folders hold that is not text
@@ -24,8 +24,8 @@ struct triage {
 bool triage_add(struct triage *triage, const char *path, struct error *error);
 
 // Once all is added: joins the logs' buckets to the campaigns', drops those that the policy hides,
-// and links the rest. True if any calls for EXIT_FINDINGS.
-bool triage_finish(struct triage *triage, struct policy *policy);
+// and links the rest.
+void triage_finish(struct triage *triage, struct policy *policy);
 
 json_t *triage_to_json(const struct triage *triage);
 void triage_free(struct triage *triage);

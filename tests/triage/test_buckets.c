@@ -92,8 +92,6 @@ static void what_was_not_checked_is_never_clean(void **state)
     assert_contains(assert_status(QUENCH("triage", scratch_path("mixed")), 3).errors, campaign);
     add_crash(campaign, "afl", "n < 4", 1);
     assert_status(QUENCH("triage", scratch_path("mixed")), 1);
-    assert_contains(assert_status(QUENCH("triage", campaign, "--html", "x"), 3).errors, "--html");
-    assert_contains(assert_status(QUENCH("triage", campaign, "--db", "x"), 3).errors, "--db");
     assert_status(QUENCH("triage", scratch_path("missing")), 2);
     assert_contains(assert_status(QUENCH("status", scratch_path("mixed")), 2).errors,
                     "not a campaign");

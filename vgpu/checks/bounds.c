@@ -64,6 +64,7 @@ void bounds_close(struct kernel *kernel)
         if ((double)now.reached * (double)most->size >= (double)most->reached * (double)now.size)
             *most = now;
         feedback_headroom(kernel, touch->site, now);
+        report_reach(kernel, touch->site, now);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "core/backlog.h"
 #include "core/journal.h"
 #include "core/json.h"
+#include "core/random.h"
 #include "core/signature.h"
 #include "core/text.h"
 #include "vgpu/checks/births.h"
@@ -228,6 +229,24 @@ void report_limit(const char *what)
 {
     report_refusal(what);
     fail_device(KIND_OUT_OF_MEMORY);
+}
+
+void report_reach(const struct kernel *kernel, uint32_t site, struct fullness fullness)
+{
+    // Writes fill a buffer. Most reads that get far are of a table.
+    if (!report_listener || !report_listener->measured ||
+        kernel->image->sites[site].access == ACCESS_READ)
+        return;
+    const struct place *place = &kernel->image->places[kernel->image->sites[site].place];
+    struct random key = {kernel->identity ^ ((uint64_t)place->identity << 32 | site)};
+    report_listener->measured(
+        &(struct reading){.key = random_next(&key),
+                          .function = place->own ? place->function : kernel->bare_name,
+                          .file = place->file,
+                          .statement = place->statement,
+                          .line = place->line,
+                          .reached = fullness.reached,
+                          .size = fullness.size});
 }
 
 // Of all the kernel's accesses, the one that came closest to the end of a buffer without using it

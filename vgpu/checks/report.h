@@ -67,3 +67,6 @@ _Noreturn void report_limit(const char *what);
 
 // Tells the journal of the launches since it last heard; with `final`, of the headroom too.
 void report_launches(struct kernel *kernel, bool final);
+
+// Tells a harness how far into a buffer the site got in this launch.
+void report_reach(const struct kernel *kernel, uint32_t site, struct fullness fullness);
