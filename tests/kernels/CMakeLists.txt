@@ -1,6 +1,17 @@
 # Every test here runs on the serial build and on the virtual GPU.
 quench_tests(serial kernels_serial_checked payload_checked)
-quench_tests(vgpu kernels vgpu_checked payload_checked)
+
+# The large events of the physics tests would take minutes with the checks' own code under ASan, so
+# only the test of the whole pipeline has that. It expects its warnings; the others must give none.
+quench_tests(vgpu kernels payload_checked)
+get_property(tests DIRECTORY PROPERTY TESTS)
+list(FILTER tests INCLUDE REGEX "^vgpu_")
+list(REMOVE_ITEM tests vgpu_pipeline)
+foreach(test IN LISTS tests)
+    target_link_libraries(${test} PRIVATE vgpu)
+endforeach()
+set_tests_properties(${tests} PROPERTIES FAIL_REGULAR_EXPRESSION "quench: warning")
+target_link_libraries(vgpu_pipeline PRIVATE vgpu_checked)
 
 # The two builds side by side in one process.
 add_library(serial_module MODULE $<TARGET_OBJECTS:kernels_serial>)

@@ -148,6 +148,20 @@ PAIR(unset_zero)
     data[threadIdx.x] = zero;
 }
 
+// The store changes no bit, since fresh memory holds zeros.
+PAIR(unset_global_zero)
+{
+    __shared__ int *fresh;
+    if (threadIdx.x == 0)
+        fresh = (int *)malloc(sizeof(int));
+    __syncthreads();
+    if (threadIdx.x == 0)
+        *fresh = 0;
+    if (mended)
+        __syncthreads();
+    data[threadIdx.x] = *fresh;
+}
+
 PAIR(atomic_scope)
 {
     if (mended)

@@ -8,9 +8,9 @@
 
 kernel block_barrier, barrier_after_loop, warp_barrier, half_warp, relayed, shuffle_orders_nothing,
     named_barrier, barrier_object, two_blocks, neighbouring_bytes, vector_and_part,
-    one_of_many_readers, reset_before_atomics, unset_zero, atomic_scope, fence_scope,
-    fence_of_reader, release_and_acquire, passed_on, last_block, lock_release, lock_acquire,
-    claimed_slot, lost_update, heap_reused, same_value, count_up;
+    one_of_many_readers, reset_before_atomics, unset_zero, unset_global_zero, atomic_scope,
+    fence_scope, fence_of_reader, release_and_acquire, passed_on, last_block, lock_release,
+    lock_acquire, claimed_slot, lost_update, heap_reused, same_value, count_up;
 
 static const struct pair {
     kernel *function;
@@ -31,6 +31,7 @@ static const struct pair {
     {one_of_many_readers, 1, 64, "data[0]=1;", "two warps"},
     {reset_before_atomics, 1, 64, "count=0;", "shared variable count"},
     {unset_zero, 1, 64, "zero=data[64];", "shared variable zero"},
+    {unset_global_zero, 1, 64, "*fresh=0;", "byte 0 of"},
     {atomic_scope, 2, 2, "atomicAdd_block", "not atomic to another block"},
     {fence_scope, 2, 1, "data[1]=7; | fence_scope:data[2]=data[1];", "no flag or lock"},
     {fence_of_reader, 2, 1, "data[2]=data[1];", "has seen the other's flag"},

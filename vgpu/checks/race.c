@@ -246,7 +246,7 @@ HOT bool are_equal(const uint8_t *a, const uint8_t *b, uint32_t size)
 }
 
 HOT void observe(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
-                 const uint8_t *before, bool plain)
+                 const uint8_t *before, bool was_unset, bool plain)
 {
     struct resident *resident = resident_of(thread);
     struct block_order *order = resident->order;
@@ -257,7 +257,7 @@ HOT void observe(struct thread *thread, uint32_t site, uint64_t address, const u
         return;
 
     // An atomic that changes nothing, as when a lock is found taken, only reads.
-    bool silent = before && are_equal(at, before, access->size);
+    bool silent = before && !was_unset && are_equal(at, before, access->size);
     bool writes = before && !(silent && access->access == ACCESS_ATOMIC);
     struct visit visit = {
         .watch = resident->watch,
@@ -286,15 +286,15 @@ HOT void observe(struct thread *thread, uint32_t site, uint64_t address, const u
 }
 
 void race_observe(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
-                  const uint8_t *before)
+                  const uint8_t *before, bool was_unset)
 {
-    observe(thread, site, address, at, before, false);
+    observe(thread, site, address, at, before, was_unset, false);
 }
 
 static __attribute__((noinline)) void observe_load(struct thread *thread, uint32_t site,
                                                    uint64_t address, const uint8_t *at)
 {
-    observe(thread, site, address, at, NULL, true);
+    observe(thread, site, address, at, NULL, false, true);
 }
 
 // Most loads are of cells that this thread, or several others, have just read. Where only barriers

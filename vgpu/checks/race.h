@@ -21,9 +21,9 @@ void watch_forget(const struct thread *thread, const void *host, size_t size);
 struct footprint watch_footprint(const struct watch *watch);
 
 // After each access. `address` is 0 where the translation knew the place in shared memory. `before`
-// holds what a store has replaced, and is NULL for a load.
+// holds what a store has replaced, and is NULL for a load. Unset bytes equal no value.
 void race_observe(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
-                  const uint8_t *before);
+                  const uint8_t *before, bool was_unset);
 
 // The same for a plain load, which most accesses are.
 void race_observe_load(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,

@@ -131,8 +131,12 @@ static bool can_be_shared(enum ptx_space space)
 
 void watch_before(struct translator *translator, struct site site)
 {
-    if (is_watched(translator) && can_be_shared(site.space) && site.access != ACCESS_READ)
-        emit(translator, "u8 before[%u]; __builtin_memcpy(before, at, sizeof before);", site.size);
+    if (!is_watched(translator) || !can_be_shared(site.space) || site.access == ACCESS_READ)
+        return;
+    bool may_be_unset =
+        site.access == ACCESS_WRITE && check_is_on(translator->options.checks, CHECK_UNINITIALIZED);
+    emit(translator, "u8 before[%u]; __builtin_memcpy(before, at, sizeof before);", site.size);
+    emit(translator, "bool was_unset = %s;", may_be_unset ? "*unset_bits(at, false)" : "false");
 }
 
 void watch_after(struct translator *translator, struct site site)
@@ -144,7 +148,7 @@ void watch_after(struct translator *translator, struct site site)
         emit(translator, "services.observe_load(thread, %u, address, at, %u);", number, site.size);
     else
         emit(translator, "services.observe(thread, %u, address, at, %s);", number,
-             site.access == ACCESS_READ ? "0" : "before");
+             site.access == ACCESS_READ ? "0, false" : "before, was_unset");
 }
 
 void watch_fence(struct translator *translator)

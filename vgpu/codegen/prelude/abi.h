@@ -248,7 +248,7 @@ enum mbarrier_operation {
 struct services {
     void *(*locate)(struct thread *thread, uint32_t site, uint64_t address);
     void (*observe)(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
-                    const uint8_t *before);
+                    const uint8_t *before, bool was_unset);
     void (*observe_load)(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
                          uint32_t size);
     void (*fence)(struct thread *thread, uint32_t site);
