@@ -1,12 +1,12 @@
 #include "campaign/aftercare.h"
 
 #include "campaign/display.h"
+#include "campaign/minimizing.h"
 #include "core/interrupt.h"
 #include "core/memory.h"
 #include "core/text.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 // Of one core's time.
 #define SHARE 0.25
@@ -14,6 +14,7 @@
 // Between two looks at the buckets.
 #define REST_SECONDS 2
 
+#define MINIMIZING_SECONDS 120
 #define EXPLAINING_SECONDS 60
 
 static bool tend_step(void *context, struct error *error)
@@ -23,12 +24,19 @@ static bool tend_step(void *context, struct error *error)
     return !aftercare->stopped;
 }
 
-// A hang of the host would take its whole limit in each run.
+// It leaves half of the time for confirming the result, and for the next step.
+static bool minimize_bucket(struct aftercare *aftercare, const struct bucket *bucket,
+                            const struct input *input, struct error *error)
+{
+    double seconds = MIN(MINIMIZING_SECONDS, (aftercare->deadline - monotonic_seconds()) / 2);
+    struct minimization work = {.seconds = seconds, .context = aftercare, .tend = tend_step};
+    return minimizing_take(aftercare->ledger, work, bucket, input, error);
+}
+
 static bool wants_explaining(const struct bucket *bucket)
 {
-    const struct finding *finding = &bucket->finding;
     return (!bucket->explanation.complete || bucket->explanation.outdated) &&
-           !(finding->kind == KIND_HANG && finding->device && !strcmp(finding->device, "host"));
+           !finding_is_host_hang(&bucket->finding);
 }
 
 // A part of an explanation never takes the place of a whole one.
@@ -53,6 +61,7 @@ static const struct step {
     bool (*take)(struct aftercare *aftercare, const struct bucket *bucket,
                  const struct input *reproducer, struct error *error);
 } steps[] = {
+    {"minimise", minimizing_is_due, minimize_bucket},
     {"explain", wants_explaining, explain_bucket},
 };
 

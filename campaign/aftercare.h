@@ -9,7 +9,8 @@ struct aftercare {
     struct ledger *ledger;
     bool (*tend)(void *context, struct error *error);
     void *context;
-    bool stopped; // by `tend`
+    double deadline; // after which `tend` will end a step, by monotonic_seconds; the caller sets it
+    bool stopped;    // by `tend`
 
     json_t *taken;      // the steps of this run, each with the reproducer that it had
     size_t turn;        // of the buckets

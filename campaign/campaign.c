@@ -177,6 +177,7 @@ static bool finish(struct campaign *campaign, struct error *error)
 {
     double now = monotonic_seconds(), share = (now - campaign->ledger.start) * FINISHING_SHARE;
     campaign->finish_by = now + MIN(MAX(share, LEAST_FINISHING_SECONDS), MOST_FINISHING_SECONDS);
+    campaign->aftercare.deadline = campaign->finish_by;
     campaign->cut_short = false;
     return interrupt_pending() || aftercare_finish(&campaign->aftercare, error) ||
            is_excused(campaign);
@@ -191,6 +192,7 @@ static bool supervise(struct campaign *campaign, struct error *error)
         COUNTED(json_object_size(campaign->ledger.cases)));
     campaign->earlier_executions = count_executions(campaign);
     campaign->ledger.start = monotonic_seconds();
+    campaign->aftercare.deadline = campaign->ledger.start + settings->seconds;
     while (goes_on(campaign)) {
         if (!tend(campaign, error))
             return false;

@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/random.h"
 #include "triage/inputs.h"
+#include "triage/leads.h"
 
 #define ENGINE_NAME "experiment"
 
@@ -98,6 +99,24 @@ static bool keep(struct account *account, const struct observation *observation,
     return done;
 }
 
+// What takes another environment goes with all else that the input showed.
+static bool keep_leads(const struct ledger *ledger, const struct experiment *experiment,
+                       struct error *error)
+{
+    json_t *earlier = json_object();
+    bool done = true;
+    for (size_t i = 0; done && i < experiment->observation_count; i++) {
+        const struct observation *seen = &experiment->observations[i];
+        const char *signature = seen->finding.signature;
+        if (json_object_size(earlier))
+            done = leads_add(ledger->store.folder, signature, earlier,
+                             seen->varied ? LINK_OTHER_ENVIRONMENT : LINK_SAME_INPUT, error);
+        json_object_set_new(earlier, signature, json_true());
+    }
+    json_decref(earlier);
+    return done;
+}
+
 static bool record(struct laboratory *laboratory, const struct experiment *experiment,
                    const struct input *input, struct error *error)
 {
@@ -112,7 +131,7 @@ static bool record(struct laboratory *laboratory, const struct experiment *exper
     account->progress.executions += 1 + experiment->runs;
     if (experiment->aim)
         ledger_find_suspect(account->ledger, experiment->aim)->trials += experiment->runs;
-    return account_save(account, 0, error) &&
+    return account_save(account, 0, error) && keep_leads(account->ledger, experiment, error) &&
            (!experiment->aim ||
             store_add_counts(account->folder, experiment->aim, 0, experiment->runs, account->engine,
                              ledger_seconds(account->ledger), error));

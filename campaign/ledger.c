@@ -29,10 +29,8 @@ static bool read_cases(struct ledger *ledger, struct error *error)
 
 static struct input *copy_input(const struct input *input)
 {
-    struct input *copy = memory_copy(input, sizeof *input);
-    copy->bytes = (struct buffer){0};
-    buffer_append(&copy->bytes, input->bytes.bytes, input->bytes.size);
-    return copy;
+    struct input copy = input_copy(input);
+    return memory_copy(&copy, sizeof copy);
 }
 
 void ledger_free_input(struct input *input)
@@ -40,6 +38,14 @@ void ledger_free_input(struct input *input)
     if (input)
         buffer_free(&input->bytes);
     free(input);
+}
+
+bool ledger_knows_error(const struct ledger *ledger, const char *signature)
+{
+    for (size_t i = 0; i < json_array_size(ledger->signatures); i++)
+        if (strcmp(json_string_value(json_array_get(ledger->signatures, i)), signature) == 0)
+            return true;
+    return false;
 }
 
 struct suspect *ledger_find_suspect(const struct ledger *ledger, const struct finding *finding)
@@ -189,9 +195,8 @@ static bool enter_error(struct ledger *ledger, const struct finding *finding,
     if (environment_is_default(&input->environment))
         json_object_del(ledger->cases, store_case_name(input).text);
 
-    for (size_t i = 0; i < json_array_size(ledger->signatures); i++)
-        if (!strcmp(json_string_value(json_array_get(ledger->signatures, i)), finding->signature))
-            return false;
+    if (ledger_knows_error(ledger, finding->signature))
+        return false;
     json_array_append_new(ledger->signatures, json_string(finding->signature));
     // A hang would cost its whole limit in each run.
     if (ledger->failure_count < WAITING_FAILURES && finding->kind != KIND_HANG)

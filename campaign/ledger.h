@@ -51,6 +51,8 @@ void ledger_close(struct ledger *ledger);
 // The campaign's clock.
 double ledger_seconds(const struct ledger *ledger);
 
+bool ledger_knows_error(const struct ledger *ledger, const char *signature);
+
 // With this signature and severity, or NULL. It moves when another is added.
 struct suspect *ledger_find_suspect(const struct ledger *ledger, const struct finding *finding);
 

@@ -2,6 +2,7 @@
 
 #include "core/json.h"
 #include "core/text.h"
+#include "triage/links.h"
 
 #include <inttypes.h>
 
@@ -15,6 +16,7 @@ bool status_read(struct status *status, const char *folder, struct policy *polic
     bool done = store_read_progress(&status->store, &status->progress, error) &&
                 store_read_buckets(&status->store, &status->buckets, error);
     status->fails = bucket_list_sift(&status->buckets, policy);
+    links_find(&status->buckets);
     return done;
 }
 

@@ -2,6 +2,7 @@
 #include "core/input.h"
 #include "core/json.h"
 #include "core/text.h"
+#include "corpus/description.h"
 #include "corpus/reader.h"
 
 #include <stdlib.h>
@@ -62,7 +63,23 @@ static void print_event(const struct event *event, bool with_feds)
     printf("\n");
 }
 
-static int run(const struct arguments *arguments)
+// Gives its part of the document.
+static json_t *show_event(const struct arguments *arguments, const struct event *event,
+                          const struct cabling *cabling)
+{
+    json_t *json = event_to_json(event);
+    json_object_update_new(json, describe_event(event, cabling));
+    if (report_wants_text(arguments)) {
+        struct buffer text = {0};
+        print_event(event, option_given(arguments, "feds"));
+        description_print(json, "    ", &text);
+        text_print(stdout, "%s", buffer_text(&text));
+        buffer_free(&text);
+    }
+    return json;
+}
+
+static int show_file(const struct arguments *arguments, const struct cabling *cabling)
 {
     struct reader reader;
     struct event event;
@@ -71,16 +88,15 @@ static int run(const struct arguments *arguments)
         reader_close(&reader);
         return error_report(&damage);
     }
-    bool text = report_wants_text(arguments);
-    if (text)
+    if (report_wants_text(arguments))
         print_heading(&reader);
     json_t *events = json_array();
     while (reader_next(&reader, &event, &damage)) {
         reader_report_warning(&reader);
-        if (text)
-            print_event(&event, option_given(arguments, "feds"));
+        json_t *json = show_event(arguments, &event, cabling);
         if (option_given(arguments, "json"))
-            json_array_append_new(events, event_to_json(&event));
+            json_array_append(events, json);
+        json_decref(json);
         event_free(&event);
     }
     fflush(stdout);
@@ -91,7 +107,19 @@ static int run(const struct arguments *arguments)
     return report_json(arguments, document, &error) ? status : error_report(&error);
 }
 
+static int run(const struct arguments *arguments)
+{
+    struct cabling cabling;
+    struct error error;
+    int status = cabling_open(&cabling, option_text(arguments, "conditions"), &error)
+                     ? show_file(arguments, &cabling)
+                     : error_report(&error);
+    cabling_close(&cabling);
+    return status;
+}
+
 static const struct command_option options[] = {
+    {.name = "conditions", .value = "DIR", .help = "place the hits by the maps in this folder"},
     {.name = "feds", .help = "list each FED as ID:BYTES"},
     JSON_OPTION,
     {0},

@@ -184,6 +184,11 @@ void finding_describe(const struct finding *finding, struct buffer *text)
                      finding->event ? finding->event : "");
 }
 
+bool finding_is_host_hang(const struct finding *finding)
+{
+    return finding->kind == KIND_HANG && finding->device && strcmp(finding->device, "host") == 0;
+}
+
 char *finding_summary(const struct finding *finding)
 {
     return text_format("%s%s%s%s%s", finding_kind_names[finding->kind],

@@ -77,6 +77,9 @@ bool finding_from_json(const json_t *json, struct finding *finding, struct error
 // A few indented lines for a person. Print them with text_print.
 void finding_describe(const struct finding *finding, struct buffer *text);
 
+// To see such a finding again takes an input's whole limit of time.
+bool finding_is_host_hang(const struct finding *finding);
+
 // One line, to free().
 char *finding_summary(const struct finding *finding);
 

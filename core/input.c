@@ -97,6 +97,13 @@ static bool read_environment(const char *path, struct environment *environment, 
     return done;
 }
 
+struct input input_copy(const struct input *input)
+{
+    struct input copy = {.is_case = input->is_case, .environment = input->environment};
+    buffer_append(&copy.bytes, input->bytes.bytes, input->bytes.size);
+    return copy;
+}
+
 bool input_read(const char *path, struct input *input, struct error *error)
 {
     *input = (struct input){0};

@@ -24,6 +24,9 @@ json_t *environment_to_json(const struct environment *environment);
 bool environment_from_json(const json_t *json, struct environment *environment,
                            struct error *error);
 
+// Free its bytes.
+struct input input_copy(const struct input *input);
+
 // Reads a file as plain bytes, with its environment. Free the bytes whatever the result.
 bool input_read(const char *path, struct input *input, struct error *error);
 

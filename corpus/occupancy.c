@@ -133,7 +133,7 @@ void occupancy_add(struct occupancy *occupancy, const struct event *event,
     struct cabling chosen = cabling ? *cabling : default_cabling();
     for (size_t i = 0; i < event->fed_count; i++) {
         const struct fed *fed = &event->feds[i];
-        if (fed->id >= HCAL_FIRST_FED && fed->id <= HCAL_LAST_FED)
+        if (hcal_is_fed(fed->id))
             add_cells(occupancy, fed, &chosen);
         add_crystals(occupancy, fed);
     }

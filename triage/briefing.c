@@ -13,7 +13,6 @@
 #define CLASSES_SHOWN 4
 #define LOGS_SHOWN 3
 #define FRAMES_SHOWN 5
-#define LINKS_SHOWN 5
 #define COINCIDENCES_SHOWN 10
 #define TITLE_WIDTH 88
 
@@ -168,20 +167,6 @@ static void describe_logs(const struct bucket *bucket, struct buffer *text)
     tell_rest(text, "                ", bucket->sighting_count, LOGS_SHOWN, "\n");
 }
 
-static void describe_links(const struct bucket_list *list, const struct bucket *bucket,
-                           struct buffer *text)
-{
-#define X(symbol, name, words) words,
-    static const char *const reasons[] = {LINK_REASONS(X)};
-#undef X
-    for (size_t i = 0; i < MIN(bucket->link_count, LINKS_SHOWN); i++)
-        for (size_t other = 0; other < list->count; other++)
-            if (strcmp(list->buckets[other].finding.signature, bucket->links[i].signature) == 0)
-                buffer_print(text, "    %-12s%s #%zu\n", i ? "" : "related",
-                             reasons[bucket->links[i].reason], other + 1);
-    tell_rest(text, "                ", bucket->link_count, LINKS_SHOWN, "\n");
-}
-
 static void describe_suspect(const struct bucket *bucket, struct buffer *text)
 {
     for (size_t i = 0; i < bucket->sighting_count; i++)
@@ -209,7 +194,7 @@ static void describe_bucket(const struct bucket_list *list, size_t index, struct
     describe_times(bucket, text);
     describe_census(bucket, CENSUS_CLUE, "clue", text);
     describe_suspect(bucket, text);
-    describe_links(list, bucket, text);
+    bucket_describe_links(list, bucket, text);
     describe_logs(bucket, text);
 }
 

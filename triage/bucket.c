@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/signature.h"
 #include "core/text.h"
+#include "corpus/description.h"
 #include "triage/census.h"
 
 #include <inttypes.h>
@@ -16,6 +17,12 @@
         (a) = (b);              \
         (b) = kept;             \
     } while (0)
+
+#define LINKS_SHOWN 5
+
+#define X(symbol, name, words) name,
+const char *const link_reason_names[LINK_REASON_COUNT] = {LINK_REASONS(X)};
+#undef X
 
 void bucket_free(struct bucket *bucket)
 {
@@ -34,6 +41,8 @@ void bucket_free(struct bucket *bucket)
     for (size_t i = 0; i < bucket->link_count; i++)
         free(bucket->links[i].signature);
     free(bucket->links);
+    json_decref(bucket->leads);
+    json_decref(bucket->minimal);
     *bucket = (struct bucket){0};
 }
 
@@ -52,6 +61,8 @@ static bool reproduces_better(const struct bucket *a, const struct bucket *b)
         return a->finding.severity < b->finding.severity;
     if (proof_strength(&a->proof) != proof_strength(&b->proof))
         return proof_strength(&a->proof) > proof_strength(&b->proof);
+    if (!a->minimal != !b->minimal)
+        return a->minimal;
     return a->finding.input && (!b->finding.input || a->reproducer_size < b->reproducer_size);
 }
 
@@ -64,6 +75,9 @@ static void merge(struct bucket *bucket, struct bucket *other)
         bucket_free(other);
         return;
     }
+    if (!bucket->leads)
+        SWAP(bucket->leads, other->leads);
+    json_object_update_missing(bucket->leads, other->leads);
     bucket->trials += other->trials;
     bucket->count += other->count;
     for (size_t i = 0; i < other->sources.count; i++)
@@ -78,6 +92,7 @@ static void merge(struct bucket *bucket, struct bucket *other)
     if (reproduces_better(other, bucket)) {
         SWAP(bucket->proof, other->proof);
         SWAP(bucket->explanation, other->explanation);
+        SWAP(bucket->minimal, other->minimal);
         SWAP(bucket->promoted_after, other->promoted_after);
         SWAP(bucket->finding, other->finding);
         SWAP(bucket->reproducer_size, other->reproducer_size);
@@ -131,15 +146,12 @@ const char *bucket_module(const struct bucket *bucket)
 
 static json_t *links_to_json(const struct bucket *bucket)
 {
-#define X(symbol, name, words) name,
-    static const char *const reasons[] = {LINK_REASONS(X)};
-#undef X
     json_t *json = json_array();
     for (size_t i = 0; i < bucket->link_count; i++) {
         const struct link *link = &bucket->links[i];
         json_array_append_new(
             json, json_pack("{ss so ss}", "id", signature_id(link->signature).text, "signature",
-                            json_text(link->signature), "reason", reasons[link->reason]));
+                            json_text(link->signature), "reason", link_reason_names[link->reason]));
     }
     return json;
 }
@@ -162,6 +174,7 @@ static json_t *bucket_to_json(const struct bucket *bucket)
         json_array_append_new(sources, json_text(bucket->sources.paths[i]));
     json_t *json = finding_to_json(&bucket->finding);
     json_object_del(json, "input");
+    json_object_set(json, "minimal", bucket->minimal ? bucket->minimal : json_null());
     json_object_set_new(json, "explanation", explanation_to_json(&bucket->explanation));
     json_object_update_new(
         json, json_pack("{ss sb sI so so so so so so}", "id",
@@ -197,6 +210,10 @@ void bucket_describe(const struct bucket *bucket, struct buffer *text)
     if (bucket->trials && !proof_strength(&bucket->proof))
         buffer_print(text, "    no failure was traced to it in %" PRIu64 " run%s of experiments\n",
                      COUNTED(bucket->trials));
+    if (bucket->minimal)
+        buffer_print(text, "    minimised%s to\n",
+                     json_is_true(json_object_get(bucket->minimal, "complete")) ? "" : " so far");
+    description_print(bucket->minimal, "        ", text);
     explanation_describe(&bucket->explanation, text);
     if (bucket->engine)
         buffer_print(text, "    replay: %s\n",
@@ -204,11 +221,27 @@ void bucket_describe(const struct bucket *bucket, struct buffer *text)
                                             : "(its reproducers are gone)");
 }
 
-static void print_details(const struct bucket *bucket, size_t number, FILE *stream)
+void bucket_describe_links(const struct bucket_list *list, const struct bucket *bucket,
+                           struct buffer *text)
+{
+#define X(symbol, name, words) words,
+    static const char *const reasons[] = {LINK_REASONS(X)};
+#undef X
+    for (size_t i = 0; i < MIN(bucket->link_count, LINKS_SHOWN); i++)
+        for (size_t other = 0; other < list->count; other++)
+            if (strcmp(list->buckets[other].finding.signature, bucket->links[i].signature) == 0)
+                buffer_print(text, "    %-12s%s #%zu\n", i ? "" : "related",
+                             reasons[bucket->links[i].reason], other + 1);
+    if (bucket->link_count > LINKS_SHOWN)
+        buffer_print(text, "%16sand %zu more\n", "", bucket->link_count - LINKS_SHOWN);
+}
+
+static void print_details(const struct bucket_list *list, size_t index, FILE *stream)
 {
     struct buffer text = {0};
-    bucket_describe(bucket, &text);
-    text_print(stream, "\n%zu. %s", number, buffer_text(&text));
+    bucket_describe(&list->buckets[index], &text);
+    bucket_describe_links(list, &list->buckets[index], &text);
+    text_print(stream, "\n%zu. %s", index + 1, buffer_text(&text));
     buffer_free(&text);
 }
 
@@ -229,7 +262,7 @@ void bucket_list_print(const struct bucket_list *list, FILE *stream)
                    proof_strength(&bucket->proof) ? " (promoted)" : "");
     }
     for (size_t i = 0; i < list->count; i++)
-        print_details(&list->buckets[i], i + 1, stream);
+        print_details(list, i, stream);
 }
 
 void bucket_list_free(struct bucket_list *list)

@@ -8,16 +8,21 @@
 #include "triage/sighting.h"
 
 // Why two buckets may be one fault: the symbol, the name in JSON, and the words of a report.
-#define LINK_REASONS(X)                                        \
-    X(SAME_INPUT, "same-input", "the same input gave")         \
-    X(SUSPECT, "suspect", "one log has both this and")         \
-    X(SAME_RUN, "same-run", "the same run has")                \
-    X(SAME_FUNCTION, "same-function", "the same function has") \
+#define LINK_REASONS(X)                                                                     \
+    X(SAME_INPUT, "same-input", "the same input gave")                                      \
+    X(PROOF, "proof", "cause and effect, by experiment, with")                              \
+    X(OTHER_ENVIRONMENT, "other-environment", "the same input in another environment gave") \
+    X(SHRINKING, "shrinking", "one's input, as it shrank, gave the other:")                 \
+    X(SUSPECT, "suspect", "one log has both this and")                                      \
+    X(SAME_RUN, "same-run", "the same run has")                                             \
+    X(SAME_FUNCTION, "same-function", "the same function has")                              \
     X(SAME_MESSAGE, "same-message", "the same message comes from")
 
 #define X(symbol, name, words) LINK_##symbol,
 enum link_reason { LINK_REASONS(X) LINK_REASON_COUNT };
 #undef X
+
+extern const char *const link_reason_names[LINK_REASON_COUNT];
 
 struct link {
     char *signature; // of the other bucket, which has a link back
@@ -33,6 +38,7 @@ struct bucket {
     struct path_list sources; // every reproducer that was kept, and every log
 
     struct explanation explanation; // of the reproducer
+    json_t *minimal;                // if that was minimised: as minimization_to_json gives it
 
     // Of a warning. With a proof it is an error, and the reproducer is the proof's.
     uint64_t trials; // runs of the experiments on it
@@ -47,6 +53,7 @@ struct bucket {
 
     struct link *links; // to related buckets, which are never merged
     size_t link_count;
+    json_t *leads; // for triage/leads.h
 
     // When a campaign first found it. The strings are NULL if none did.
     char *engine;
@@ -70,6 +77,10 @@ const char *bucket_module(const struct bucket *bucket);
 
 // Lines for a person: the finding, its proof and how to replay it.
 void bucket_describe(const struct bucket *bucket, struct buffer *text);
+
+// Lines that name the related buckets by their numbers in the list.
+void bucket_describe_links(const struct bucket_list *list, const struct bucket *bucket,
+                           struct buffer *text);
 
 void bucket_free(struct bucket *bucket);
 

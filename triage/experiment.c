@@ -23,6 +23,22 @@ struct series {
     struct random random;
 };
 
+struct observation observation_copy(const struct observation *observation)
+{
+    struct observation copy = *observation;
+    copy.finding = finding_copy(&observation->finding);
+    copy.proof.failure = finding_copy(&observation->proof.failure);
+    copy.explanation = (struct explanation){0};
+    return copy;
+}
+
+void observation_free(struct observation *observation)
+{
+    finding_free(&observation->finding);
+    proof_free(&observation->proof);
+    explanation_free(&observation->explanation);
+}
+
 static bool is_same(const struct finding *finding, const struct observation *observation)
 {
     bool promoted = proof_strength(&observation->proof);
@@ -287,11 +303,8 @@ bool experiment_run(struct experiment *experiment, const struct environment *own
 
 void experiment_clear(struct experiment *experiment)
 {
-    for (size_t i = 0; i < experiment->observation_count; i++) {
-        finding_free(&experiment->observations[i].finding);
-        proof_free(&experiment->observations[i].proof);
-        explanation_free(&experiment->observations[i].explanation);
-    }
+    for (size_t i = 0; i < experiment->observation_count; i++)
+        observation_free(&experiment->observations[i]);
     free(experiment->observations);
     experiment->observations = NULL;
     experiment->observation_count = experiment->runs = 0;

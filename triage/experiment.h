@@ -15,6 +15,10 @@ struct observation {
     struct explanation explanation; // none, unless the caller adds it
 };
 
+// The copy has no explanation.
+struct observation observation_copy(const struct observation *observation);
+void observation_free(struct observation *observation);
+
 struct experiment {
     struct subject subject;
     const struct policy *policy; // no schedule is aimed at a warning that it hides

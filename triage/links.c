@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "triage/gathering.h"
+#include "triage/leads.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -95,8 +96,41 @@ static void link_pair(struct bucket *a, struct bucket *b)
         link_buckets(a, b, LINK_SAME_MESSAGE);
 }
 
+// The name of a stored input follows from its bytes.
+static bool share_a_case(const struct bucket *a, const struct bucket *b)
+{
+    for (size_t i = 0; i < a->sources.count; i++)
+        for (size_t j = 0; text_ends_with(a->sources.paths[i], ".case") && j < b->sources.count;
+             j++)
+            if (strcmp(path_name(a->sources.paths[i]), path_name(b->sources.paths[j])) == 0)
+                return true;
+    return false;
+}
+
+static bool is_proved_by(const struct bucket *warning, const struct bucket *failure)
+{
+    return proof_strength(&warning->proof) &&
+           strcmp(warning->proof.failure.signature, failure->finding.signature) == 0;
+}
+
+static void link_by_campaigns(struct bucket *a, struct bucket *b)
+{
+    enum link_reason one = lead_reason(a, b->finding.signature);
+    enum link_reason other = lead_reason(b, a->finding.signature);
+    if (is_proved_by(a, b) || is_proved_by(b, a))
+        link_buckets(a, b, LINK_PROOF);
+    else if (a->engine && b->engine && share_a_case(a, b))
+        link_buckets(a, b, LINK_SAME_INPUT);
+    else if (MIN(one, other) != LINK_REASON_COUNT)
+        link_buckets(a, b, MIN(one, other));
+}
+
 void links_find(struct bucket_list *list)
 {
+    for (size_t i = 0; i < list->count; i++)
+        for (size_t j = i + 1; j < list->count; j++)
+            if (list->buckets[i].engine || list->buckets[j].engine)
+                link_by_campaigns(&list->buckets[i], &list->buckets[j]);
     link_occasions(list, LINK_SAME_INPUT);
     for (size_t i = 0; i < list->count; i++)
         for (size_t j = i + 1; j < list->count; j++)

@@ -93,9 +93,7 @@ bool needs_find(struct needs *needs, const struct input *input, struct finding *
     needs->runner.target = &needs->plain;
     needs->runner.wants_notes = finding->severity == SEVERITY_NOTE;
 
-    // To see a hang of the host once more would take its whole limit.
-    bool repeats =
-        finding->kind == KIND_HANG && finding->device && !strcmp(finding->device, "host");
+    bool repeats = finding_is_host_hang(finding);
     return (repeats || replay(&inquiry, &least, &repeats, error)) &&
            (!repeats || needs_pare_down(replay, &inquiry, least, &finding->needs, error));
 }

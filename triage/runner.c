@@ -99,7 +99,7 @@ static bool wait_for_start(struct runner *runner, struct error *error)
     return done;
 }
 
-static bool start_program(struct runner *runner, struct error *error)
+bool runner_start(struct runner *runner, struct error *error)
 {
     if (!runner->folder && !(runner->folder = file_make_temporary_folder(error)))
         return false;
@@ -126,7 +126,7 @@ static bool start_program(struct runner *runner, struct error *error)
 bool runner_open(struct runner *runner, const struct target *target, struct error *error)
 {
     *runner = (struct runner){.target = target};
-    return start_program(runner, error);
+    return runner_start(runner, error);
 }
 
 void runner_stop(struct runner *runner)
@@ -189,7 +189,7 @@ static bool run(struct runner *runner, const struct input *input, enum purpose p
                 struct verdict *verdict, struct error *error)
 {
     *verdict = (struct verdict){0};
-    if (!runner->process.running && !start_program(runner, error))
+    if (!runner->process.running && !runner_start(runner, error))
         return false;
     *verdict = runner->early;
     runner->early = (struct verdict){0};
@@ -245,7 +245,7 @@ static bool run_serial(void *context, const struct environment *environment,
     const struct job *job = context;
     struct job serial = {&job->runner->serial->runner, job->input};
     *verdict = (struct verdict){0};
-    return ((serial.runner->process.running || start_program(serial.runner, error)) &&
+    return ((serial.runner->process.running || runner_start(serial.runner, error)) &&
             (!serial.runner->detectors == !job->runner->detectors ||
              fail(error, "one build takes events, and the other bytes")) &&
             run_again(&serial, environment, verdict, error)) ||

@@ -32,6 +32,9 @@ struct runner {
 bool runner_open(struct runner *runner, const struct target *target, struct error *error);
 void runner_close(struct runner *runner);
 
+// The same for a runner that is set up already.
+bool runner_start(struct runner *runner, struct error *error);
+
 // Ends its processes, which may be busy after a run that failed. The next run starts them again.
 void runner_stop(struct runner *runner);
 

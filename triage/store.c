@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/signature.h"
 #include "core/text.h"
+#include "triage/leads.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -344,7 +345,6 @@ static bool read_bucket(const struct store *store, const char *folder, struct bu
     bucket.seen_at = text_copy(json_get_text(json, "seen_at"));
     bucket.found_after = json_number_value(json_object_get(json, "found_after"));
     bucket.promoted_after = bucket.found_after;
-    json_decref(json);
 
     bool done = list_reproducers(folder, &bucket.sources, error);
     free(bucket.finding.input);
@@ -354,7 +354,11 @@ static bool read_bucket(const struct store *store, const char *folder, struct bu
         bucket.replay_command =
             target_replay_command(&store->target, bucket.finding.input, bucket.finding.kind);
         done = done && read_explanation(store, &bucket, error);
+        const char *minimised = json_get_text(json, "minimised");
+        if (minimised && strcmp(minimised, path_name(bucket.finding.input)) == 0)
+            bucket.minimal = json_incref(json_object_get(json, "minimal"));
     }
+    json_decref(json);
     bucket_list_add(list, &bucket);
     return done;
 }
@@ -369,7 +373,7 @@ bool store_read_buckets(const struct store *store, struct bucket_list *list, str
         done = read_bucket(store, folders.paths[i], list, error);
     path_list_free(&workers);
     path_list_free(&folders);
-    return done;
+    return done && leads_read(store->folder, list, error);
 }
 
 static json_t *present_time(void)
@@ -494,6 +498,34 @@ bool store_add_proof(const char *worker_folder, const struct finding *finding,
     bool done = file_remove(folder, error) && file_make_folder(folder, error) &&
                 input_write(path, input, error) &&
                 write_document(folder, BUCKET_FILE, json_incref(json), error);
+    json_decref(json);
+    free(path);
+    free(folder);
+    return done;
+}
+
+// Until the last step is done, the folder still has the reproducer that it had.
+bool store_add_minimal(const char *worker_folder, const struct bucket *bucket,
+                       const struct input *input, struct error *error)
+{
+    char *folder = bucket_folder(worker_folder, &bucket->finding, proof_strength(&bucket->proof));
+    char *path = path_join(folder, store_case_name(input).text);
+    struct path_list kept = {0};
+    json_t *earlier = NULL, *json = first_sighting(bucket->engine, bucket->found_after);
+    bool done =
+        file_make_folder(folder, error) && read_document(folder, BUCKET_FILE, &earlier, error);
+    json_object_update(json, earlier);
+    json_object_update_new(json,
+                           json_pack("{so so ss sO}", "finding", finding_to_json(&bucket->finding),
+                                     "proof", proof_to_json(&bucket->proof), "minimised",
+                                     path_name(path), "minimal", bucket->minimal));
+    done = done && input_write(path, input, error) &&
+           write_document(folder, BUCKET_FILE, json_incref(json), error) &&
+           list_reproducers(folder, &kept, error);
+    for (size_t i = 0; done && i < kept.count; i++)
+        done = strcmp(kept.paths[i], path) == 0 || input_remove(kept.paths[i], error);
+    path_list_free(&kept);
+    json_decref(earlier);
     json_decref(json);
     free(path);
     free(folder);

@@ -84,3 +84,8 @@ bool store_add_explanation(const struct store *store, const struct bucket *bucke
 bool store_add_proof(const char *worker_folder, const struct finding *finding,
                      const struct proof *proof, const struct input *input, const char *engine,
                      double seconds, struct error *error);
+
+// Keeps a minimised input in place of this worker's others, with the bucket's `finding`, `proof`
+// and `minimal`; and with its `engine` and `found_after` if the worker has none yet.
+bool store_add_minimal(const char *worker_folder, const struct bucket *bucket,
+                       const struct input *input, struct error *error);

@@ -57,6 +57,14 @@ static struct ecal_crystal decode_crystal(const struct buffer *bytes, size_t pos
     return crystal;
 }
 
+size_t ecal_sound_length(uint64_t header, size_t room)
+{
+    uint32_t length = ecal_get(&header, ECAL_TOWER_LENGTH);
+    bool sound = (header & TOWER_MARKERS) == TOWER_MARKERS && length % ECAL_CRYSTAL_WORDS == 1 &&
+                 length / ECAL_CRYSTAL_WORDS <= ECAL_MOST_CRYSTALS && length <= room;
+    return sound ? length : 0;
+}
+
 bool ecal_decode(const struct fed *fed, struct ecal_block *block)
 {
     if (!ecal_is_fed(fed->id))
@@ -69,9 +77,9 @@ bool ecal_decode(const struct fed *fed, struct ecal_block *block)
 
     while (position < words - 1) {
         uint64_t header = word_at(&fed->block, position++);
-        uint32_t length = ecal_get(&header, ECAL_TOWER_LENGTH), count = length / ECAL_CRYSTAL_WORDS;
-        if ((header & TOWER_MARKERS) != TOWER_MARKERS || length % ECAL_CRYSTAL_WORDS != 1 ||
-            count > ECAL_MOST_CRYSTALS || position + length > words)
+        size_t length = ecal_sound_length(header, words - position);
+        size_t count = length / ECAL_CRYSTAL_WORDS;
+        if (!length)
             continue;
         struct ecal_tower *tower = APPEND(block->towers, block->tower_count);
         tower->header = header;

@@ -32,6 +32,10 @@ bool ecal_is_fed(uint32_t id);
 // The block of a healthy DCC with every tower suppressed.
 struct ecal_block ecal_block_for(const struct event *event, uint32_t dcc);
 
+// The words in the tower block that this header opens; 0 if it is no sound one, or needs more than
+// `room`.
+size_t ecal_sound_length(uint64_t header, size_t room);
+
 // Takes any bytes. False, with nothing to free, if the FED is not ECAL's or ends before its towers
 // begin. Words that belong to no tower are left out.
 bool ecal_decode(const struct fed *fed, struct ecal_block *block);

@@ -33,6 +33,11 @@ struct hcal_fed {
     uint32_t bad_checksums; // that decoding met: of the boards, of the AMC13 and of the FED
 };
 
+static inline bool hcal_is_fed(uint32_t id)
+{
+    return id >= HCAL_FIRST_FED && id <= HCAL_LAST_FED;
+}
+
 // Takes any bytes. False if the framing is damaged; `fed` then has the boards before the damage.
 // Either way, release it with hcal_fed_free.
 bool hcal_decode(const struct buffer *block, struct hcal_fed *fed);

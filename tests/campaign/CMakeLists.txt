@@ -1,3 +1,4 @@
 quench_tests(campaign target_fixtures)
 add_dependencies(campaign_bytes mishaps mishaps_plain)
 add_dependencies(campaign_promotion suspects suspects_plain)
+add_dependencies(campaign_minimize suspects suspects_plain)

@@ -108,7 +108,8 @@ static void a_known_fault_is_counted_and_fills_nothing(void **state)
         const json_t *bucket = only_item(json, "buckets");
         assert_member(bucket, "signature", OVERRUN);
         assert_true(json_get_count(bucket, "count") > 3);
-        assert_int_equal(json_array_size(json_object_get(bucket, "sources")), 3);
+        bool minimised = json_is_object(json_object_get(bucket, "minimal"));
+        assert_int_equal(json_array_size(json_object_get(bucket, "sources")), 3 + minimised);
         assert_true(json_get_count(json_object_get(json, "status"), "edges") > 0);
         assert_status(RUN("sh", "-c", json_get_text(bucket, "replay")), 1);
     }

@@ -148,7 +148,13 @@ static void show_gives_text_and_json(void **state)
     json_t *report = json_read(json, &error);
     json_t *expected = json_pack("{sisisIs[{sisi}]}", "run", 12, "lumi", 4, "event",
                                  (json_int_t)4294967298, "feds", "id", 1200, "size", 32);
-    assert_true(json_equal(json_array_get(json_object_get(report, "events"), 2), expected));
+    json_t *event = json_array_get(json_object_get(report, "events"), 2);
+    assert_int_equal(json_get_count(json_object_get(event, "contents"), "bytes"), 32);
+    assert_contains(text,
+                    json_string_value(json_array_get(json_object_get(event, "description"), 0)));
+    json_object_del(event, "contents");
+    json_object_del(event, "description");
+    assert_true(json_equal(event, expected));
     assert_string_equal(json_get_text(json_object_get(report, "environment"), "schedule_seed"),
                         "18446744073709551615");
     json_decref(expected);
