@@ -23,6 +23,7 @@ struct entry {
 
     struct reproducer *reproducers; // the best comes first
     size_t reproducer_count;
+    bool back_in_logs; // since it was fixed, logs have shown it and no reproducer has
 };
 
 // {0} is empty.

@@ -167,7 +167,9 @@ static const char *find_gap(const struct verifier *verifier, const struct entry 
         return "two runs in one environment ended differently";
     if (sought->faults && (!sought->needs || *sought->needs) && !first->disturbed)
         return "the injected fault no longer fires";
-    if (!first->launches && !first->disturbed)
+    // A bundled target rightly launches nothing for an event with no data.
+    bool trusted = target_is_bundled(&verifier->target) && !verifier->settings->replacement_count;
+    if (!first->launches && !first->disturbed && !trusted)
         return "no kernel was launched, so nothing was checked";
     if (experiment->oracle && strstr(sought->message ?: "", "serial build") &&
         !experiment->oracle->with_serial)
@@ -248,6 +250,11 @@ static void verify_entry(struct verifier *verifier, const struct entry *entry)
     }
     if (!entry->reproducer_count)
         all = (struct judgement){.state = UNVERIFIED, .detail = text_copy("it has no reproducer")};
+    else if (all.state == GONE && entry->back_in_logs)
+        all = (struct judgement){
+            .state = UNVERIFIED,
+            .runs = all.runs,
+            .detail = text_copy("its reproducers pass, but a log has shown it since the fix")};
     else if (all.state == GONE)
         all.detail = text_format("%zu reproducer%s passed, also under %" PRIu64
                                  " other schedule%s and every fill",

@@ -52,6 +52,21 @@ static void a_fault_is_fixed_and_comes_back(void **state)
     assert_result(TRIAGE(1, "--db", db, "--verify"), "present", "regressed", "shows it");
 }
 
+static void an_old_reproducer_does_not_outweigh_a_new_log(void **state)
+{
+    struct target target = library(SUSPECTS);
+    struct finding finding = {.kernel = "verify", .assertion = "*value == expected"};
+    const char *db = remember("farm", &target, finding, 0);
+    const char *log = assertion_log("farm.log", finding.kernel, finding.assertion, NULL);
+    setenv("STEPS", "verify", true);
+    assert_result(TRIAGE(0, "--db", db, "--verify"), "fixed", "fixed", "");
+    assert_result(TRIAGE(1, "--db", db, "--verify", log), "unverified", "regressed", "a log");
+    setenv("STEPS", "race verify", true);
+    assert_result(TRIAGE(1, "--db", db, "--verify", "--schedules=20"), "present", "regressed", "");
+    setenv("STEPS", "verify", true);
+    assert_result(TRIAGE(0, "--db", db, "--verify"), "fixed", "fixed", "");
+}
+
 static void what_was_not_replayed_is_never_fixed(void **state)
 {
     struct target target = library(MISHAPS);
@@ -84,7 +99,7 @@ static void a_new_build_may_have_another_path(void **state)
     target = library("/no/such/program");
     target.program = (struct path_list){(char *[]){target.name, INPUT_MARK}, 2};
     assert_result(TRIAGE(1, "--db", remember("plain", &target, overrun, 0), "--verify",
-                         "--target=program=" BUILD_FOLDER "/tests/bin/mishaps_plain"),
+                         ("--target=program=" BUILD_FOLDER "/tests/bin/mishaps_plain")),
                   "present", "new", "");
 }
 
@@ -136,6 +151,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fault_is_fixed_and_comes_back),
+        cmocka_unit_test(an_old_reproducer_does_not_outweigh_a_new_log),
         cmocka_unit_test(what_was_not_replayed_is_never_fixed),
         cmocka_unit_test(a_new_build_may_have_another_path),
         cmocka_unit_test(a_fault_of_the_schedule_is_searched_for),

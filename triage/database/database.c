@@ -20,6 +20,7 @@ static const char schema[] =
     "  signature TEXT NOT NULL,"
     "  state TEXT NOT NULL CHECK (state IN ('new', 'known', 'fixed', 'regressed', 'ignored')),"
     "  since TEXT NOT NULL,"
+    "  back_in_logs INTEGER NOT NULL DEFAULT 0,"
     "  note TEXT,"
     "  link TEXT,"
     "  description TEXT NOT NULL,"

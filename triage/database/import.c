@@ -15,7 +15,6 @@
 
 // A log's clock may name no zone, and so be this far behind UTC.
 #define LOG_LEEWAY "+12 hours"
-#define NO_LEEWAY "+0 hours"
 
 // What holds for one run of the command only, or stands in another table.
 static const char *const passing_members[] = {"sources", "sightings",  "breakdown",
@@ -72,15 +71,17 @@ static void import_reproducer(struct database *database, const char *id,
     free(hash);
 }
 
-// What was seen before the fix was recorded does not undo it.
-static void regress(struct database *database, const char *id, const char *origin,
-                    const char *leeway)
+// What was seen before the fix was recorded does not undo it. A bucket is `back_in_logs` until a
+// campaign or a replay shows it too.
+static void regress(struct database *database, const char *id, const char *origin, bool is_log)
 {
     database_run(database,
-                 "UPDATE buckets SET state = 'regressed', since = " DATABASE_NOW " WHERE id = ?1 "
-                 "AND state = 'fixed' AND since <= (SELECT strftime(" DATABASE_TIME
-                 ", last_seen, ?3) FROM sightings WHERE origin = ?2 AND bucket = ?1)",
-                 "sss", id, origin, leeway);
+                 "UPDATE buckets SET state = 'regressed', since = " DATABASE_NOW
+                 ", back_in_logs = ?4 "
+                 "WHERE id = ?1 AND (state = 'fixed' OR state = 'regressed' AND NOT ?4 AND "
+                 "back_in_logs) AND since <= (SELECT strftime(" DATABASE_TIME ", last_seen, "
+                 "iif(?4, ?3, '+0 hours')) FROM sightings WHERE origin = ?2 AND bucket = ?1)",
+                 "sssi", id, origin, LOG_LEEWAY, (uint64_t)is_log);
 }
 
 // Each of the two gives the number of sightings that are new.
@@ -99,7 +100,7 @@ static uint64_t import_share(struct database *database, const char *id, const js
             "sssiss", origin, id, json_get_text(share, "source"), count,
             json_get_text(share, "first_seen"), json_get_text(share, "last_seen")))
         return 0;
-    regress(database, id, origin, NO_LEEWAY);
+    regress(database, id, origin, false);
     return count - known;
 }
 
@@ -116,7 +117,7 @@ static uint64_t import_log(struct database *database, const char *id, const json
                          "?4") ", " TIME_OR_NOW("?4") ", ?5)",
                      "ssssj", origin, id, json_get_text(sighting, "source"),
                      json_get_text(sighting, "time"), sighting);
-        regress(database, id, origin, LOG_LEEWAY);
+        regress(database, id, origin, true);
     }
     free(origin);
     return !known;

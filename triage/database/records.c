@@ -99,6 +99,9 @@ void records_annotate(struct database *database, struct dossier *dossier, const 
             "si", entry->id, json_get_count(added, entry->id));
         while (database_next(database, rows))
             json_object_set_new(entry->json, "record", database_row(rows));
+        entry->back_in_logs = database_number(
+            database, "SELECT back_in_logs FROM buckets WHERE id = ?1 AND state = 'regressed'", "s",
+            entry->id);
         if (!entry->reproducer_count)
             recall_reproducers(database, entry);
     }
@@ -138,6 +141,9 @@ void records_apply_verification(struct database *database, struct dossier *dossi
     for (size_t i = 0; i < dossier->count; i++) {
         const struct entry *entry = &dossier->entries[i];
         const char *result = entry_text(entry, "verification", "result");
+        if (strcmp(result, "present") == 0)
+            database_run(database, "UPDATE buckets SET back_in_logs = 0 WHERE id = ?1", "s",
+                         entry->id);
         if (strcmp(result, "fixed") == 0)
             database_run(database,
                          "UPDATE buckets SET state = 'fixed', since = " DATABASE_NOW

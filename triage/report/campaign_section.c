@@ -16,7 +16,7 @@ static struct plot over_time(struct buffer *page, const json_t *campaign, const 
                              double highest)
 {
     double seconds = json_number_value(json_object_get(campaign, "seconds"));
-    return (struct plot){page, 500, 150,
+    return (struct plot){page, 470, 150,
                          .x = {"time of fuzzing", 0, MAX(seconds, 1), .is_clock = true},
                          .y = {title, 0, MAX(highest, 1) * HEAD_ROOM, .is_whole = true}};
 }
