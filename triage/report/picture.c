@@ -14,8 +14,8 @@
 // Each decade of energy has a shade, from below 0.1 GeV to above 1,000.
 #define SHADES 6
 
-// A map of so few places also rings them, since a crystal is two pixels wide.
-#define FEW_PLACES 12
+// A map of so few places also rings them, since one is easily missed.
+#define FEW_PLACES 2
 
 // Where the outlines of the pixel detector end, in cm.
 #define PIXEL_BARREL_END 26.7
