@@ -52,10 +52,10 @@ static void a_known_fault_is_one_bucket_and_fills_nothing(void **state)
     assert_null(strstr(strstr(outcome.errors, "] new bucket") + 1, "] new bucket"));
     assert_status(RUN("sh", "-c", json_get_text(bucket, "replay")), 1);
 
-    // Beside the corpus: settings, two accounts, a log or two, the bucket and its reproducers; and
-    // the minimal one with its bucket.
+    // Beside the corpus: settings, two accounts, the history, a log or two, the bucket with its
+    // reproducers and explanation; and the minimal one with its bucket.
     size_t minimal = json_is_object(json_object_get(bucket, "minimal")) ? 2 : 0;
-    assert_in_range(count_files(campaign) - status_count(campaign, "corpus") - minimal, 8, 9);
+    assert_in_range(count_files(campaign) - status_count(campaign, "corpus") - minimal, 9, 10);
     const char *corpus = kept_format("%s/workers/%s-0/corpus", campaign, engine);
     assert_status(QUENCH("replay", FAULTY, "--defects", "device-assert", corpus), 0);
     assert_true(status_count(campaign, "edges") > 0);

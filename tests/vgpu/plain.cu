@@ -23,6 +23,11 @@ __global__ void add_carelessly(volatile int *sum)
     *sum = *sum + 1;
 }
 
+__global__ void add(int *sum)
+{
+    atomicAdd(sum, 1);
+}
+
 int main(int, char **words)
 {
     const char *mode = words[1];
@@ -33,7 +38,10 @@ int main(int, char **words)
     if (!strcmp(mode, "overrun"))
         return 0; // without waiting
     fill<<<1, 1>>>(values, 1);
-    add_carelessly<<<4, 64>>>(&total);
+    if (!strcmp(mode, "race"))
+        add_carelessly<<<4, 64>>>(&total);
+    else
+        add<<<4, 64>>>(&total);
     if (cudaDeviceSynchronize() != cudaSuccess)
         return 9;
     printf("total %d\n", total);

@@ -74,9 +74,9 @@ static void the_host_cannot_read_device_memory(void **state)
 static void a_schedule_makes_a_race_bite_alike_each_time(void **state)
 {
     const char *first =
-        assert_status(QUENCH("run", "--schedule", "3", "--", PLAIN, "clean"), 0).output;
+        assert_status(QUENCH("run", "--schedule", "3", "--", PLAIN, "race"), 1).output;
     assert_null(strstr(first, "total 256"));
-    assert_string_equal(QUENCH("run", "--schedule", "3", "--", PLAIN, "clean").output, first);
+    assert_string_equal(QUENCH("run", "--schedule", "3", "--", PLAIN, "race").output, first);
 }
 
 static void the_budget_can_be_set_and_switched_off(void **state)
@@ -96,7 +96,7 @@ static void what_was_not_checked_is_never_clean(void **state)
             .errors,
         "-cudart shared");
     assert_status(QUENCH("run", "--", "true"), 3);
-    assert_status(QUENCH("run", "--check", "race", "--", PLAIN, "clean"), 3);
+    assert_status(QUENCH("run", "--check", "spelling", "--", PLAIN, "clean"), 3);
     assert_status(QUENCH("run", "--json", "-", "--", PLAIN, "clean"), 2);
     assert_status(QUENCH("run"), 2);
 }

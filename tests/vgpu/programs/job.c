@@ -111,13 +111,15 @@ static void *work(void *worker)
     return NULL;
 }
 
-static void start(struct worker *worker, void *library, int pedestal, int channels)
+// Only a plugin that no worker is using yet may be configured.
+static void start(struct worker *worker, void *library, int pedestal, int channels, bool configures)
 {
     REQUIRE(library);
     *worker = (struct worker){
         .plugin = dlsym(library, PLUGIN_SYMBOL), .pedestal = pedestal, .channels = channels};
     REQUIRE(worker->plugin);
-    CHECK(worker->plugin->configure(pedestal));
+    if (configures)
+        CHECK(worker->plugin->configure(pedestal));
     sem_init(&worker->finished, 0, 0);
     workers_busy++;
     REQUIRE(pthread_create(&worker->thread, NULL, work, worker) == 0);
@@ -153,7 +155,7 @@ int main(int count, char **words)
     void *first = dlopen(words[2], RTLD_NOW);
 
     // One plugin comes and goes while the other's kernels are loaded and run.
-    start(&workers[0], first, 50, channels);
+    start(&workers[0], first, 50, channels, true);
     for (int round = 0; round < 200 && workers_busy; round++) {
         void *second = dlopen(words[3], RTLD_NOW);
         REQUIRE(second && dlclose(second) == 0);
@@ -164,7 +166,7 @@ int main(int count, char **words)
     for (int round = 1; round <= 2; round++) {
         void *second = dlopen(words[3], RTLD_NOW);
         for (int i = 0; i < THREADS; i++)
-            start(&workers[i], i % 2 ? second : first, i % 2 ? 7 * round : 50, channels);
+            start(&workers[i], i % 2 ? second : first, i % 2 ? 7 * round : 50, channels, i < 2);
         for (int i = 0; i < THREADS; i++)
             pthread_join(workers[i].thread, NULL);
         printf("calibrated %d and %d\n", workers[0].plugin->calibrated() / CHANNELS,

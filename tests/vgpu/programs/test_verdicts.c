@@ -80,7 +80,9 @@ static void a_timeout_ends_the_program_and_its_children(void **state)
 
 static void without_a_seed_streams_run_in_the_order_of_the_calls(void **state)
 {
-    assert_status(QUENCH("run", "--", TINY, "order"), 0);
+    struct outcome outcome =
+        assert_status(QUENCH("run", "--fail-on", "error", "--", TINY, "order"), 0);
+    assert_contains(outcome.errors, "warning: stream-race in store");
 }
 
 static void a_program_without_ptx_is_told_the_flag(void **state)
