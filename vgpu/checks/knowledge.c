@@ -72,7 +72,7 @@ static struct knowledge *joined(struct knowledge *a, struct knowledge *b)
     if (!is_a && !is_b)
         return make_node(MAX(a->era, b->era), present, children);
     while (count)
-        children[--count]->holders--;
+        let_go(children[--count]);
     return hold(is_a ? a : b);
 }
 

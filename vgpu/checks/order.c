@@ -345,11 +345,11 @@ void order_write_flag(const struct thread *thread, const struct site *site, cons
     struct view now = {0};
     if (site->releases)
         add_past(order, thread->rank, site->strength, &now);
-    const struct view *views[] = {&now, &own_order(order, thread->rank)->view, &order->view};
+    const struct view views[] = {now, own_order(order, thread->rank)->view, order->view};
     for (size_t i = 0; i < COUNT_OF(views); i++) {
-        release_through(&order->released, at, views[i]->parts[FENCED_FOR_BLOCK]);
+        release_through(&order->released, at, views[i].parts[FENCED_FOR_BLOCK]);
         if (!shared && site->strength != STRENGTH_BLOCK && limit == STRENGTH_DEVICE)
-            release_through(&order->grid->released, at, views[i]->parts[FENCED_FOR_DEVICE]);
+            release_through(&order->grid->released, at, views[i].parts[FENCED_FOR_DEVICE]);
     }
     view_clear(&now);
 }

@@ -104,7 +104,7 @@ static cudaError_t fill(struct call call, CUdeviceptr to, size_t pitch, uint32_t
 #define DEFINE_FORM(function, parameters, name, stream, is_plain, work) \
     CUresult function parameters                                        \
     {                                                                   \
-        struct call call = {#name, {stream, .plain = is_plain}};        \
+        struct call call = {#name, {stream, .plain = (is_plain)}};      \
         return STREAM_CALL(stream, API_CALL(work));                     \
     }
 #define DEFINE_FORMS(name, plain_revision, async_revision, parameters, work)                     \

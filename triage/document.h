@@ -1,0 +1,10 @@
+// The JSON files of a campaign's folder.
+#pragma once
+
+#include "core/json.h"
+
+// A file that is not there yet gives true and NULL.
+bool document_read(const char *folder, const char *name, json_t **json, struct error *error);
+
+// Takes the reference.
+bool document_write(const char *folder, const char *name, json_t *json, struct error *error);

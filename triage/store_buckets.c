@@ -1,0 +1,305 @@
+// The buckets in a campaign's folder, with their reproducers, proofs and explanations.
+#include "triage/store.h"
+
+#include "core/memory.h"
+#include "core/signature.h"
+#include "core/text.h"
+#include "triage/document.h"
+#include "triage/leads.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#define BUCKET_FILE "bucket.json"
+#define EXPLANATIONS_FOLDER "explanations"
+#define CASE_ENDING ".case"
+#define BYTES_ENDING ".input"
+
+struct case_name store_case_name(const struct input *input)
+{
+    struct case_name name;
+    snprintf(name.text, sizeof name.text, "%016" PRIx64 "%s",
+             XXH3_64bits(input->bytes.bytes, input->bytes.size),
+             input->is_case ? CASE_ENDING : BYTES_ENDING);
+    return name;
+}
+
+static int compare_sizes(const void *first, const void *second)
+{
+    const char *a = *(char *const *)first, *b = *(char *const *)second;
+    size_t a_size = file_size(a), b_size = file_size(b);
+    return a_size == b_size ? strcmp(a, b) : a_size < b_size ? -1 : 1;
+}
+
+// Smallest first. A live worker may remove one at any moment.
+static bool list_reproducers(const char *folder, struct path_list *reproducers, struct error *error)
+{
+    struct path_list files = {0};
+    bool done = file_list(folder, &files, error);
+    for (size_t i = 0; i < files.count; i++)
+        if ((text_ends_with(files.paths[i], CASE_ENDING) ||
+             text_ends_with(files.paths[i], BYTES_ENDING)) &&
+            file_exists(files.paths[i]))
+            path_list_add(reproducers, "%s", files.paths[i]);
+    if (reproducers->count)
+        qsort(reproducers->paths, reproducers->count, sizeof *reproducers->paths, compare_sizes);
+    path_list_free(&files);
+    return done;
+}
+
+static char *text_or_unknown(const json_t *json, const char *key)
+{
+    return text_copy(json_get_text(json, key) ? json_get_text(json, key) : "unknown");
+}
+
+// It has the name of the reproducer's folder, which tells a warning from its proof.
+static char *explanation_name(const struct bucket *bucket)
+{
+    const char *path = bucket->finding.input;
+    char *folder = text_format("%.*s", (int)(path_name(path) - path - 1), path);
+    char *name = text_format(EXPLANATIONS_FOLDER "/%s.json", path_name(folder));
+    free(folder);
+    return name;
+}
+
+static bool read_explanation(const struct store *store, struct bucket *bucket, struct error *error)
+{
+    char *name = explanation_name(bucket);
+    json_t *json;
+    bool done = document_read(store->folder, name, &json, error);
+    const char *reproducer = json_get_text(json, "reproducer");
+    bucket->explanation = explanation_from_json(json);
+    bucket->explanation.outdated =
+        reproducer && strcmp(reproducer, path_name(bucket->finding.input)) != 0;
+    json_decref(json);
+    free(name);
+    return done;
+}
+
+bool store_add_explanation(const struct store *store, const struct bucket *bucket,
+                           const struct explanation *explanation, struct error *error)
+{
+    char *folder = path_join(store->folder, EXPLANATIONS_FOLDER), *name = explanation_name(bucket);
+    json_t *json = explanation_to_json(explanation);
+    json_object_set_new(json, "reproducer", json_text(path_name(bucket->finding.input)));
+    bool done = file_make_folder(folder, error) &&
+                document_write(store->folder, name, json_incref(json), error);
+    json_decref(json);
+    free(name);
+    free(folder);
+    return done;
+}
+
+static bool read_bucket(const struct store *store, const char *folder, struct bucket_list *list,
+                        struct error *error)
+{
+    json_t *json;
+    struct bucket bucket = {0};
+    if (!document_read(folder, BUCKET_FILE, &json, error))
+        return false;
+    if (!json)
+        return true;
+    if (!finding_from_json(json_object_get(json, "finding"), &bucket.finding, error) ||
+        !proof_from_json(json_object_get(json, "proof"), &bucket.proof, error)) {
+        finding_free(&bucket.finding);
+        json_decref(json);
+        return fail_within(error, "%s/" BUCKET_FILE, folder);
+    }
+    bucket.count = json_get_count(json, "count");
+    bucket.trials = json_get_count(json, "trials");
+    bucket.engine = text_or_unknown(json, "engine");
+    bucket.found_at = text_or_unknown(json, "found_at");
+    bucket.seen_at = text_copy(json_get_text(json, "seen_at"));
+    bucket.found_after = json_number_value(json_object_get(json, "found_after"));
+    bucket.promoted_after = bucket.found_after;
+
+    bool done = list_reproducers(folder, &bucket.sources, error);
+    free(bucket.finding.input);
+    bucket.finding.input = bucket.sources.count ? text_copy(bucket.sources.paths[0]) : NULL;
+    if (bucket.finding.input) {
+        bucket.reproducer_size = file_size(bucket.finding.input);
+        bucket.replay_command =
+            target_replay_command(&store->target, bucket.finding.input, bucket.finding.kind);
+        done = done && read_explanation(store, &bucket, error);
+        const char *minimised = json_get_text(json, "minimised");
+        if (minimised && strcmp(minimised, path_name(bucket.finding.input)) == 0)
+            bucket.minimal = json_incref(json_object_get(json, "minimal"));
+    }
+    json_decref(json);
+    bucket_list_add(list, &bucket);
+    return done;
+}
+
+bool store_read_buckets(const struct store *store, struct bucket_list *list, struct error *error)
+{
+    struct path_list workers = {0}, folders = {0};
+    bool done = store_list_workers(store, &workers, error);
+    for (size_t i = 0; done && i < workers.count; i++)
+        done = file_list_within(workers.paths[i], "buckets", &folders, error);
+    for (size_t i = 0; done && i < folders.count; i++)
+        done = read_bucket(store, folders.paths[i], list, error);
+    path_list_free(&workers);
+    path_list_free(&folders);
+    return done && leads_read(store->folder, list, error);
+}
+
+static json_t *present_time(void)
+{
+    char date[32];
+    time_t now = time(NULL);
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &(struct tm){0}));
+    return json_string(date);
+}
+
+static json_t *first_sighting(const char *engine, double seconds)
+{
+    return json_pack("{ss so so sf}", "engine", engine, "found_at", present_time(), "seen_at",
+                     present_time(), "found_after", seconds);
+}
+
+// Keeps the input if it is among the smallest, and says whether it has become the very smallest.
+static bool keep_reproducer(const char *folder, const char *path, const struct input *input,
+                            bool *smallest, struct error *error)
+{
+    struct path_list kept = {0};
+    bool done = list_reproducers(folder, &kept, error);
+    if (done && (kept.count < STORE_REPRODUCERS ||
+                 input->bytes.size < file_size(kept.paths[STORE_REPRODUCERS - 1]))) {
+        path_list_free(&kept);
+        done = input_write(path, input, error) && list_reproducers(folder, &kept, error);
+    }
+    *smallest = kept.count && strcmp(kept.paths[0], path) == 0;
+    for (size_t i = STORE_REPRODUCERS; done && i < kept.count; i++)
+        done = input_remove(kept.paths[i], error);
+    path_list_free(&kept);
+    return done;
+}
+
+// Each severity and each strength of proof has a folder, so that a reproducer shows what it claims.
+static char *bucket_folder(const char *worker_folder, const struct finding *finding,
+                           enum strength strength)
+{
+    static const char *const by_severity[SEVERITY_COUNT] = {"", ".warning", ".note"};
+    static const char *const by_strength[] = {
+        [PROVED_BY_MISMATCH] = ".mismatch", [PROVED_BY_FAULT] = ".fault"};
+    return text_format("%s/buckets/%s%s", worker_folder, signature_id(finding->signature).text,
+                       strength ? by_strength[strength] : by_severity[finding->severity]);
+}
+
+static void add_to_member(json_t *json, const char *key, uint64_t more)
+{
+    uint64_t sum = json_get_count(json, key) + more;
+    json_object_set_new(json, key, json_integer((json_int_t)sum));
+}
+
+bool store_would_lead(const char *worker_folder, const struct finding *finding,
+                      const struct input *input)
+{
+    char *folder = bucket_folder(worker_folder, finding, UNPROVED);
+    struct path_list kept = {0};
+    bool leads = !list_reproducers(folder, &kept, &(struct error){0}) || !kept.count;
+    if (!leads) {
+        size_t size = file_size(kept.paths[0]);
+        leads = input->bytes.size < size ||
+                (input->bytes.size == size &&
+                 strcmp(store_case_name(input).text, path_name(kept.paths[0])) < 0);
+    }
+    path_list_free(&kept);
+    free(folder);
+    return leads;
+}
+
+bool store_add_crash(const char *worker_folder, const struct finding *finding,
+                     const struct input *input, const char *engine, double seconds,
+                     struct error *error)
+{
+    char *folder = bucket_folder(worker_folder, finding, UNPROVED);
+    char *path = path_join(folder, store_case_name(input).text);
+    json_t *json = NULL;
+    bool smallest,
+        done = file_make_folder(folder, error) && document_read(folder, BUCKET_FILE, &json, error);
+    if (done && !(json && file_exists(path)) &&
+        (done = keep_reproducer(folder, path, input, &smallest, error))) {
+        if (!json)
+            json = first_sighting(engine, seconds);
+        if (smallest || !json_object_get(json, "finding"))
+            json_object_set_new(json, "finding", finding_to_json(finding));
+        add_to_member(json, "count", 1);
+        json_object_set_new(json, "seen_at", present_time());
+        done = document_write(folder, BUCKET_FILE, json_incref(json), error);
+    }
+    json_decref(json);
+    free(path);
+    free(folder);
+    return done;
+}
+
+bool store_add_counts(const char *worker_folder, const struct finding *finding, uint64_t inputs,
+                      uint64_t trials, const char *engine, double seconds, struct error *error)
+{
+    char *folder = bucket_folder(worker_folder, finding, UNPROVED);
+    json_t *json = NULL;
+    bool done = file_make_folder(folder, error) && document_read(folder, BUCKET_FILE, &json, error);
+    if (done && !json) {
+        json = first_sighting(engine, seconds);
+        json_object_set_new(json, "finding", finding_to_json(finding));
+    }
+    add_to_member(json, "count", inputs);
+    if (inputs)
+        json_object_set_new(json, "seen_at", present_time());
+    add_to_member(json, "trials", trials);
+    done = done && document_write(folder, BUCKET_FILE, json, error);
+    free(folder);
+    return done;
+}
+
+bool store_add_proof(const char *worker_folder, const struct finding *finding,
+                     const struct proof *proof, const struct input *input, const char *engine,
+                     double seconds, struct error *error)
+{
+    char *folder = bucket_folder(worker_folder, finding, proof_strength(proof));
+    char *path = path_join(folder, store_case_name(input).text);
+    json_t *json = first_sighting(engine, seconds);
+    json_object_set_new(json, "finding", finding_to_json(finding));
+    json_object_set_new(json, "proof", proof_to_json(proof));
+    bool done = file_remove(folder, error) && file_make_folder(folder, error) &&
+                input_write(path, input, error) &&
+                document_write(folder, BUCKET_FILE, json_incref(json), error);
+    json_decref(json);
+    free(path);
+    free(folder);
+    return done;
+}
+
+// Until the last step is done, the folder still has the reproducer that it had.
+bool store_add_minimal(const char *worker_folder, const struct bucket *bucket,
+                       const struct input *input, struct error *error)
+{
+    char *folder = bucket_folder(worker_folder, &bucket->finding, proof_strength(&bucket->proof));
+    char *path = path_join(folder, store_case_name(input).text);
+    struct path_list kept = {0};
+    json_t *earlier = NULL, *json = first_sighting(bucket->engine, bucket->found_after);
+    bool done =
+        file_make_folder(folder, error) && document_read(folder, BUCKET_FILE, &earlier, error);
+    json_object_update(json, earlier);
+    json_object_update_new(json,
+                           json_pack("{so so ss sO}", "finding", finding_to_json(&bucket->finding),
+                                     "proof", proof_to_json(&bucket->proof), "minimised",
+                                     path_name(path), "minimal", bucket->minimal));
+    done = done && input_write(path, input, error) &&
+           document_write(folder, BUCKET_FILE, json_incref(json), error) &&
+           list_reproducers(folder, &kept, error);
+    for (size_t i = 0; done && i < kept.count; i++)
+        done = strcmp(kept.paths[i], path) == 0 || input_remove(kept.paths[i], error);
+    path_list_free(&kept);
+    json_decref(earlier);
+    json_decref(json);
+    free(path);
+    free(folder);
+    return done;
+}
