@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What an event costs the whole pipeline on the virtual GPU, with bounds checks and with the host
+# What an event costs the whole pipeline on the virtual GPU, with every check and with the host
 # under ASan and UBSan, less the time to start. Settings: CORE.
 # shellcheck source=tests/bench/common.bash
 source "$(dirname "$0")/common.bash"
