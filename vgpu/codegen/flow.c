@@ -10,6 +10,13 @@ bool instruction_is(const struct ptx_instruction *instruction, const char *opcod
     return strcmp(instruction->words[0], opcode) == 0;
 }
 
+bool instruction_is_one_of(const struct ptx_instruction *instruction, const char *const *opcodes)
+{
+    while (*opcodes && !instruction_is(instruction, *opcodes))
+        opcodes++;
+    return *opcodes;
+}
+
 bool instruction_has(const struct ptx_instruction *instruction, const char *modifier)
 {
     for (uint32_t i = 1; i < instruction->word_count; i++)

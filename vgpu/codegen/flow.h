@@ -41,6 +41,9 @@ static inline bool set_has(const uint64_t *set, size_t index)
 
 bool instruction_is(const struct ptx_instruction *instruction, const char *opcode);
 bool instruction_has(const struct ptx_instruction *instruction, const char *modifier);
+
+// The list ends with NULL.
+bool instruction_is_one_of(const struct ptx_instruction *instruction, const char *const *opcodes);
 bool instruction_writes_first_operand(const struct ptx_instruction *instruction);
 
 // Visits each register that the instruction writes, then each that it reads.

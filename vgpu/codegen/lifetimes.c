@@ -12,13 +12,6 @@
 #define SPARE_STOPS 8
 #define SHADOW_STOPS 2
 
-static bool is_one_of(const struct ptx_instruction *instruction, const char *const *opcodes)
-{
-    while (*opcodes && !instruction_is(instruction, *opcodes))
-        opcodes++;
-    return *opcodes;
-}
-
 // A mistake here costs time alone.
 static bool may_stop(const struct translator *translator, const struct ptx_instruction *instruction)
 {
@@ -27,8 +20,8 @@ static bool may_stop(const struct translator *translator, const struct ptx_instr
     static const char *const accesses[] = {"ld", "st", "atom", "red", NULL};
     if (instruction_is(instruction, "call"))
         return !calls_the_driver(translator, instruction);
-    return is_one_of(instruction, meetings) ||
-           (translator->options.preempt && is_one_of(instruction, accesses) &&
+    return instruction_is_one_of(instruction, meetings) ||
+           (translator->options.preempt && instruction_is_one_of(instruction, accesses) &&
             !instruction_has(instruction, "param") && !instruction_has(instruction, "local"));
 }
 

@@ -2,8 +2,6 @@
 // the device after each, and a chance to hold a thread back before those of one statement.
 #include "vgpu/codegen/translator.h"
 
-#include "core/memory.h"
-
 // Instructions from a load to the compare-and-swap for which it guesses.
 #define GUESS_REACH 64
 
@@ -165,13 +163,12 @@ void watch_fence(struct translator *translator)
 // Under -G, an atomic lies in a function of the toolkit's, and its call stands for it.
 void allow_hold(struct translator *translator)
 {
-    static const char *const opcodes[] = {"ld", "ldu", "st", "atom", "red", "cp", "call"};
+    static const char *const opcodes[] = {"ld", "ldu", "st", "atom", "red", "cp", "call", NULL};
     const struct ptx_instruction *instruction = translator->instruction;
     if (!translator->options.held_place || instruction_has(instruction, "param") ||
         instruction_has(instruction, "local"))
         return;
-    for (size_t i = 0; i < COUNT_OF(opcodes); i++)
-        if (instruction_is(instruction, opcodes[i]) &&
-            place_identity(translator) == translator->options.held_place)
-            emit_hold(translator);
+    if (instruction_is_one_of(instruction, opcodes) &&
+        place_identity(translator) == translator->options.held_place)
+        emit_hold(translator);
 }

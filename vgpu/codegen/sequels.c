@@ -17,18 +17,11 @@ struct survey {
     uint64_t *followers; // for each block, those on every way from it to the end
 };
 
-static bool is_one_of(const struct ptx_instruction *instruction, const char *const *opcodes)
-{
-    while (*opcodes && !instruction_is(instruction, *opcodes))
-        opcodes++;
-    return *opcodes;
-}
-
 static bool may_meet(const struct ptx_instruction *instruction)
 {
     static const char *const opcodes[] = {"bar",   "barrier", "shfl", "vote", "match",
                                           "redux", "elect",   "call", NULL};
-    return is_one_of(instruction, opcodes);
+    return instruction_is_one_of(instruction, opcodes);
 }
 
 // nvcc joins the last store before an early return with the kernel's own last store. It does not
@@ -38,7 +31,7 @@ static bool is_work(const struct ptx_instruction *instruction, bool may_be_joine
     static const char *const effects[] = {"st", "atom", "red", "call", NULL};
     if (instruction_is(instruction, "bra"))
         return instruction->guard;
-    return !may_be_joined && is_one_of(instruction, effects);
+    return !may_be_joined && instruction_is_one_of(instruction, effects);
 }
 
 static uint64_t *followers_of(const struct survey *survey, size_t block)
