@@ -11,6 +11,7 @@
 // command or the next child of a fork server, turns it into a report.
 #pragma once
 
+#include "core/features.h"
 #include "core/finding.h"
 #include "core/gauge.h"
 #include "core/input.h"
@@ -28,7 +29,7 @@
 // target's `defects` or a `failure` with its `status`.
 #define LIST_DEFECTS_OPTION "--list-defects"
 
-#define CHANNEL_VERSION 4
+#define CHANNEL_VERSION 5
 #define CHANNEL_INPUT "input"
 #define CHANNEL_RESULT "result"
 #define TARGET_ENDING ".so"
@@ -64,6 +65,10 @@ struct channel_state {
     _Atomic bool served; // a plain program has started, so any further process is an input's
     bool wants_notes, wants_result, quiet; // of the next request; quiet drops the target's output
     int status;                            // with which a plain program ended the last one
+
+    // While the first is set, every process adds to the second. Only the command empties it.
+    bool wants_features;
+    struct feature_set features;
 
     // While any kernel is being compiled, the input's time stands still.
     _Atomic int compilations;

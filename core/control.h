@@ -37,6 +37,9 @@ struct control_listener {
 
     // For each write that went furthest into a buffer in a launch. It may be NULL.
     void (*measured)(const struct reading *reading);
+
+    // For each feature (core/features.h) of a launch. It may be NULL.
+    void (*reached)(uint32_t feature);
 };
 
 struct control {

@@ -146,6 +146,12 @@ static void measured(const struct reading *reading)
         gauge_take(state->gauges, reading);
 }
 
+static void reached(uint32_t feature)
+{
+    if (flight.state->wants_features)
+        feature_set_add(&flight.state->features, feature);
+}
+
 static void die_with_parent(void)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -173,8 +179,11 @@ static bool join_channel(const char *folder, struct error *error)
 
 static bool find_virtual_gpu(struct error *error)
 {
-    static const struct control_listener listener = {
-        .found = found, .refused = refused, .compiling = compiling, .measured = measured};
+    static const struct control_listener listener = {.found = found,
+                                                     .refused = refused,
+                                                     .compiling = compiling,
+                                                     .measured = measured,
+                                                     .reached = reached};
     flight.control = dlsym(RTLD_DEFAULT, CONTROL_SYMBOL);
     if (!flight.control)
         return fail_unsupported(error, "another CUDA runtime was loaded in place of the virtual "

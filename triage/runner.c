@@ -169,6 +169,7 @@ static bool request(struct runner *runner, const struct input *input, enum purpo
     bool done = input_write(path, input, error);
     free(path);
     state->wants_notes = runner->wants_notes;
+    state->wants_features = runner->wants_features;
     state->wants_result = purpose != RUN_ONCE;
     state->quiet = purpose == RUN_AGAIN;
     state->compile_microseconds = 0;
@@ -202,6 +203,8 @@ static bool run(struct runner *runner, const struct input *input, enum purpose p
         return false;
     verdict->events = MAX(channel->state->events - events, 1);
     verdict->launches = channel->state->launches - launches;
+    if (runner->wants_features)
+        verdict->features = feature_set_take(&channel->state->features);
     verdict->status = channel->state->status;
     runner->compile_seconds += (double)channel->state->compile_microseconds / 1e6;
     verdict->disturbed = channel->state->fired;

@@ -10,6 +10,7 @@
 struct runner {
     const struct target *target;
     bool wants_notes;
+    bool wants_features;     // in each verdict
     struct firings *firings; // if the caller sets it, the first run of each input is added
 
     // If this is set, it is called several times a second while the runner waits, and false ends

@@ -25,6 +25,7 @@ void verdict_free(struct verdict *verdict)
     for (size_t i = 0; i < verdict->finding_count; i++)
         finding_free(&verdict->findings[i]);
     free(verdict->findings);
+    free(verdict->features.items);
     result_free(&verdict->result);
     *verdict = (struct verdict){0};
 }

@@ -1,6 +1,7 @@
 // How one run of an input or a program went.
 #pragma once
 
+#include "core/features.h"
 #include "core/finding.h"
 #include "core/result.h"
 
@@ -15,7 +16,8 @@ struct verdict {
     uint32_t
         objections; // errors that a target reported after such a fault; or it rejected the input
     int64_t gained; // allocations, streams and events that a target holds more than before
-    struct result result; // if it was asked for, and the target supplies one
+    struct result result;         // if it was asked for, and the target supplies one
+    struct feature_list features; // if they were asked for; also of a launch that failed
 };
 
 // The first error, or NULL.

@@ -1,8 +1,10 @@
 #include "vgpu/checks/feedback.h"
 
+#include "core/features.h"
 #include "core/memory.h"
 #include "core/operands.h"
 #include "core/random.h"
+#include "vgpu/checks/report.h"
 
 // One window of counters serves every kernel, whenever it is loaded. With a program's own edges it
 // still fits AFL++'s default map.
@@ -42,8 +44,21 @@ void feedback_attach(void)
     }
 }
 
+static void tell_feature(const struct kernel *kernel, uint64_t feature, uint8_t value)
+{
+    if (!report_listener || !report_listener->reached)
+        return;
+    struct random hash = {kernel->identity ^ feature ^ (uint64_t)value << 56};
+    report_listener->reached(random_below(&hash, FIRST_HEADROOM_FEATURE) +
+                             (feature >> 32 ? FIRST_HEADROOM_FEATURE : 0));
+}
+
+// The feature is an edge's number, or a site's with a level of headroom in the upper half.
 static void raise_counter(const struct kernel *kernel, uint64_t feature, uint8_t value)
 {
+    tell_feature(kernel, feature, value);
+    if (engine == NO_ENGINE)
+        return;
     uint32_t index = random_below(&(struct random){kernel->identity ^ feature}, WINDOW);
     uint8_t *counter = engine == AFL ? &__afl_area_ptr[guards[index]] : &counters[index];
     *counter = MAX(*counter, value);
@@ -67,7 +82,7 @@ static uint8_t scaled(uint32_t count)
 void feedback_end_launch(const struct kernel *kernel)
 {
     uint32_t *edges = kernel->image->edges;
-    for (uint32_t i = 0; engine != NO_ENGINE && i < kernel->image->edge_count; i++) {
+    for (uint32_t i = 0; i < kernel->image->edge_count; i++) {
         if (edges[i])
             raise_counter(kernel, i, scaled(edges[i]));
         edges[i] = 0;
@@ -77,8 +92,6 @@ void feedback_end_launch(const struct kernel *kernel)
 // Each level is a counter of its own: one for each doubling up to a quarter, then each sixteenth.
 void feedback_headroom(const struct kernel *kernel, uint32_t site, struct fullness fullness)
 {
-    if (engine == NO_ENGINE)
-        return;
     uint64_t sixteenths = fullness.reached * 16 / fullness.size;
     uint64_t level = sixteenths >= 4 ? 64 + sixteenths
                                      : (uint64_t)__builtin_clzll(fullness.size / fullness.reached);

@@ -1,5 +1,5 @@
 // What a fuzzing engine learns from the device: the edges taken, the operands compared, and how
-// full each buffer got. Without libFuzzer or AFL++ in the process, these do next to nothing.
+// full each buffer got. A listener hears of the first and the last too, as features.
 #pragma once
 
 #include "vgpu/device/program.h"
