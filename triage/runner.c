@@ -223,6 +223,17 @@ bool runner_run(struct runner *runner, const struct input *input, struct verdict
     return run(runner, input, RUN_ONCE, verdict, error);
 }
 
+bool runner_run_many(struct runner *runner, const struct input *inputs, size_t count,
+                     struct verdict *verdicts, struct error *error)
+{
+    bool done = true;
+    for (size_t i = 0; i < count; i++) {
+        verdicts[i] = (struct verdict){0};
+        done = done && runner_run(runner, &inputs[i], &verdicts[i], error);
+    }
+    return done;
+}
+
 bool runner_run_under(struct runner *runner, const struct input *input,
                       const struct environment *environment, struct verdict *verdict,
                       struct error *error)

@@ -44,7 +44,12 @@ void runner_stop(struct runner *runner);
 bool runner_run(struct runner *runner, const struct input *input, struct verdict *verdict,
                 struct error *error);
 
-// The same in another environment, with the canonical result and without what the target prints.
+// The same for many inputs, with a verdict each. A framework job gets them in one start, so prefer
+// this wherever they are known beforehand. Free all verdicts whatever the result.
+bool runner_run_many(struct runner *runner, const struct input *inputs, size_t count,
+                     struct verdict *verdicts, struct error *error);
+
+// One input in another environment, with the canonical result and without what the target prints.
 bool runner_run_under(struct runner *runner, const struct input *input,
                       const struct environment *environment, struct verdict *verdict,
                       struct error *error);

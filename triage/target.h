@@ -16,6 +16,7 @@
 struct target {
     char *name;               // a bundled name, the absolute path of a library, or a plain program
     struct path_list program; // such a program and its arguments, with INPUT_MARK; else empty
+    char *progress;           // only of a framework job: the pattern of its line for each event
     char *defects;            // or NULL
     char *conditions;         // an absolute path, or NULL
     char *inject;             // words for environment_inject, which every input gets; or NULL
@@ -33,6 +34,12 @@ bool target_choose_serial(struct target *target, const char *path, struct error 
 void target_free(struct target *target);
 
 bool target_is_bundled(const struct target *target);
+
+// A program that reads FRD files, and takes long to start.
+static inline bool target_is_job(const struct target *target)
+{
+    return target->progress;
+}
 
 // The path of its second build, to free(); NULL if it has none.
 char *target_find_serial(const struct target *target);
