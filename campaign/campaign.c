@@ -67,7 +67,8 @@ static bool recover_workers(struct ledger *ledger, struct error *error)
     for (size_t i = 0; i < folders.count; i++) {
         const char *name = path_name(folders.paths[i]);
         for (size_t engine = 0; done && engine < ENGINE_COUNT; engine++) {
-            if (!text_starts_with(name, engines[engine]->name))
+            if (!store_owns(&ledger->store, folders.paths[i]) ||
+                !text_starts_with(name, engines[engine]->name))
                 continue;
             struct worker worker;
             done = worker_open(&worker, ledger, engines[engine], name, error);
@@ -189,7 +190,7 @@ static bool supervise(struct campaign *campaign, struct error *error)
     display_line(
         "quench: fuzzing %s with %s from %zu case%s; Ctrl-C ends it", settings->target->name,
         settings->engines == USE_BOTH ? "both engines" : engine_choice_names[settings->engines],
-        COUNTED(json_object_size(campaign->ledger.cases)));
+        COUNTED(campaign->ledger.pool.count));
     campaign->earlier_executions = count_executions(campaign);
     campaign->ledger.start = monotonic_seconds();
     campaign->aftercare.deadline = campaign->ledger.start + settings->seconds;

@@ -9,6 +9,7 @@ extern const char *const engine_choice_names[ENGINE_CHOICES];
 
 struct campaign_settings {
     const char *folder;
+    const char *member; // as in triage/store.h; or NULL
     const struct target *target;
     const struct policy *policy; // what it hides is stored, but neither announced nor tried
     const char *corpus; // a file or folder of seeds; NULL to simulate some if there are none yet

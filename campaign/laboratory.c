@@ -109,7 +109,7 @@ static bool keep_leads(const struct ledger *ledger, const struct experiment *exp
         const struct observation *seen = &experiment->observations[i];
         const char *signature = seen->finding.signature;
         if (json_object_size(earlier))
-            done = leads_add(ledger->store.folder, signature, earlier,
+            done = leads_add(ledger->store.home, signature, earlier,
                              seen->varied ? LINK_OTHER_ENVIRONMENT : LINK_SAME_INPUT, error);
         json_object_set_new(earlier, signature, json_true());
     }
@@ -174,7 +174,7 @@ static struct input *choose_case(struct laboratory *laboratory)
     const char *name, *chosen = NULL;
     const json_t *path;
     uint32_t count = 0;
-    json_object_foreach (ledger->cases, name, path)
+    json_object_foreach (ledger->pool.paths, name, path)
         if (!json_object_get(laboratory->compared, name) && !random_below(&random, ++count))
             chosen = json_string_value(path);
     if (!chosen)

@@ -9,23 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CORPUS_FOLDER "corpus"
-
 #define WAITING_FAILURES 16
-
-static bool read_cases(struct ledger *ledger, struct error *error)
-{
-    struct path_list workers = {0}, cases = {0};
-    bool done = store_list_workers(&ledger->store, &workers, error);
-    for (size_t i = 0; done && i < workers.count; i++)
-        done = file_list_within(workers.paths[i], CORPUS_FOLDER, &cases, error);
-    for (size_t i = 0; i < cases.count; i++)
-        json_object_set_new_nocheck(ledger->cases, path_name(cases.paths[i]),
-                                    json_string_nocheck(cases.paths[i]));
-    path_list_free(&workers);
-    path_list_free(&cases);
-    return done;
-}
 
 static struct input *copy_input(const struct input *input)
 {
@@ -105,11 +89,11 @@ bool ledger_open(struct ledger *ledger, const struct campaign_settings *settings
     *ledger = (struct ledger){.settings = settings,
                               .needs.target = settings->target,
                               .detectors = detectors,
-                              .cases = json_object(),
                               .signatures = json_array()};
-    bool done = store_claim(&ledger->store, settings->folder, settings->target, error) &&
-                store_read_progress(&ledger->store, &earlier, error) && read_cases(ledger, error) &&
-                read_signatures(ledger, error);
+    bool done = store_claim_member(&ledger->store, settings->folder, settings->member,
+                                   settings->target, error) &&
+                store_read_progress(&ledger->store, &earlier, error) &&
+                pool_open(&ledger->pool, &ledger->store, error) && read_signatures(ledger, error);
     ledger->earlier_seconds = earlier.seconds;
     return done;
 }
@@ -118,7 +102,7 @@ void ledger_close(struct ledger *ledger)
 {
     store_close(&ledger->store);
     needs_close(&ledger->needs);
-    json_decref(ledger->cases);
+    pool_close(&ledger->pool);
     json_decref(ledger->signatures);
     for (size_t i = 0; i < ledger->suspect_count; i++) {
         finding_free(&ledger->suspects[i].finding);
@@ -166,15 +150,26 @@ bool account_save(struct account *account, size_t queued, struct error *error)
 
 bool account_add_case(struct account *account, const struct input *input, struct error *error)
 {
-    struct case_name name = store_case_name(input);
-    if (json_object_get(account->ledger->cases, name.text))
+    return pool_add(&account->ledger->pool, account->folder, input, error);
+}
+
+bool ledger_import_case(struct ledger *ledger, const struct input *input, struct error *error)
+{
+    if (!input->bytes.size || input->bytes.size > FUZZ_INPUT_LIMIT)
         return true;
-    char *path = text_format("%s/" CORPUS_FOLDER "/%s", account->folder, name.text);
-    bool done = file_write(path, input->bytes.bytes, input->bytes.size, error);
-    if (done)
-        json_object_set_new(account->ledger->cases, name.text, json_string_nocheck(path));
-    free(path);
+    struct account account;
+    bool done = account_open(&account, ledger, IMPORTS_WORKER, IMPORTS_WORKER, error) &&
+                account_add_case(&account, input, error);
+    account_close(&account);
     return done;
+}
+
+const char *ledger_next_own_case(const struct ledger *ledger, uint64_t *cursor)
+{
+    for (const struct pool_case *item; (item = pool_next(&ledger->pool, cursor));)
+        if (item->source == CASE_FOUND)
+            return item->path;
+    return NULL;
 }
 
 // Each is true if the signature is new.
@@ -193,7 +188,7 @@ static bool enter_error(struct ledger *ledger, const struct finding *finding,
 {
     // Bytes that fail under one environment are still worth mutating under the others.
     if (environment_is_default(&input->environment))
-        json_object_del(ledger->cases, store_case_name(input).text);
+        pool_withdraw(&ledger->pool, store_case_name(input).text);
 
     if (ledger_knows_error(ledger, finding->signature))
         return false;

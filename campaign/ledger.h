@@ -2,6 +2,7 @@
 #pragma once
 
 #include "campaign/campaign.h"
+#include "campaign/pool.h"
 #include "triage/needs.h"
 
 // A warning or a note that the campaign has seen.
@@ -17,7 +18,7 @@ struct ledger {
     const struct campaign_settings *settings;
     unsigned detectors; // those that the target reads; 0 if it takes bytes
     struct store store;
-    json_t *cases;      // the corpus: the store_case_name of each case, to its path
+    struct pool pool;
     json_t *signatures; // of the errors: an array, in the order of discovery
     size_t announced;   // buckets that the policy shows
 
@@ -50,6 +51,14 @@ void ledger_close(struct ledger *ledger);
 
 // The campaign's clock.
 double ledger_seconds(const struct ledger *ledger);
+
+// Takes a case from elsewhere into the corpus, unless it is there, empty or too large. The running
+// engines get it soon.
+bool ledger_import_case(struct ledger *ledger, const struct input *input, struct error *error);
+
+// The path of the next case that this member's workers have found, or NULL if there is none yet.
+// From a cursor of 0, those of earlier runs come first. It is good until the corpus changes.
+const char *ledger_next_own_case(const struct ledger *ledger, uint64_t *cursor);
 
 bool ledger_knows_error(const struct ledger *ledger, const char *signature);
 

@@ -25,7 +25,7 @@ static bool keep_encounters(struct account *account, const struct minimization *
         done = ledger_knows_error(account->ledger, encounter->finding.signature) ||
                account_add_finding(account, &encounter->finding, &encounter->input, error);
     }
-    const char *folder = account->ledger->store.folder, *signature = work->seen.finding.signature;
+    const char *folder = account->ledger->store.home, *signature = work->seen.finding.signature;
     done = done && leads_add(folder, signature, work->companions, LINK_SAME_INPUT, error) &&
            leads_add(folder, signature, met, LINK_SHRINKING, error);
     json_decref(met);

@@ -57,7 +57,7 @@ static bool add_input(void *context, const char *path, const struct input *input
 {
     struct sowing *sowing = context;
     sowing->offered++;
-    return json_object_get(sowing->account.ledger->cases, store_case_name(input).text) ||
+    return json_object_get(sowing->account.ledger->pool.paths, store_case_name(input).text) ||
            try_seed(sowing, input, error) || fail_within(error, "%s", path);
 }
 
@@ -122,7 +122,7 @@ static bool add_run(struct sowing *sowing, uint8_t value, size_t count, struct e
 
 static bool add_own_cases(struct sowing *sowing, struct error *error)
 {
-    const json_t *cases = sowing->account.ledger->cases;
+    const json_t *cases = sowing->account.ledger->pool.paths;
     bool done = true;
     for (size_t i = 0; done && i < COUNT_OF(simulated) && !json_object_size(cases); i++)
         done = add_simulated(sowing, simulated[i].scenario, simulated[i].count, error);
@@ -132,7 +132,7 @@ static bool add_own_cases(struct sowing *sowing, struct error *error)
 // The engines leave the empty input to us.
 static bool add_own_bytes(struct sowing *sowing, struct error *error)
 {
-    const json_t *cases = sowing->account.ledger->cases;
+    const json_t *cases = sowing->account.ledger->pool.paths;
     bool done = add_run(sowing, 0, 0, error);
     for (size_t i = 0; done && i < COUNT_OF(made_up) && !json_object_size(cases); i++)
         done = add_run(sowing, made_up[i].value, made_up[i].count, error);
@@ -155,7 +155,7 @@ bool seeds_add(struct ledger *ledger, struct runner *runner, struct error *error
 {
     struct sowing sowing = {.runner = runner};
     bool done =
-        account_open(&sowing.account, ledger, "seeds", "replay", error) && sow(&sowing, error);
+        account_open(&sowing.account, ledger, SEEDS_WORKER, "replay", error) && sow(&sowing, error);
     account_close(&sowing.account);
     return done;
 }

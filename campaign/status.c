@@ -6,11 +6,11 @@
 
 #include <inttypes.h>
 
-bool status_read(struct status *status, const char *folder, struct policy *policy,
-                 struct error *error)
+bool status_read(struct status *status, const char *folder, const char *member,
+                 struct policy *policy, struct error *error)
 {
     *status = (struct status){0};
-    if (!store_open(&status->store, folder, error))
+    if (!store_open_member(&status->store, folder, member, error))
         return false;
     status->running = store_is_running(&status->store);
     bool done = store_read_progress(&status->store, &status->progress, error) &&

@@ -11,9 +11,9 @@ struct status {
     bool fails;                 // they call for EXIT_FINDINGS
 };
 
-// Free the status whatever the result.
-bool status_read(struct status *status, const char *folder, struct policy *policy,
-                 struct error *error);
+// Of one member, or with NULL of all. Free the status whatever the result.
+bool status_read(struct status *status, const char *folder, const char *member,
+                 struct policy *policy, struct error *error);
 void status_free(struct status *status);
 
 // `buckets` is their number.

@@ -194,28 +194,16 @@ static bool clear_scratch(struct worker *worker, struct error *error)
     return done;
 }
 
-static bool link_case(const char *path, const char *copy, struct error *error)
-{
-    if (link(path, copy) == 0)
-        return true;
-    struct buffer bytes = {0};
-    bool done = file_read(path, FUZZ_INPUT_LIMIT, &bytes, error) &&
-                file_write(copy, bytes.bytes, bytes.size, error);
-    buffer_free(&bytes);
-    return done;
-}
-
 static bool gather_inputs(struct worker *worker, struct error *error)
 {
-    json_t *cases = worker->account.ledger->cases;
-    if (!json_object_size(cases))
+    const struct pool *pool = &worker->account.ledger->pool;
+    if (!pool->count)
         return fail(error, "every case of the corpus crashes the target: none is left to mutate");
     char *inputs = path_join(worker->scratch, ENGINE_INPUTS);
     bool done = file_make_folder(inputs, error);
-    for (void *entry = json_object_iter(cases); done && entry;
-         entry = json_object_iter_next(cases, entry)) {
-        char *copy = path_join(inputs, json_object_iter_key(entry));
-        done = link_case(json_string_value(json_object_iter_value(entry)), copy, error);
+    for (size_t i = 0; done && i < pool->count; i++) {
+        char *copy = path_join(inputs, path_name(pool->cases[i].path));
+        done = pool_case_link(&pool->cases[i], copy, error);
         free(copy);
     }
     free(inputs);
@@ -236,8 +224,9 @@ static bool tell_signatures(struct worker *worker, struct error *error)
 // Differs between workers, and between the starts of one, which must not walk into the same crash.
 static uint32_t engine_seed(const struct worker *worker)
 {
-    const char *name = path_name(worker->account.folder);
-    uint64_t seed = worker->account.ledger->settings->seed;
+    const struct campaign_settings *settings = worker->account.ledger->settings;
+    const char *name = path_name(worker->account.folder), *member = settings->member;
+    uint64_t seed = settings->seed + (member ? XXH3_64bits(member, strlen(member)) : 0);
     struct random random = {XXH3_64bits_withSeed(name, strlen(name), seed) +
                             worker->account.progress.executions};
     return (uint32_t)(random_next(&random) >> 33);

@@ -12,6 +12,7 @@ static bool read_settings(const struct arguments *arguments, struct campaign_set
     unsigned engines = arguments->program ? USE_AFL : USE_BOTH;
     uint64_t jobs = 0;
     settings->folder = option_text(arguments, "output");
+    settings->member = option_text(arguments, "member");
     settings->corpus = option_text(arguments, "corpus");
     settings->oracle = option_given(arguments, "oracle");
     settings->seed = 1;
@@ -48,7 +49,8 @@ static int report(const struct arguments *arguments, const char *folder, struct 
 {
     struct status status;
     struct error error;
-    bool good = status_read(&status, folder, policy, &error), fails = status.fails;
+    bool good = status_read(&status, folder, option_text(arguments, "member"), policy, &error),
+         fails = status.fails;
     if (good && complete && !fails && !status.progress.kernel_launches)
         good = target_fail_unchecked(&status.store.target, &error);
     // A campaign that failed has no clean result to show.
@@ -98,6 +100,7 @@ static const struct command_option options[] = {
     {.name = "runs", .value = "N", .help = "end after at least this many executions"},
     {.name = "jobs", .value = "N", .help = "cores to use (default: one for each engine)"},
     {.name = "seed", .value = "S", .help = "for simulated seeds and libFuzzer (default 1)"},
+    {.name = "member", .value = "NAME", .help = "run beside others in one campaign, by this name"},
     {.name = "oracle", .help = "compare cases across environments and with the serial build"},
     TARGET_OPTIONS,
     POLICY_OPTIONS,

@@ -5,7 +5,7 @@ static int run(const struct arguments *arguments)
 {
     struct status status;
     struct error error;
-    bool good = status_read(&status, arguments->operands[0], &(struct policy){0}, &error) &&
+    bool good = status_read(&status, arguments->operands[0], NULL, &(struct policy){0}, &error) &&
                 report_json(arguments, status_to_json(&status), &error);
     if (good && report_wants_text(arguments))
         status_print(&status, stdout);

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "triage/document.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -14,6 +15,9 @@
 #define CAMPAIGN_FILE "campaign.json"
 #define LOCK_FILE ".lock"
 #define WORKER_FILE "worker.json"
+#define WORKERS_FOLDER "workers"
+
+#define MEMBER_NAME_LIMIT 64
 
 bool store_recognise(const char *folder)
 {
@@ -42,6 +46,7 @@ static bool read_settings(struct store *store, struct error *error)
            fail(error, "%s/" CAMPAIGN_FILE ": it names no version or no target", store->folder);
 }
 
+// Of members that start at once, the first one's file stands.
 static bool write_settings(const char *folder, const struct target *target, struct error *error)
 {
     uint64_t id;
@@ -50,24 +55,60 @@ static bool write_settings(const char *folder, const struct target *target, stru
     json_t *json =
         json_pack("{si so}", "version", STORE_VERSION, "id", json_sprintf("%016" PRIx64, id));
     json_object_update_new(json, target_to_json(target));
-    return document_write(folder, CAMPAIGN_FILE, json, error);
+    char *draft = text_format("%s/.%016" PRIx64, folder, id);
+    char *path = path_join(folder, CAMPAIGN_FILE);
+    // Some file systems have no links.
+    bool done = document_write(folder, path_name(draft), json, error) &&
+                (link(draft, path) == 0 || errno == EEXIST || rename(draft, path) == 0 ||
+                 fail_errno(error, "%s: cannot write", path));
+    unlink(draft);
+    free(path);
+    free(draft);
+    return done;
+}
+
+bool store_check_member_name(const char *name, struct error *error)
+{
+    bool good = isalnum((unsigned char)*name) && strlen(name) <= MEMBER_NAME_LIMIT;
+    for (const char *next = name; *next; next++)
+        good &= isalnum((unsigned char)*next) || strchr("-_.", *next);
+    return good || fail(error,
+                        "\"%s\" cannot name a member: use up to %d letters, digits, '-', '_' and "
+                        "'.', and start with a letter or a digit",
+                        name, MEMBER_NAME_LIMIT);
+}
+
+static bool place(struct store *store, const char *folder, const char *member, struct error *error)
+{
+    char *members = path_join(folder, MEMBERS_FOLDER);
+    *store = (struct store){.folder = text_copy(folder),
+                            .member = text_copy(member),
+                            .home = member ? path_join(members, member) : text_copy(folder)};
+    free(members);
+    return !member || store_check_member_name(member, error);
+}
+
+bool store_open_member(struct store *store, const char *folder, const char *member,
+                       struct error *error)
+{
+    return place(store, folder, member, error) && read_settings(store, error);
 }
 
 bool store_open(struct store *store, const char *folder, struct error *error)
 {
-    *store = (struct store){.folder = text_copy(folder)};
-    return read_settings(store, error);
+    return store_open_member(store, folder, NULL, error);
 }
 
 // The system drops the lock however its holder ends, so none is ever stale.
 static bool take_lock(struct store *store, struct error *error)
 {
-    char *path = path_join(store->folder, LOCK_FILE);
+    char *path = path_join(store->home, LOCK_FILE);
     int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     bool done =
         descriptor >= 0 && !fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
     if (!done && descriptor >= 0 && (errno == EAGAIN || errno == EACCES))
-        fail(error, "%s: this campaign is running already", store->folder);
+        fail(error, "%s: this %s is running already", store->home,
+             store->member ? "member" : "campaign");
     else if (!done)
         fail_errno(error, "%s: cannot lock", path);
     store->lock = MAX(descriptor, 0);
@@ -75,9 +116,9 @@ static bool take_lock(struct store *store, struct error *error)
     return done;
 }
 
-bool store_is_running(const struct store *store)
+bool store_home_is_running(const char *home)
 {
-    char *path = path_join(store->folder, LOCK_FILE);
+    char *path = path_join(home, LOCK_FILE);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     free(path);
     if (descriptor < 0)
@@ -88,11 +129,30 @@ bool store_is_running(const struct store *store)
     return running;
 }
 
+bool store_list_homes(const struct store *store, struct path_list *homes, struct error *error)
+{
+    path_list_add(homes, "%s", store->home);
+    return store->member || file_list_within(store->folder, MEMBERS_FOLDER, homes, error);
+}
+
+bool store_is_running(const struct store *store)
+{
+    struct path_list homes = {0};
+    bool running = false;
+    store_list_homes(store, &homes, &(struct error){0});
+    for (size_t i = 0; !running && i < homes.count; i++)
+        running = store_home_is_running(homes.paths[i]);
+    path_list_free(&homes);
+    return running;
+}
+
+// Another member may be making the campaign at this moment.
 static bool check_empty(const char *folder, struct error *error)
 {
     struct path_list files = {0};
     bool empty = file_list(folder, &files, error) &&
-                 (!files.count || fail(error, "%s: holds other files and no campaign", folder));
+                 (!files.count || store_recognise(folder) ||
+                  fail(error, "%s: holds other files and no campaign", folder));
     path_list_free(&files);
     return empty;
 }
@@ -133,11 +193,16 @@ static bool check_same_checks(const struct store *store, const struct target *ta
 bool store_claim(struct store *store, const char *folder, const struct target *target,
                  struct error *error)
 {
-    *store = (struct store){.folder = text_copy(folder)};
-    if (!file_make_folder(folder, error) ||
-        (!store_recognise(folder) && !check_empty(folder, error)) || !take_lock(store, error))
+    return store_claim_member(store, folder, NULL, target, error);
+}
+
+bool store_claim_member(struct store *store, const char *folder, const char *member,
+                        const struct target *target, struct error *error)
+{
+    if (!place(store, folder, member, error) || !file_make_folder(folder, error))
         return false;
-    if (!store_recognise(folder) && !write_settings(folder, target, error))
+    if (!store_recognise(folder) &&
+        !(check_empty(folder, error) && write_settings(folder, target, error)))
         return false;
     return read_settings(store, error) &&
            check_same(store, "target", store->target.name, target->name, error) &&
@@ -146,7 +211,8 @@ bool store_claim(struct store *store, const char *folder, const struct target *t
            check_same(store, "faults", store->target.inject, target->inject, error) &&
            check_same(store, "conditions", store->target.conditions, target->conditions, error) &&
            check_same(store, "serial build", store->target.serial, target->serial, error) &&
-           check_same_checks(store, target, error);
+           check_same_checks(store, target, error) && file_make_folder(store->home, error) &&
+           take_lock(store, error);
 }
 
 void store_close(struct store *store)
@@ -155,20 +221,35 @@ void store_close(struct store *store)
         close(store->lock);
     target_free(&store->target);
     free(store->folder);
+    free(store->member);
+    free(store->home);
     free(store->id);
     *store = (struct store){0};
 }
 
 char *store_worker_folder(const struct store *store, const char *name)
 {
-    char *workers = path_join(store->folder, "workers"), *folder = path_join(workers, name);
+    char *workers = path_join(store->home, WORKERS_FOLDER), *folder = path_join(workers, name);
     free(workers);
     return folder;
 }
 
 bool store_list_workers(const struct store *store, struct path_list *folders, struct error *error)
 {
-    return file_list_within(store->folder, "workers", folders, error);
+    struct path_list homes = {0};
+    bool done = store_list_homes(store, &homes, error);
+    for (size_t i = 0; done && i < homes.count; i++)
+        done = file_list_within(homes.paths[i], WORKERS_FOLDER, folders, error);
+    path_list_free(&homes);
+    return done;
+}
+
+bool store_owns(const struct store *store, const char *path)
+{
+    char *workers = store_worker_folder(store, "");
+    bool owns = text_starts_with(path, workers);
+    free(workers);
+    return owns;
 }
 
 bool progress_read(const char *worker_folder, struct progress *progress, struct error *error)

@@ -1,11 +1,17 @@
 // A campaign's folder. Each file is replaced atomically and belongs to one worker, so a live
 // campaign can be read. docs/campaigns.md describes the layout.
+//
+// Several members may run one campaign at once. Each writes only within its home, members/NAME,
+// which has the layout of the campaign's folder; that is itself the home of a run with no name.
 #pragma once
 
 #include "triage/bucket.h"
 #include "triage/target.h"
 
 #define STORE_VERSION 1
+
+#define MEMBERS_FOLDER "members"
+#define CORPUS_FOLDER "corpus"
 
 // The smallest reproducers that each worker keeps of each bucket.
 #define STORE_REPRODUCERS 3
@@ -21,7 +27,9 @@ struct progress {
 
 struct store {
     char *folder;
-    char *id; // stays the same when the folder is moved or copied; NULL in an old campaign
+    char *member; // if it has a name, the store sees that member alone; else all
+    char *home;   // where it writes
+    char *id;     // stays the same when the folder is moved or copied; NULL in an old campaign
     struct target target;
     int lock; // a descriptor, or 0
 };
@@ -32,17 +40,35 @@ bool store_recognise(const char *folder);
 // Opens a campaign to read. Close the store whatever the result.
 bool store_open(struct store *store, const char *folder, struct error *error);
 
+// The same, to read one member alone; NULL is as above.
+bool store_open_member(struct store *store, const char *folder, const char *member,
+                       struct error *error);
+
 // Opens a campaign to run, and makes it if the folder is missing or empty. Refuses one that is
 // running, or was made for another target or program, other defects, conditions or checks.
 bool store_claim(struct store *store, const char *folder, const struct target *target,
                  struct error *error);
 
+// The same as the member of this name, or of none. Only that member must not be running.
+bool store_claim_member(struct store *store, const char *folder, const char *member,
+                        const struct target *target, struct error *error);
+
+// Up to 64 letters, digits, '-', '_' and '.', of which the first is a letter or a digit.
+bool store_check_member_name(const char *name, struct error *error);
+
 void store_close(struct store *store);
 
-// Whether another store has claimed it.
+// Whether another store has claimed any of the homes that it sees; or that one.
 bool store_is_running(const struct store *store);
+bool store_home_is_running(const char *home);
 
-// The folder of a worker, to free(); and those of all workers that have ever run.
+// Appends those that it sees, its own first.
+bool store_list_homes(const struct store *store, struct path_list *homes, struct error *error);
+
+// Whether a path that the store gave lies in the folder of one of its home's workers.
+bool store_owns(const struct store *store, const char *path);
+
+// The folder of a worker in its home, to free(); and those of all workers that it sees.
 char *store_worker_folder(const struct store *store, const char *name);
 bool store_list_workers(const struct store *store, struct path_list *folders, struct error *error);
 
@@ -61,6 +87,7 @@ struct case_name {
     char text[32];
 };
 struct case_name store_case_name(const struct input *input);
+bool store_is_case_name(const char *name);
 
 // Counts a finding in the worker's bucket for it, and keeps the input if it is among the smallest.
 // An input that is kept already is not counted again. `seconds` is the campaign's clock.

@@ -20,6 +20,9 @@
 #define CASE_ENDING ".case"
 #define BYTES_ENDING ".input"
 
+// Within a home: workers/NAME/buckets/ID/FILE.
+#define REPRODUCER_DEPTH 5
+
 struct case_name store_case_name(const struct input *input)
 {
     struct case_name name;
@@ -27,6 +30,12 @@ struct case_name store_case_name(const struct input *input)
              XXH3_64bits(input->bytes.bytes, input->bytes.size),
              input->is_case ? CASE_ENDING : BYTES_ENDING);
     return name;
+}
+
+bool store_is_case_name(const char *name)
+{
+    return strspn(name, "0123456789abcdef") == 16 &&
+           (strcmp(name + 16, CASE_ENDING) == 0 || strcmp(name + 16, BYTES_ENDING) == 0);
 }
 
 static int compare_sizes(const void *first, const void *second)
@@ -67,11 +76,21 @@ static char *explanation_name(const struct bucket *bucket)
     return name;
 }
 
+// That of the store's own home comes first, and then that of the home which has the reproducer.
 static bool read_explanation(const struct store *store, struct bucket *bucket, struct error *error)
 {
     char *name = explanation_name(bucket);
     json_t *json;
-    bool done = document_read(store->folder, name, &json, error);
+    bool done = document_read(store->home, name, &json, error);
+    if (done && !store_owns(store, bucket->finding.input) &&
+        strcmp(json_get_text(json, "reproducer") ?: "", path_name(bucket->finding.input)) != 0) {
+        char *home = text_copy(bucket->finding.input);
+        for (int level = 0; level < REPRODUCER_DEPTH; level++)
+            *strrchr(home, '/') = 0;
+        json_decref(json);
+        done = document_read(home, name, &json, error);
+        free(home);
+    }
     const char *reproducer = json_get_text(json, "reproducer");
     bucket->explanation = explanation_from_json(json);
     bucket->explanation.outdated =
@@ -84,11 +103,11 @@ static bool read_explanation(const struct store *store, struct bucket *bucket, s
 bool store_add_explanation(const struct store *store, const struct bucket *bucket,
                            const struct explanation *explanation, struct error *error)
 {
-    char *folder = path_join(store->folder, EXPLANATIONS_FOLDER), *name = explanation_name(bucket);
+    char *folder = path_join(store->home, EXPLANATIONS_FOLDER), *name = explanation_name(bucket);
     json_t *json = explanation_to_json(explanation);
     json_object_set_new(json, "reproducer", json_text(path_name(bucket->finding.input)));
     bool done = file_make_folder(folder, error) &&
-                document_write(store->folder, name, json_incref(json), error);
+                document_write(store->home, name, json_incref(json), error);
     json_decref(json);
     free(name);
     free(folder);
@@ -137,15 +156,19 @@ static bool read_bucket(const struct store *store, const char *folder, struct bu
 
 bool store_read_buckets(const struct store *store, struct bucket_list *list, struct error *error)
 {
-    struct path_list workers = {0}, folders = {0};
-    bool done = store_list_workers(store, &workers, error);
+    struct path_list homes = {0}, workers = {0}, folders = {0};
+    bool done =
+        store_list_homes(store, &homes, error) && store_list_workers(store, &workers, error);
     for (size_t i = 0; done && i < workers.count; i++)
         done = file_list_within(workers.paths[i], "buckets", &folders, error);
     for (size_t i = 0; done && i < folders.count; i++)
         done = read_bucket(store, folders.paths[i], list, error);
+    for (size_t i = 0; done && i < homes.count; i++)
+        done = leads_read(homes.paths[i], list, error);
+    path_list_free(&homes);
     path_list_free(&workers);
     path_list_free(&folders);
-    return done && leads_read(store->folder, list, error);
+    return done;
 }
 
 static json_t *present_time(void)
