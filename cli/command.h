@@ -27,6 +27,11 @@ struct command_option {
         .name = "output", .value = "DIR", .help = (purpose), .letter = 'o', .required = true \
     }
 
+#define COLLECTION_OPTION                                                                          \
+    {                                                                                              \
+        .name = "collection", .value = "LABEL", .help = "the raw collection to read in ROOT files" \
+    }
+
 #define ANY_NUMBER SIZE_MAX
 
 struct arguments;

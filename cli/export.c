@@ -4,8 +4,8 @@
 #include "core/text.h"
 #include "corpus/fed.h"
 #include "corpus/frd.h"
-#include "corpus/reader.h"
 #include "corpus/tcds.h"
+#include "corpus/walk.h"
 
 #include <stdlib.h>
 
@@ -13,7 +13,9 @@
 struct exported {
     struct frd_file *files;
     size_t file_count;
-    bool incomplete; // some event cannot be carried
+    bool incomplete;      // some event cannot be carried
+    struct event_id last; // the event before, in the same input
+    bool warned_of_order;
 };
 
 static struct frd_file *file_for(struct exported *output, const struct event *event)
@@ -26,46 +28,66 @@ static struct frd_file *file_for(struct exported *output, const struct event *ev
     return file;
 }
 
+static void warn(const char *path, const struct event *event, const char *what)
+{
+    text_print(stderr, "quench: warning: %s: event " EVENT_ID_FORMAT " %s\n", path, EVENT_ID(event),
+               what);
+}
+
 // For an event that frd_append took, whose ids are therefore in range.
-static void warn_of_repeats(const char *path, const struct event *event)
+static void warn_of_feds(const char *path, const struct event *event)
 {
     size_t counts[FED_MAX_ID] = {0};
-    for (size_t i = 0; i < event->fed_count; i++)
-        if (event->feds[i].block.size && ++counts[event->feds[i].id] == 2)
-            text_print(stderr,
-                       "quench: warning: %s: event " EVENT_ID_FORMAT
-                       " repeats FED %u; stock readers keep only the first\n",
-                       path, EVENT_ID(event), event->feds[i].id);
+    char what[128];
+    for (size_t i = 0; i < event->fed_count; i++) {
+        if (event->feds[i].block.size && ++counts[event->feds[i].id] == 2) {
+            snprintf(what, sizeof what, "repeats FED %u; stock readers keep only the first",
+                     event->feds[i].id);
+            warn(path, event, what);
+        }
+    }
+    uint64_t number = tcds_identity(event).number;
+    snprintf(what, sizeof what, "will be read as number %" PRIu64 ", which its TCDS record gives",
+             number);
+    if (number != event->number)
+        warn(path, event, what);
 }
 
-static void add_event(struct exported *output, const char *path, struct event *event)
+// A fault may need one event after another, but stock readers take one run, in rising lumisections.
+static void warn_of_order(struct exported *output, const struct reader *reader,
+                          const struct event *event)
 {
-    struct error error;
+    if (reader->event_count == 1) {
+        output->warned_of_order = false;
+    } else if (!output->warned_of_order &&
+               (event->run != output->last.run || event->lumi < output->last.lumi)) {
+        warn(reader->path, event,
+             "follows one of another run or a later lumisection; that order is not carried");
+        output->warned_of_order = true;
+    }
+    output->last = (struct event_id){EVENT_ID(event)};
+}
+
+static bool add_event(void *context, const struct reader *reader, struct event *event,
+                      struct error *error)
+{
+    struct exported *output = context;
+    if (reader->event_count == 1 && !environment_is_default(&reader->environment))
+        text_print(stderr,
+                   "quench: warning: %s: its environment is not carried: FRD has no place for "
+                   "schedule, fill or fusing, nor for capacities and faults\n",
+                   reader->path);
+    warn_of_order(output, reader, event);
     tcds_ensure(event);
-    if (frd_append(file_for(output, event), event, &error)) {
-        warn_of_repeats(path, event);
-        return;
+    if (frd_append(file_for(output, event), event, error)) {
+        warn_of_feds(reader->path, event);
+        return true;
     }
-    fail_within(&error, "%s: event " EVENT_ID_FORMAT " cannot be carried in FRD and is left out",
-                path, EVENT_ID(event));
-    error_report(&error);
+    fail_within(error, "%s: event " EVENT_ID_FORMAT " cannot be carried in FRD and is left out",
+                reader->path, EVENT_ID(event));
+    error_report(error);
     output->incomplete = true;
-}
-
-static bool add_input(struct exported *output, const char *path, struct error *error)
-{
-    struct reader reader;
-    struct event event;
-    reader_open(&reader, path, error);
-    if (!environment_is_default(&reader.environment))
-        text_print(stderr, "quench: warning: %s: FRD has no place for schedule, fill or fusing\n",
-                   path);
-    while (reader_next(&reader, &event, error)) {
-        reader_report_warning(&reader);
-        add_event(output, path, &event);
-        event_free(&event);
-    }
-    return reader_close(&reader);
+    return true;
 }
 
 static bool save(const struct frd_file *file, const char *folder, struct error *error)
@@ -82,17 +104,18 @@ static int run(const struct arguments *arguments)
 {
     struct exported output = {0};
     struct error error;
-    bool good = true;
-    for (size_t i = 0; good && i < arguments->operand_count; i++)
-        good = add_input(&output, arguments->operands[i], &error);
-    good = good && (output.file_count || fail(&error, "no event was found"));
+    struct walk walk = {
+        .visit = add_event, .context = &output, .excluded = option_text(arguments, "output")};
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        walk_path(&walk, arguments->operands[i], &error);
+    bool good = walk.event_count || walk.status || fail(&error, "no event was found");
     for (size_t i = 0; i < output.file_count; i++) {
         if (good && output.files[i].event_count)
             good = save(&output.files[i], option_text(arguments, "output"), &error);
         buffer_free(&output.files[i].bytes);
     }
     free(output.files);
-    return !good ? error_report(&error) : output.incomplete ? EXIT_UNSUPPORTED : EXIT_CLEAN;
+    return !good ? error_report(&error) : output.incomplete ? EXIT_UNSUPPORTED : (int)walk.status;
 }
 
 static const struct command_option options[] = {

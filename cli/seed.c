@@ -1,73 +1,85 @@
 #include "cli/command.h"
 #include "core/file.h"
-#include "core/json.h"
 #include "core/memory.h"
 #include "core/text.h"
 #include "corpus/seeding.h"
 
-struct problems {
-    enum exit_status status;
-    json_t *warnings, *strays, *errors;
-};
+#include <stdlib.h>
 
-static void notify(void *listener, enum seeding_notice notice, const struct error *what)
+static bool take_wanted(const struct arguments *arguments, struct seeding *seeding,
+                        struct error *error)
 {
-    struct problems *problems = listener;
-    json_t *list = problems->errors;
-    if (notice == SEEDING_WARNING) {
-        text_print(stderr, "quench: warning: %s\n", what->message);
-        list = problems->warnings;
-    } else if (notice == SEEDING_STRAY) {
-        text_print(stderr, "quench: passed over %s\n", what->message);
-        list = problems->strays;
-    } else {
-        error_report(what);
-        problems->status = MAX(problems->status, what->status);
-    }
-    json_array_append_new(list, json_text(what->message));
+    const char *text;
+    for (size_t i = 0; (text = option_text_at(arguments, "event", i)); i++)
+        if (!event_id_parse(text, &APPEND(seeding->wanted, seeding->wanted_count)->id))
+            return fail(error, "--event takes RUN:LUMI:EVENT, not \"%s\"", text);
+    return !seeding->wanted_count || !option_given(arguments, "all") ||
+           fail(error, "--all and --event exclude each other");
 }
 
-static bool report(const struct arguments *arguments, const struct seeding *seeding,
-                   const struct problems *problems, struct error *error)
+static void print_summary(const struct seeding *seeding)
 {
+    text_print(stdout,
+               "%" PRIu64 " event%s in %" PRIu64 " file%s: %" PRIu64 " new in %s, %" PRIu64
+               " already there\n",
+               COUNTED(seeding->event_count), COUNTED(seeding->file_count), seeding->new_count,
+               seeding->folder, seeding->old_count);
+    if (seeding->damaged_count)
+        printf("%" PRIu64 " file%s could not be read in full.\n", COUNTED(seeding->damaged_count));
+}
+
+static json_t *to_json(const struct seeding *seeding)
+{
+    return json_pack(
+        "{sI sI sI sI sI sO sO sO}", "files", (json_int_t)seeding->file_count, "events",
+        (json_int_t)seeding->event_count, "new", (json_int_t)seeding->new_count, "unchanged_files",
+        (json_int_t)seeding->unchanged_count, "damaged_files", (json_int_t)seeding->damaged_count,
+        "warnings", seeding->notices[NOTICE_WARNING], "strays", seeding->notices[NOTICE_STRAY],
+        "errors", seeding->notices[NOTICE_REFUSAL]);
+}
+
+static bool seed(const struct arguments *arguments, struct seeding *seeding, struct error *error)
+{
+    if (option_given(arguments, "target"))
+        return fail_unsupported(error,
+                                "seed --target is not supported; leave it out to keep every event");
+    if (!take_wanted(arguments, seeding, error) || !file_make_folder(seeding->folder, error) ||
+        !seeding_add(seeding, arguments->operands, arguments->operand_count, error))
+        return false;
     if (report_wants_text(arguments))
-        text_print(stdout, "%zu event%s in %zu file%s: %zu new in %s, %zu already there\n",
-                   COUNTED(seeding->event_count), COUNTED(seeding->file_count), seeding->new_count,
-                   seeding->folder, seeding->event_count - seeding->new_count);
-    return report_json(arguments,
-                       json_pack("{sIsIsIsOsOsO}", "files", (json_int_t)seeding->file_count,
-                                 "events", (json_int_t)seeding->event_count, "new",
-                                 (json_int_t)seeding->new_count, "warnings", problems->warnings,
-                                 "strays", problems->strays, "errors", problems->errors),
-                       error);
+        print_summary(seeding);
+    return (!option_given(arguments, "json") || report_json(arguments, to_json(seeding), error)) &&
+           seeding_check_wanted(seeding, error) &&
+           (seeding->event_count || seeding->status || fail(error, "no event was found"));
 }
 
 static int run(const struct arguments *arguments)
 {
-    struct error error;
-    if (option_given(arguments, "target")) {
-        fail_unsupported(&error,
-                         "seed --target is not supported; leave it out to keep every event");
-        return error_report(&error);
+    struct seeding seeding = {.folder = option_text(arguments, "output"),
+                              .collection = option_text(arguments, "collection")};
+    if (option_given(arguments, "json")) {
+        seeding.notices[NOTICE_WARNING] = json_array();
+        seeding.notices[NOTICE_STRAY] = json_array();
+        seeding.notices[NOTICE_REFUSAL] = json_array();
+        seeding.notices[NOTICE_DAMAGE] = json_incref(seeding.notices[NOTICE_REFUSAL]);
     }
-    struct problems problems = {EXIT_CLEAN, json_array(), json_array(), json_array()};
-    struct seeding seeding = {
-        .folder = option_text(arguments, "output"), .notify = notify, .listener = &problems};
-    bool good = file_make_folder(seeding.folder, &error);
-    for (size_t i = 0; good && i < arguments->operand_count; i++)
-        good = seeding_add(&seeding, arguments->operands[i], &error);
-    good = good && report(arguments, &seeding, &problems, &error) &&
-           (seeding.event_count || problems.status || fail(&error, "no event was found"));
-    json_decref(problems.warnings);
-    json_decref(problems.strays);
-    json_decref(problems.errors);
-    return good ? (int)problems.status : error_report(&error);
+    struct error error;
+    int status = seed(arguments, &seeding, &error) ? (int)seeding.status : error_report(&error);
+    for (size_t i = 0; i < NOTICE_COUNT; i++)
+        json_decref(seeding.notices[i]);
+    free(seeding.wanted);
+    return status;
 }
 
 static const struct command_option options[] = {
     OUTPUT_OPTION("where the cases go"),
     {.name = "all", .help = "keep every event, whole (the default)"},
+    {.name = "event",
+     .value = "RUN:LUMI:EVENT",
+     .help = "keep only this event, numbered as in logs; may be repeated",
+     .repeatable = true},
     {.name = "target", .value = "TARGET", .help = "not supported in this version"},
+    COLLECTION_OPTION,
     JSON_OPTION,
     {0},
 };
@@ -77,7 +89,7 @@ const struct command seed_command = {
     .operands = "PATH...",
     .summary = "Turn .raw and .root files, or folders of them, into cases",
     .details = "Each distinct event becomes one case, so a second run adds only what is new.\n"
-               "Of a damaged file, the whole events before the damage are kept.",
+               "Of a damaged file, every whole event is kept.",
     .example = "quench seed error_stream/run388769 -o corpus",
     .options = options,
     .min_operands = 1,

@@ -1,20 +1,21 @@
 #include "cli/command.h"
 #include "core/input.h"
 #include "core/json.h"
+#include "core/json_stream.h"
 #include "core/text.h"
 #include "corpus/description.h"
-#include "corpus/reader.h"
+#include "corpus/walk.h"
 
 #include <stdlib.h>
 
 #define FEDS_PER_LINE 7
 
-// JSON readers keep 63 bits at best, and a number that has lost some would name something else.
-static json_t *json_unsigned(uint64_t number)
-{
-    return number <= INT64_MAX ? json_integer((json_int_t)number)
-                               : json_sprintf("%" PRIu64, number);
-}
+struct showing {
+    const struct arguments *arguments;
+    struct cabling cabling;
+    struct json_stream events;
+    json_t *document; // the rest of it
+};
 
 static json_t *event_to_json(const struct event *event)
 {
@@ -36,10 +37,22 @@ static json_t *environment_to_report(const struct environment *environment)
                      environment_faults_to_json(environment));
 }
 
+static void print_origin(const struct origin *origin)
+{
+    text_print(stdout, "origin: %s, index %" PRIu64, origin->file, origin->index);
+    if (*origin->host)
+        text_print(stdout, ", host %s", origin->host);
+    if (origin->process_id)
+        printf(", process %u", origin->process_id);
+    printf("\n");
+}
+
 static void print_heading(const struct reader *reader)
 {
     const struct environment *environment = &reader->environment;
     text_print(stdout, "%s: %s file\n", reader->path, reader->format_name);
+    if (reader->noted.file)
+        print_origin(&reader->noted);
     if (!environment_is_default(environment))
         printf("environment: schedule %" PRIu64 ", fill %s, fusing %s\n",
                environment->schedule_seed, fill_names[environment->fill],
@@ -63,75 +76,108 @@ static void print_event(const struct event *event, bool with_feds)
     printf("\n");
 }
 
-// Gives its part of the document.
-static json_t *show_event(const struct arguments *arguments, const struct event *event,
-                          const struct cabling *cabling)
+static bool show_event(void *context, const struct reader *reader, struct event *event,
+                       struct error *error)
 {
+    (void)error;
+    struct showing *showing = context;
     json_t *json = event_to_json(event);
-    json_object_update_new(json, describe_event(event, cabling));
-    if (report_wants_text(arguments)) {
+    json_object_update_new(json, describe_event(event, &showing->cabling));
+    if (report_wants_text(showing->arguments)) {
         struct buffer text = {0};
-        print_event(event, option_given(arguments, "feds"));
+        if (reader->event_count == 1)
+            print_heading(reader);
+        print_event(event, option_given(showing->arguments, "feds"));
         description_print(json, "    ", &text);
         text_print(stdout, "%s", buffer_text(&text));
+        fflush(stdout); // so that notices stand between the right events
         buffer_free(&text);
     }
-    return json;
+    json_object_set_new(json, "file", json_text(reader->path));
+    json_object_set_new(json, "index", json_unsigned(reader->event_count - 1));
+    json_object_set_new(json, "origin",
+                        reader->noted.file ? origin_to_json(&reader->noted) : json_null());
+    json_stream_add(&showing->events, json);
+    return true;
 }
 
-static int show_file(const struct arguments *arguments, const struct cabling *cabling)
+// What files do not agree on is null.
+static void set_common(json_t *document, const char *key, json_t *value)
 {
-    struct reader reader;
-    struct event event;
-    struct error damage, error;
-    if (!reader_open(&reader, arguments->operands[0], &damage)) {
-        reader_close(&reader);
-        return error_report(&damage);
-    }
-    if (report_wants_text(arguments))
-        print_heading(&reader);
-    json_t *events = json_array();
-    while (reader_next(&reader, &event, &damage)) {
-        reader_report_warning(&reader);
-        json_t *json = show_event(arguments, &event, cabling);
-        if (option_given(arguments, "json"))
-            json_array_append(events, json);
-        json_decref(json);
-        event_free(&event);
-    }
-    fflush(stdout);
-    int status = reader_close(&reader) ? EXIT_CLEAN : error_report(&damage);
-    json_t *document = json_pack("{sssososo}", "format", reader.format_name, "environment",
-                                 environment_to_report(&reader.environment), "events", events,
-                                 "error", json_text(reader.failed ? damage.message : NULL));
-    return report_json(arguments, document, &error) ? status : error_report(&error);
+    const json_t *earlier = json_object_get(document, key);
+    json_object_set(document, key, !earlier || json_equal(earlier, value) ? value : json_null());
+    json_decref(value);
+}
+
+static bool end_file(void *context, const struct reader *reader, struct error *error)
+{
+    (void)error;
+    struct showing *showing = context;
+    if (!reader->event_count && !reader->failed && report_wants_text(showing->arguments))
+        print_heading(reader);
+    set_common(showing->document, "format", json_text(reader->format_name));
+    set_common(showing->document, "environment", environment_to_report(&reader->environment));
+    return true;
+}
+
+static void hear(void *context, const char *path, enum notice notice, const struct error *what)
+{
+    static const char *const lists[NOTICE_COUNT] = {"warnings", "strays", "errors", "errors"};
+    (void)path;
+    const struct showing *showing = context;
+    if (option_given(showing->arguments, "json"))
+        json_array_append_new(json_object_get(showing->document, lists[notice]),
+                              json_text(what->message));
+}
+
+static int show(struct showing *showing)
+{
+    const struct arguments *arguments = showing->arguments;
+    const char *json_path = option_text(arguments, "json");
+    struct error error;
+    if (!cabling_open(&showing->cabling, option_text(arguments, "conditions"), &error) ||
+        (json_path && !json_stream_open(&showing->events, json_path, "events", &error)))
+        return error_report(&error);
+    json_t *document = json_pack("{s[] s[] s[]}", "warnings", "strays", "errors");
+    showing->document = document;
+    struct walk walk = {.visit = show_event,
+                        .end = end_file,
+                        .hear = hear,
+                        .context = showing,
+                        .collection = option_text(arguments, "collection")};
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        walk_path(&walk, arguments->operands[i], &error);
+    json_object_update_missing_new(
+        document, json_pack("{sn sn sO?}", "format", "environment", "error",
+                            json_array_get(json_object_get(document, "errors"), 0)));
+    bool good = json_stream_close(&showing->events, document, &error) &&
+                (walk.file_count || walk.status || fail(&error, "no event was found"));
+    return good ? (int)walk.status : error_report(&error);
 }
 
 static int run(const struct arguments *arguments)
 {
-    struct cabling cabling;
-    struct error error;
-    int status = cabling_open(&cabling, option_text(arguments, "conditions"), &error)
-                     ? show_file(arguments, &cabling)
-                     : error_report(&error);
-    cabling_close(&cabling);
+    struct showing showing = {.arguments = arguments};
+    int status = show(&showing);
+    cabling_close(&showing.cabling);
     return status;
 }
 
 static const struct command_option options[] = {
     {.name = "conditions", .value = "DIR", .help = "place the hits by the maps in this folder"},
     {.name = "feds", .help = "list each FED as ID:BYTES"},
+    COLLECTION_OPTION,
     JSON_OPTION,
     {0},
 };
 
 const struct command show_command = {
     .name = "show",
-    .operands = "FILE",
-    .summary = "Say what is in a case, .raw or .root file",
+    .operands = "PATH...",
+    .summary = "Say what is in a case, .raw or .root file, or a folder of them",
     .example = "quench show --feds corpus/collisions-seed1-0001.case",
     .options = options,
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = ANY_NUMBER,
     .run = run,
 };

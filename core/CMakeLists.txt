@@ -8,3 +8,7 @@ set_source_files_properties(calls.c PROPERTIES OBJECT_DEPENDS ${calls}
 
 # libstdc++ is here for its demangler alone.
 quench_component(core SOURCES *.c LIBRARIES PkgConfig::jansson PkgConfig::xxhash stdc++ m)
+
+# Apart, so that what is loaded into a user's program does not bring four more libraries along.
+quench_component(streams SOURCES streams/*.c USES core
+    LIBRARIES PkgConfig::lz4 PkgConfig::lzma PkgConfig::zlib PkgConfig::zstd)

@@ -86,8 +86,7 @@ bool file_write(const char *path, const void *bytes, size_t size, struct error *
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return file_append(path, bytes, size, error);
 
-    const char *name = path_name(path);
-    char *draft = text_format("%.*s.%.200s.%d", (int)(name - path), path, name, (int)gettid());
+    char *draft = path_of_draft(path);
     bool done = open_and_write(draft, O_TRUNC | O_NOFOLLOW, bytes, size) && !rename(draft, path);
     if (!done) {
         fail_errno(error, "%s: cannot write", path);
@@ -230,6 +229,22 @@ void path_list_free(struct path_list *list)
 char *path_join(const char *folder, const char *name)
 {
     return text_format("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+}
+
+char *path_absolute(const char *path)
+{
+    const char *name = path_name(path);
+    char *folder = text_format("%.*s.", (int)(name - path), path), *real = realpath(folder, NULL);
+    char *absolute = real ? path_join(real, name) : text_copy(path);
+    free(real);
+    free(folder);
+    return absolute;
+}
+
+char *path_of_draft(const char *path)
+{
+    const char *name = path_name(path);
+    return text_format("%.*s.%.200s.%d", (int)(name - path), path, name, (int)gettid());
 }
 
 const char *path_name(const char *path)

@@ -57,5 +57,11 @@ void path_list_free(struct path_list *list);
 // "folder/name", to free().
 char *path_join(const char *folder, const char *name);
 
+// The same file from any working folder, to free(). If it is a link itself, it keeps its name.
+char *path_absolute(const char *path);
+
+// Where this thread drafts the file `path`, to free().
+char *path_of_draft(const char *path);
+
 // What follows the last slash.
 const char *path_name(const char *path);

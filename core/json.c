@@ -3,6 +3,7 @@
 #include "core/file.h"
 #include "core/text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +17,12 @@ json_t *json_text(const char *text)
     json_t *json = json_string(clean);
     free(clean);
     return json;
+}
+
+json_t *json_unsigned(uint64_t number)
+{
+    return number <= INT64_MAX ? json_integer((json_int_t)number)
+                               : json_sprintf("%" PRIu64, number);
 }
 
 const char *json_get_text(const json_t *object, const char *key)

@@ -9,6 +9,9 @@
 // A JSON string of any bytes, through text_printable; null for NULL.
 json_t *json_text(const char *text);
 
+// JSON readers keep 63 bits at best, so a larger number becomes a decimal string.
+json_t *json_unsigned(uint64_t number);
+
 // The member `key`; NULL or 0 if it is absent or of another type.
 const char *json_get_text(const json_t *object, const char *key);
 uint64_t json_get_count(const json_t *object, const char *key);

@@ -5,5 +5,4 @@ add_library(case_message STATIC case.pb-c.c)
 target_include_directories(case_message SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(case_message PUBLIC PkgConfig::protobuf)
 
-quench_component(corpus SOURCES *.c */*.c USES core detector
-    LIBRARIES case_message PkgConfig::lz4 PkgConfig::lzma PkgConfig::zlib PkgConfig::zstd)
+quench_component(corpus SOURCES *.c */*.c USES core streams detector LIBRARIES case_message)

@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/memory.h"
+#include "core/text.h"
 #include "corpus/wire.h"
 
 #include <case.pb-c.h>
@@ -10,6 +11,7 @@
 #include <string.h>
 
 #define MAGIC "quench-case"
+#define ORIGIN_VERSION 1
 #define ARENA_BLOCK_SIZE ((size_t)32 << 10)
 
 // The magic's tag and length, the magic, and the version's tag.
@@ -86,6 +88,17 @@ static bool take_environment(const Stored__Environment *stored, struct environme
            check_known("fusing", stored->fusing, FUSING_COUNT - 1, error);
 }
 
+static bool take_origin(const Stored__Origin *stored, struct origin *origin, struct error *error)
+{
+    if (stored && !check_known("origin version", stored->version, ORIGIN_VERSION, error))
+        return false;
+    if (stored && origin) {
+        const char *file = stored->file.len ? (const char *)stored->file.data : "";
+        *origin = origin_of(text_format("%.*s", (int)stored->file.len, file), stored->index);
+    }
+    return true;
+}
+
 static bool take_case(const Stored__Case *stored, struct fuzz_case *decoded, struct error *error)
 {
     if (stored->event_count != stored->n_events)
@@ -129,29 +142,40 @@ static void arena_ignore_free(void *data, void *memory)
 }
 
 static bool unpack(const uint8_t *bytes, size_t size, struct fuzz_case *decoded,
-                   struct error *error)
+                   struct origin *origin, struct error *error)
 {
     struct arena arena = {0};
     ProtobufCAllocator allocator = {arena_allocate, arena_ignore_free, &arena};
     const Stored__Case *stored = stored__case__unpack(&allocator, size, bytes);
-    bool good = stored ? take_case(stored, decoded, error) : fail(error, "malformed protobuf");
+    bool good = stored ? take_case(stored, decoded, error) &&
+                             case_check_limits(decoded, size, error) &&
+                             take_origin(stored->origin, origin, error)
+                       : fail(error, "malformed protobuf");
     for (size_t i = 0; i < arena.block_count; i++)
         free(arena.blocks[i]);
     free(arena.blocks);
     return good;
 }
 
-bool case_decode(const uint8_t *bytes, size_t size, struct fuzz_case *decoded, struct error *error)
+bool case_decode_noted(const uint8_t *bytes, size_t size, struct fuzz_case *decoded,
+                       struct origin *origin, struct error *error)
 {
+    if (origin)
+        *origin = (struct origin){0};
     *decoded = (struct fuzz_case){0};
     if (!check_opening(bytes, size, error) || !check_size(size, error) ||
-        !wire_check(&stored__case__descriptor, bytes, size, CASE_MAX_FEDS + CASE_MAX_EVENTS + 1,
+        !wire_check(&stored__case__descriptor, bytes, size, CASE_MAX_FEDS + CASE_MAX_EVENTS + 2,
                     error))
         return false;
-    if (unpack(bytes, size, decoded, error) && case_check_limits(decoded, size, error))
+    if (unpack(bytes, size, decoded, origin, error))
         return true;
     case_free(decoded);
     return fail_within(error, "offset 0");
+}
+
+bool case_decode(const uint8_t *bytes, size_t size, struct fuzz_case *decoded, struct error *error)
+{
+    return case_decode_noted(bytes, size, decoded, NULL, error);
 }
 
 // `faults` gets the texts, to free().
@@ -191,7 +215,17 @@ static Stored__Event store_event(const struct event *event, Stored__Fed *feds,
     return stored;
 }
 
-void case_encode(const struct fuzz_case *input, struct buffer *bytes)
+static Stored__Origin store_origin(const struct origin *origin)
+{
+    Stored__Origin stored = STORED__ORIGIN__INIT;
+    stored.version = ORIGIN_VERSION;
+    stored.file = (ProtobufCBinaryData){strlen(origin->file), (uint8_t *)origin->file};
+    stored.index = origin->index;
+    return stored;
+}
+
+void case_encode_noted(const struct fuzz_case *input, const struct origin *origin,
+                       struct buffer *bytes)
 {
     Stored__Fed *feds = memory_allocate(count_feds(input), sizeof *feds);
     Stored__Fed **fed_pointers = memory_allocate(count_feds(input), sizeof(Stored__Fed *));
@@ -203,6 +237,11 @@ void case_encode(const struct fuzz_case *input, struct buffer *bytes)
     stored.magic = MAGIC;
     stored.version = CASE_VERSION;
     stored.environment = &environment;
+    Stored__Origin note;
+    if (origin) {
+        note = store_origin(origin);
+        stored.origin = &note;
+    }
     stored.events = memory_allocate(input->event_count, sizeof(Stored__Event *));
     stored.n_events = input->event_count;
     stored.event_count = (uint32_t)input->event_count;
@@ -219,6 +258,11 @@ void case_encode(const struct fuzz_case *input, struct buffer *bytes)
     free(events);
     free(fed_pointers);
     free(feds);
+}
+
+void case_encode(const struct fuzz_case *input, struct buffer *bytes)
+{
+    case_encode_noted(input, NULL, bytes);
 }
 
 bool case_read(const char *path, struct fuzz_case *decoded, struct error *error)

@@ -3,6 +3,7 @@
 
 #include "core/environment.h"
 #include "corpus/event.h"
+#include "corpus/origin.h"
 
 #define CASE_VERSION 1
 #define CASE_MAX_SIZE ((size_t)256 << 20)
@@ -25,6 +26,13 @@ bool case_decode(const uint8_t *bytes, size_t size, struct fuzz_case *decoded, s
 
 // Replaces the content of `bytes`. Equal cases give equal bytes. Limits are not checked here.
 void case_encode(const struct fuzz_case *input, struct buffer *bytes);
+
+// The same with a note of where the case came from, which the two above drop. The file of a decoded
+// origin is to free(), and NULL if the case has none.
+bool case_decode_noted(const uint8_t *bytes, size_t size, struct fuzz_case *decoded,
+                       struct origin *origin, struct error *error);
+void case_encode_noted(const struct fuzz_case *input, const struct origin *origin,
+                       struct buffer *bytes);
 
 // The same on files, whose paths the errors name. A case past a limit is not written.
 bool case_read(const char *path, struct fuzz_case *decoded, struct error *error);

@@ -1,9 +1,23 @@
 #include "corpus/event.h"
 
 #include "core/memory.h"
+#include "core/text.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+bool event_id_parse(const char *text, struct event_id *id)
+{
+    char *copy = text_copy(text), *rest = copy;
+    uint64_t parts[3] = {0};
+    bool good = true;
+    for (size_t i = 0; good && i < COUNT_OF(parts); i++)
+        good = rest && text_to_number(strsep(&rest, ":"), &parts[i]);
+    good = good && !rest && MAX(parts[0], parts[1]) <= UINT32_MAX;
+    *id = (struct event_id){(uint32_t)parts[0], (uint32_t)parts[1], parts[2]};
+    free(copy);
+    return good;
+}
 
 struct fed *event_add_fed(struct event *event, uint32_t id)
 {

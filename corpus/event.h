@@ -23,6 +23,15 @@ struct event {
 #define EVENT_ID_FORMAT "%" PRIu32 ":%" PRIu32 ":%" PRIu64
 #define EVENT_ID(event) (event)->run, (event)->lumi, (event)->number
 
+struct event_id {
+    uint32_t run;
+    uint32_t lumi;
+    uint64_t number;
+};
+
+// Takes "run:lumi:event".
+bool event_id_parse(const char *text, struct event_id *id);
+
 // Appends an empty FED. Pointers to other FEDs of the event do not survive.
 struct fed *event_add_fed(struct event *event, uint32_t id);
 

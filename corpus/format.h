@@ -34,5 +34,12 @@ bool reader_require(const struct reader *reader, uint64_t offset, uint64_t size,
 bool reader_fetch(const struct reader *reader, uint64_t offset, size_t size, const char *what,
                   struct buffer *bytes, struct error *error);
 
+// Tells of something amiss that costs no event.
+void reader_warn(struct reader *reader, uint64_t offset, const char *format, ...) PRINTF_LIKE(3);
+
+// Tells of damage that reading goes on after. The format says what is skipped because of it.
+void reader_skip(struct reader *reader, const struct error *cause, const char *format, ...)
+    PRINTF_LIKE(3);
+
 // fail() with "offset N: " in front.
 bool fail_at(struct error *error, uint64_t offset, const char *format, ...) PRINTF_LIKE(3);

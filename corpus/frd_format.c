@@ -155,9 +155,9 @@ static void check_sum(struct reader *reader, const struct layout *layout, const 
     uint32_t stored = field(reading, layout->checksum);
     uint32_t computed = layout->compute_checksum(reading->payload.bytes, reading->payload.size);
     if (stored != computed)
-        fail_at(&reader->warning, reading->offset,
-                "event " EVENT_ID_FORMAT " has the checksum 0x%08x, but its bytes give 0x%08x",
-                EVENT_ID(event), stored, computed);
+        reader_warn(reader, reading->offset,
+                    "event " EVENT_ID_FORMAT " has the checksum 0x%08x, but its bytes give 0x%08x",
+                    EVENT_ID(event), stored, computed);
 }
 
 static bool read_event(struct reader *reader, struct event *event, struct error *error)

@@ -20,11 +20,13 @@ struct case_reading {
 static bool open_case(struct reader *reader, struct error *error)
 {
     struct case_reading *reading = reader->state;
+    reader->refused = true;
     if (reader->size > CASE_MAX_SIZE)
         return fail_at(error, 0, "a case past the limit of %zu bytes", CASE_MAX_SIZE);
     struct buffer bytes = {0};
-    bool good = reader_fetch(reader, 0, reader->size, "the case", &bytes, error) &&
-                case_decode(bytes.bytes, bytes.size, &reading->content, error);
+    bool good =
+        reader_fetch(reader, 0, reader->size, "the case", &bytes, error) &&
+        case_decode_noted(bytes.bytes, bytes.size, &reading->content, &reader->noted, error);
     reader->environment = reading->content.environment;
     buffer_free(&bytes);
     return good;
@@ -51,14 +53,20 @@ static const struct format case_format = {
 
 static const struct format *const formats[] = {&case_format, &frd_format, &root_format, NULL};
 
-bool fail_at(struct error *error, uint64_t offset, const char *format, ...)
+static bool fail_at_list(struct error *error, uint64_t offset, const char *format, va_list list)
 {
     char cause[sizeof error->message];
+    vsnprintf(cause, sizeof cause, format, list);
+    return fail(error, "offset %" PRIu64 ": %s", offset, cause);
+}
+
+bool fail_at(struct error *error, uint64_t offset, const char *format, ...)
+{
     va_list list;
     va_start(list, format);
-    vsnprintf(cause, sizeof cause, format, list);
+    fail_at_list(error, offset, format, list);
     va_end(list);
-    return fail(error, "offset %" PRIu64 ": %s", offset, cause);
+    return false;
 }
 
 bool reader_require(const struct reader *reader, uint64_t offset, uint64_t size, const char *what,
@@ -103,53 +111,103 @@ static bool find_format(struct reader *reader, struct error *error)
                    reader->size ? "not a case, an FRD file or a ROOT file" : "the file is empty");
 }
 
-static bool open_file(struct reader *reader, struct error *error)
+static bool open_regular(struct reader *reader, struct error *error)
 {
-    // Without O_NONBLOCK, a named pipe among the files of a folder would hang the command.
     struct stat status;
-    reader->descriptor = open(reader->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (reader->descriptor < 0 || fstat(reader->descriptor, &status) != 0)
+    if (stat(reader->path, &status) != 0) {
+        reader->foreign = errno == ENOENT || errno == ELOOP; // a link that leads nowhere
         return fail_errno(error, "cannot open");
-    if (!S_ISREG(status.st_mode)) {
+    }
+    if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
         reader->foreign = true;
-        return fail(error, S_ISDIR(status.st_mode) ? "a folder, not a file" : "not a regular file");
+        return fail(error, "not a regular file");
     }
     reader->size = (uint64_t)status.st_size;
-    if (!find_format(reader, error))
+    reader->descriptor = open(reader->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (reader->descriptor < 0)
+        return fail_errno(error, "cannot open");
+    return S_ISREG(status.st_mode) || fail(error, "a folder, not a file");
+}
+
+static bool open_file(struct reader *reader, struct error *error)
+{
+    reader->refused = !open_regular(reader, error);
+    if (reader->refused || !find_format(reader, error))
         return false;
     reader->format_name = reader->format->name;
     reader->state = memory_allocate(1, reader->format->state_size);
     return reader->format->open(reader, error);
 }
 
+static void tell(struct reader *reader, enum notice notice, struct error *what)
+{
+    fail_within(what, "%s", reader->path);
+    if (notice != NOTICE_WARNING && !reader->failed) {
+        reader->failed = true;
+        reader->first_failure = *what;
+    }
+    if (reader->options.notify)
+        reader->options.notify(reader->options.listener, notice, what);
+}
+
+void reader_warn(struct reader *reader, uint64_t offset, const char *format, ...)
+{
+    struct error warning;
+    va_list list;
+    va_start(list, format);
+    fail_at_list(&warning, offset, format, list);
+    va_end(list);
+    tell(reader, NOTICE_WARNING, &warning);
+}
+
+void reader_skip(struct reader *reader, const struct error *cause, const char *format, ...)
+{
+    struct buffer skipped = {0};
+    va_list list;
+    va_start(list, format);
+    buffer_print_list(&skipped, format, list);
+    va_end(list);
+    struct error damage;
+    fail(&damage, "%s; skipped %s", cause->message, buffer_text(&skipped));
+    buffer_free(&skipped);
+    tell(reader, reader->refused ? NOTICE_REFUSAL : NOTICE_DAMAGE, &damage);
+}
+
+static bool give_up(struct reader *reader, struct error *error)
+{
+    bool refused = reader->refused || error->status == EXIT_UNSUPPORTED;
+    reader->ended = true;
+    tell(reader, reader->foreign ? NOTICE_STRAY : refused ? NOTICE_REFUSAL : NOTICE_DAMAGE, error);
+    return false;
+}
+
+bool reader_open_with(struct reader *reader, const char *path, struct reader_options options,
+                      struct error *error)
+{
+    *reader = (struct reader){.path = path, .options = options, .descriptor = -1};
+    return open_file(reader, error) || give_up(reader, error);
+}
+
 bool reader_open(struct reader *reader, const char *path, struct error *error)
 {
-    *reader = (struct reader){.path = path};
-    reader->failed = !open_file(reader, error);
-    return !reader->failed || fail_within(error, "%s", path);
+    return reader_open_with(reader, path, (struct reader_options){0}, error);
 }
 
 bool reader_next(struct reader *reader, struct event *event, struct error *error)
 {
     *event = (struct event){0};
-    reader->warning.message[0] = 0;
-    if (reader->failed)
-        return false;
-    enum step step = reader->format->next(reader, event, error);
-    if (step == STEP_FAILED) {
-        event_free(event);
-        reader->failed = true;
-        return fail_within(error, "%s", reader->path);
+    enum step step = reader->ended ? STEP_END : reader->format->next(reader, event, error);
+    if (step == STEP_ITEM) {
+        reader->event_count++;
+        return true;
     }
-    if (reader->warning.message[0])
-        fail_within(&reader->warning, "%s", reader->path);
-    return step == STEP_ITEM;
-}
-
-void reader_report_warning(const struct reader *reader)
-{
-    if (reader->warning.message[0])
-        text_print(stderr, "quench: warning: %s\n", reader->warning.message);
+    event_free(event);
+    if (step == STEP_FAILED)
+        give_up(reader, error);
+    reader->ended = true;
+    if (reader->failed)
+        *error = reader->first_failure;
+    return false;
 }
 
 bool reader_close(struct reader *reader)
@@ -159,6 +217,8 @@ bool reader_close(struct reader *reader)
     free(reader->state);
     if (reader->descriptor >= 0)
         close(reader->descriptor);
+    free((char *)reader->noted.file);
+    reader->noted.file = NULL;
     reader->state = NULL;
     reader->descriptor = -1;
     return !reader->failed;

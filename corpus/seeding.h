@@ -1,26 +1,50 @@
 // From files and folders of raw data to a folder of cases, one for each event.
 #pragma once
 
-#include "core/error.h"
+#include "corpus/case.h"
+#include "corpus/walk.h"
 
-#include <stddef.h>
-
-enum seeding_notice {
-    SEEDING_WARNING, // about an event that was kept all the same
-    SEEDING_STRAY,   // something in a folder that holds no events
-    SEEDING_DAMAGE,  // a file that could not be read to its end; its earlier events were kept
+struct wanted_event {
+    struct event_id id;
+    bool found;
+    struct event_id near; // of an event that has this id only in its FRD header, or {0}
 };
 
 struct seeding {
-    const char *folder; // where the cases go; it exists
-    void (*notify)(void *listener, enum seeding_notice notice, const struct error *what);
-    void *listener;
+    const char *folder;     // where the cases go; it exists
+    const char *collection; // as in reader_options
 
-    size_t file_count;  // of those in a known format
-    size_t event_count; // read
-    size_t new_count;   // cases written; the other events were there already
+    // If there are any, all other events are left out. Grown with APPEND, and the caller's.
+    struct wanted_event *wanted;
+    size_t wanted_count;
+
+    // Without it every event is kept. With it, each is offered as a case of its own, which it may
+    // change, or take by leaving the event {0}. It calls seeding_keep, now or later, for whatever
+    // it wants kept. The origin's file is lent for the call. False ends the seeding.
+    bool (*choose)(void *chooser, struct seeding *seeding, struct fuzz_case *input,
+                   const struct origin *origin, struct error *error);
+    void *chooser;
+
+    json_t *notices[NOTICE_COUNT]; // arrays that get the messages, or NULL
+
+    uint64_t file_count;      // of those in a known format
+    uint64_t event_count;     // in them
+    uint64_t new_count;       // cases written
+    uint64_t old_count;       // cases that were there already
+    uint64_t unchanged_count; // files that an earlier run took whole, and that were not read again
+    uint64_t damaged_count;   // files of which only a part could be read
+    enum exit_status status;  // as in a walk
 };
 
-// Takes a file, or all below a folder. A case is named by its event and a hash of its content, so
-// nothing is written twice. Bad input is only notified: false means that the output failed.
-bool seeding_add(struct seeding *seeding, const char *path, struct error *error);
+// Takes files and folders. Bad input is only told of: false means that the output or `choose`
+// failed.
+bool seeding_add(struct seeding *seeding, const char *const *paths, size_t path_count,
+                 struct error *error);
+
+// Writes a case unless it is there. Its name holds its last event's number and a hash of all but
+// its origin, so nothing is written twice.
+bool seeding_keep(struct seeding *seeding, const struct fuzz_case *input,
+                  const struct origin *origin, struct error *error);
+
+// Fails, and names them, if some wanted events were not found.
+bool seeding_check_wanted(const struct seeding *seeding, struct error *error);

@@ -4,79 +4,101 @@
 #include "core/json.h"
 #include "core/memory.h"
 #include "core/text.h"
-#include "corpus/reader.h"
+#include "corpus/walk.h"
 
+#include <errno.h>
 #include <string.h>
-#include <strings.h>
+#include <sys/stat.h>
 
-static void report_bad_file(struct input_walk *walk, const char *path, const struct error *cause)
+struct batch {
+    struct input_walk *walk;
+    struct fuzz_case input; // a case's events, until it has given them all
+};
+
+static void list_unreadable(struct input_walk *walk, const char *path, const struct error *cause)
 {
-    error_report(cause);
-    walk->status = MAX(walk->status, cause->status);
-    if (walk->unreadable)
-        json_array_append_new(walk->unreadable, json_pack("{soso}", "input", json_text(path),
-                                                          "message", json_text(cause->message)));
+    size_t count = json_array_size(walk->unreadable);
+    json_t *name = json_text(path);
+    bool listed =
+        json_equal(json_object_get(json_array_get(walk->unreadable, count - 1), "input"), name);
+    if (walk->unreadable && !listed)
+        json_array_append_new(walk->unreadable, json_pack("{sOso}", "input", name, "message",
+                                                          json_text(cause->message)));
+    json_decref(name);
 }
 
-static bool is_named_as_input(const char *path)
+static void hear(void *context, const char *path, enum notice notice, const struct error *what)
 {
-    const char *ending = strrchr(path_name(path), '.');
-    return ending && (!strcasecmp(ending, ".case") || !strcasecmp(ending, ".raw") ||
-                      !strcasecmp(ending, ".root"));
+    if (notice == NOTICE_DAMAGE || notice == NOTICE_REFUSAL)
+        list_unreadable(((struct batch *)context)->walk, path, what);
 }
 
-static bool walk_file(struct input_walk *walk, const char *path, bool named, struct error *error)
+static bool hand_over(void *context, const struct reader *reader, struct error *error)
 {
-    struct reader reader;
-    struct error cause;
-    struct event event;
-    bool opened = reader_open(&reader, path, &cause), going = true;
-    bool whole = opened && strcmp(reader.format_name, "case") == 0;
-    struct fuzz_case input = {0};
-    while (opened && going && reader_next(&reader, &event, &cause)) {
-        if (*reader.warning.message)
-            text_print(stderr, "quench: warning: %s\n", reader.warning.message);
-        *APPEND(input.events, input.event_count) = event;
-        input.environment = reader.environment;
-        if (!whole) {
-            going = walk->visit(walk->context, path, &input, error);
-            case_free(&input);
-        }
-    }
-    if (input.event_count)
-        going = walk->visit(walk->context, path, &input, error);
-    case_free(&input);
-
-    bool stray = reader.foreign && !named && !is_named_as_input(path);
-    if (stray)
-        text_print(stderr, "quench: passed over %s\n", cause.message);
-    if (!reader_close(&reader) && !stray)
-        report_bad_file(walk, path, &cause);
+    struct batch *batch = context;
+    struct input_walk *walk = batch->walk;
+    if (!batch->input.event_count)
+        return true;
+    walk->origin = origin_of(reader->path, reader->event_count - batch->input.event_count);
+    walk->noted = reader->noted;
+    batch->input.environment = reader->environment;
+    bool going = walk->visit(walk->context, reader->path, &batch->input, error);
+    case_free(&batch->input);
     return going;
 }
 
-static bool walk_bytes(struct input_walk *walk, const char *path, struct error *error)
+static bool gather(void *context, const struct reader *reader, struct event *event,
+                   struct error *error)
 {
+    struct fuzz_case *input = &((struct batch *)context)->input;
+    *APPEND(input->events, input->event_count) = *event;
+    *event = (struct event){0};
+    return strcmp(reader->format_name, "case") == 0 || hand_over(context, reader, error);
+}
+
+static bool walk_bytes(struct input_walk *walk, const char *path, bool named, struct error *error)
+{
+    struct stat status;
     if (text_ends_with(path, ENVIRONMENT_ENDING))
         return true;
+    if (!named &&
+        (stat(path, &status) != 0 ? errno == ENOENT || errno == ELOOP
+                                  : !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))) {
+        text_print(stderr, "quench: passed over %s: not a regular file\n", path);
+        return true;
+    }
     struct input input;
     struct error cause;
     bool read = input_read(path, &input, &cause);
-    if (!read)
-        report_bad_file(walk, path, &cause);
+    if (!read) {
+        error_report(&cause);
+        walk->status = MAX(walk->status, cause.status);
+        list_unreadable(walk, path, &cause);
+    }
+    walk->origin = origin_of(path, 0);
     bool going = !read || walk->visit_bytes(walk->context, path, &input, error);
     buffer_free(&input.bytes);
     return going;
 }
 
+static bool walk_events(struct input_walk *walk, const char *path, struct error *error)
+{
+    struct batch batch = {.walk = walk};
+    struct walk events = {.visit = gather, .end = hand_over, .hear = hear, .context = &batch};
+    bool going = walk_path(&events, path, error);
+    walk->status = MAX(walk->status, events.status);
+    return going;
+}
+
 bool inputs_walk(struct input_walk *walk, const char *path, struct error *error)
 {
+    if (!walk->visit_bytes)
+        return walk_events(walk, path, error);
     struct path_list files = {0};
     bool named = !file_is_folder(path), going = true;
     file_list_tree(path, &files);
     for (size_t i = 0; going && i < files.count; i++)
-        going = walk->visit_bytes ? walk_bytes(walk, files.paths[i], error)
-                                  : walk_file(walk, files.paths[i], named, error);
+        going = walk_bytes(walk, files.paths[i], named, error);
     path_list_free(&files);
     return going;
 }

@@ -16,12 +16,15 @@ struct input_walk {
                         struct error *error);
     void *context;
 
+    // For the visit: where the input lies (the index is 0 at the start of each file), and what a
+    // seeded case says of where it came from (else the file is NULL).
+    struct origin origin, noted;
+
     json_t *unreadable;      // if set, an array that gets the `input` and `message` of bad files
     enum exit_status status; // the worst that they call for
 };
 
-// A bad file is reported on standard error, and the walk goes on; the events before its damage
-// are visited. Within a folder, a file of another kind is passed over unless its name claims more.
+// Bad files are reported and judged as corpus/walk.h says. Findings outrank status 2.
 bool inputs_walk(struct input_walk *walk, const char *path, struct error *error);
 
 // A case holds its environment in its bytes, and any other input beside them.

@@ -133,7 +133,8 @@ bool replay_run(struct replay *replay, const struct target *target, const char *
     explainer_close(&session.explainer);
     json_decref(session.explained);
     nan_tracer_close(&session.tracer);
-    replay->status = MAX(replay->status, walk.status);
+    if (replay->status != EXIT_FINDINGS || walk.status != EXIT_BAD_INPUT)
+        replay->status = MAX(replay->status, walk.status);
     if (!done || replay->status)
         return done;
     if (!replay->events)

@@ -139,11 +139,11 @@ static bool read_event(struct reader *reader, struct scan entry, struct event *e
 
     if (!reading->identities_lost && !read_identity(reader, event, &reading->loss)) {
         reading->identities_lost = true;
-        fail_at(&reader->warning, offset,
-                "run, lumisection and event number are lost from here on, and read as 0");
+        reader_warn(reader, offset,
+                    "run, lumisection and event number are lost from here on, and read as 0");
     } else if (reading->other_name) {
-        fail_at(&reader->warning, offset, "only %s is read, not %s", reading->collection_name,
-                reading->other_name);
+        reader_warn(reader, offset, "only %s is read, not %s", reading->collection_name,
+                    reading->other_name);
         free(reading->other_name);
         reading->other_name = NULL;
     }

@@ -85,21 +85,31 @@ static inline const char *scratch_file(const char *name, const void *bytes, size
 struct reading {
     struct fuzz_case content;
     bool good, foreign;
-    struct error error, warning; // the last of each
+    struct error error, warning; // the first and the last
+    char told[4096];             // all notices, one on each line
+    size_t counts[NOTICE_COUNT];
 };
+
+static inline void note_down(void *listener, enum notice notice, const struct error *what)
+{
+    struct reading *result = listener;
+    size_t used = strlen(result->told);
+    snprintf(result->told + used, sizeof result->told - used, "%s\n", what->message);
+    result->counts[notice]++;
+    if (notice == NOTICE_WARNING)
+        result->warning = *what;
+}
 
 static inline struct reading read_path(const char *path)
 {
     struct reading result = {0};
     struct reader reader;
     struct event event;
-    reader_open(&reader, path, &result.error);
+    reader_open_with(&reader, path, (struct reader_options){NULL, note_down, &result},
+                     &result.error);
     result.content.environment = reader.environment;
-    while (reader_next(&reader, &event, &result.error)) {
+    while (reader_next(&reader, &event, &result.error))
         *APPEND(result.content.events, result.content.event_count) = event;
-        if (reader.warning.message[0])
-            result.warning = reader.warning;
-    }
     result.good = reader_close(&reader);
     result.foreign = reader.foreign;
     return result;

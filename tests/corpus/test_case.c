@@ -96,7 +96,7 @@ static void what_a_later_version_wrote_is_refused_by_name(void **state)
         const char *cause;
     } rows[] = {
         {LITERAL(OPENING "\x02 anything"), "offset 14: a case of version 2"},
-        {LITERAL(OPENING "\x01" EVENT "\x28\x01\x78\x01"), "offset 23: field 5 of Case"},
+        {LITERAL(OPENING "\x01" EVENT "\x70\x01\x78\x01"), "offset 23: field 14 of Case"},
         {LITERAL(OPENING "\x01\x1a\x02\x72\x00" EVENT "\x78\x01"), "field 14 of Environment"},
         {LITERAL(OPENING "\x01\x1a\x02\x28\x63" EVENT "\x78\x01"), "capacity_shift 99"},
         {LITERAL(OPENING "\x01\x1a\x06\x32\x04melt" EVENT "\x78\x01"), "\"melt\" is no action"},

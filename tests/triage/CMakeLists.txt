@@ -5,7 +5,8 @@ set_target_properties(root PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 add_dependencies(triage_nan_origin root)
 
 # The reader again, with libFuzzer's counters.
-file(GLOB reader CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/triage/logs/*.c)
+file(GLOB reader CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/triage/logs/*.c
+    ${PROJECT_SOURCE_DIR}/core/streams/*.c)
 add_executable(fuzz_logs fuzz_logs.c ${reader})
 target_compile_options(fuzz_logs PRIVATE -O0 -fsanitize=fuzzer-no-link)
 target_link_libraries(fuzz_logs PRIVATE triage_checked -fsanitize=fuzzer)

@@ -105,7 +105,7 @@ static void bad_files_are_named_and_the_rest_is_run(void **state)
     buffer_free(&bytes);
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         struct outcome outcome = REPLAY("device-assert", bad[i], good);
-        const json_t *json = printed_json(outcome, 2);
+        const json_t *json = printed_json(outcome, 1);
         assert_contains(outcome.errors, bad[i]);
         assert_member(only_item(json, "unreadable"), "input", bad[i]);
         assert_member(only_item(json, "findings"), "input", good);

@@ -2,10 +2,10 @@
 
 #include "core/json.h"
 #include "core/memory.h"
+#include "core/streams/source.h"
 #include "core/text.h"
 #include "triage/logs/cues.h"
 #include "triage/logs/match.h"
-#include "triage/logs/source.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // Finds the first cause of a crash in a log of any size, in one pass and in constant memory.
 #pragma once
 
+#include "core/streams/source.h"
 #include "triage/logs/patterns.h"
-#include "triage/logs/source.h"
 #include "triage/sighting.h"
 
 // Owns all in it.

@@ -1,4 +1,4 @@
-// The text of a log, as a stream: uncompressed, and in UTF-8 if it was in UTF-16.
+// A file as a stream: uncompressed, and in UTF-8 if it was in UTF-16.
 #pragma once
 
 #include "core/error.h"

@@ -1,4 +1,4 @@
-#include "triage/logs/source.h"
+#include "core/streams/source.h"
 
 #include "core/memory.h"
 
