@@ -152,24 +152,7 @@ void ordering_place(cudaStream_t stream, struct work *work)
     leave(stream);
 }
 
-// A piece has the number of its allocation. Variables have none, and only their addresses differ.
-static uint64_t owner_of(uint64_t address)
-{
-    const struct allocation *allocation = memory_find_nearest(address);
-    if (!allocation)
-        return 0;
-    return allocation->name && !allocation->piece ? allocation->start : allocation->number;
-}
-
-static struct span span_at(uint64_t address, const uint8_t *backing, uint64_t size)
-{
-    return (struct span){.start = (uintptr_t)backing,
-                         .end = (uintptr_t)backing + size,
-                         .address = address,
-                         .owner = owner_of(address)};
-}
-
-static void add_rows(struct accesses *accesses, enum use kind, struct rows rows)
+static void add_rows(struct footprint *footprint, enum use kind, struct rows rows)
 {
     if (rows.pitch == rows.width) {
         rows.width *= rows.height;
@@ -178,56 +161,59 @@ static void add_rows(struct accesses *accesses, enum use kind, struct rows rows)
     for (uint64_t z = 0; z < rows.depth; z++)
         for (uint64_t y = 0; y < rows.height; y++) {
             uint64_t offset = z * rows.slice_pitch + y * rows.pitch;
-            accesses_add(accesses, kind,
-                         span_at(rows.address + offset, rows.host + offset, rows.width));
+            footprint_add(footprint, kind, rows.address + offset, rows.host + offset, rows.width);
         }
 }
 
-static struct accesses accesses_of_transfer(const struct transfer *transfer)
+static struct footprint footprint_of_transfer(const struct transfer *transfer)
 {
-    struct accesses accesses = {0};
+    struct footprint footprint = {0};
     struct rows rows;
     for (int is_source = 0; is_source < 2; is_source++)
         if (transfer_find_rows(transfer, is_source, &rows))
-            add_rows(&accesses, is_source ? USE_READ : USE_WRITE, rows);
-    return accesses;
+            add_rows(&footprint, is_source ? USE_READ : USE_WRITE, rows);
+    return footprint;
 }
 
-static struct accesses accesses_of_whole(const struct allocation *allocation)
+static struct footprint footprint_of_whole(const struct allocation *allocation)
 {
-    struct accesses accesses = {0};
+    struct footprint footprint = {0};
     if (allocation->live)
-        accesses_add(&accesses, USE_WRITE,
-                     span_at(allocation->start, allocation->host, allocation->size));
-    return accesses;
+        footprint_add(&footprint, USE_WRITE, allocation->start, allocation->host, allocation->size);
+    return footprint;
 }
 
-static void add_extent(struct accesses *accesses, enum use kind, const struct extent *extent)
+static bool writes_to_host(const struct footprint *footprint)
 {
-    struct span span = span_at(extent->address, extent->host, extent->size);
-    span.place = extent->place;
-    span.silent = extent->silent;
-    accesses_add(accesses, kind, span);
+    for (enum use kind = USE_WRITE; kind < USE_COUNT; kind++)
+        for (size_t i = 0; i < footprint->by_kind[kind].count; i++)
+            if (footprint->by_kind[kind].items[i].start ==
+                footprint->by_kind[kind].items[i].address)
+                return true;
+    return false;
 }
 
-// What it wrote also excuses the changes to memory that is being copied.
-static struct accesses accesses_of_kernel(const struct work *work, bool wanted)
+// What a kernel wrote excuses the changes to memory that is being copied.
+static void excuse_writes(struct footprint *footprint)
 {
-    struct accesses accesses = {0};
-    struct footprint footprint = grid_footprint(work->kernel.grid);
-    wanted &= work->kernel.loaded->checked;
-    for (size_t i = 0; i < footprint.write_count; i++) {
-        const struct extent *write = &footprint.writes[i];
-        if ((uintptr_t)write->host == write->address)
-            guard_excuse_range(write->address, write->address + write->size);
-        if (wanted)
-            add_extent(&accesses, write->strong ? USE_STRONG_WRITE : USE_WRITE, write);
-    }
-    for (size_t i = 0; i < footprint.read_count && wanted; i++)
-        add_extent(&accesses, footprint.reads[i].strong ? USE_STRONG_READ : USE_READ,
-                   &footprint.reads[i]);
-    footprint_free(&footprint);
-    return accesses;
+    if (guard_is_idle() || !writes_to_host(footprint))
+        return;
+    footprint_make_exact(footprint);
+    for (enum use kind = USE_WRITE; kind < USE_COUNT; kind++)
+        for (size_t i = 0; i < footprint->by_kind[kind].count; i++) {
+            const struct span *write = &footprint->by_kind[kind].items[i];
+            if (write->start == write->address)
+                guard_excuse_range(write->start, write->end);
+        }
+}
+
+static struct footprint footprint_of_kernel(const struct work *work, bool wanted)
+{
+    struct footprint footprint = grid_take_footprint(work->kernel.grid);
+    excuse_writes(&footprint);
+    if (!wanted || !work->kernel.loaded->checked)
+        footprint_free(&footprint);
+    return footprint;
 }
 
 static bool is_transfer(const struct work *work)
@@ -271,7 +257,7 @@ void ordering_finish(struct work *work)
     const struct standing *standing = work->standing;
     if (!standing)
         return;
-    struct accesses accesses = {0};
+    struct footprint footprint = {0};
     bool wanted = !is_beyond_doubt(standing);
     if (work->type == cudaGraphNodeTypeHost)
         guard_excuse_after(standing->deed.moment);
@@ -279,12 +265,12 @@ void ordering_finish(struct work *work)
         guard_after_transfer(standing->deed.moment, is_expected(standing));
 
     if (work->type == cudaGraphNodeTypeKernel && (wanted || !guard_is_idle()))
-        accesses = accesses_of_kernel(work, wanted);
+        footprint = footprint_of_kernel(work, wanted);
     else if (wanted && is_transfer(work))
-        accesses = accesses_of_transfer(&work->transfer);
+        footprint = footprint_of_transfer(&work->transfer);
     else if (wanted && work->type != cudaGraphNodeTypeHost)
-        accesses = accesses_of_whole(work->allocation);
-    history_add(&standing->deed, &standing->before, accesses);
+        footprint = footprint_of_whole(work->allocation);
+    history_add(&standing->deed, &standing->before, footprint);
 }
 
 void ordering_dispose(struct work *work)
@@ -307,7 +293,7 @@ void ordering_allocate(cudaStream_t stream, const struct allocation *allocation)
     enter(stream);
     deed.moment = next_moment(stream);
     leave(stream);
-    history_add(&deed, &stream->clock, accesses_of_whole(allocation));
+    history_add(&deed, &stream->clock, footprint_of_whole(allocation));
 }
 
 void ordering_free(const char *call, const struct allocation *allocation)
@@ -316,9 +302,9 @@ void ordering_free(const char *call, const struct allocation *allocation)
         return;
     struct deed deed = call_in(NULL, call, "frees");
     deed.moment.time = ++now;
-    struct accesses accesses = accesses_of_whole(allocation);
-    history_compare(&deed, &host, &accesses);
-    accesses_free(&accesses);
+    struct footprint footprint = footprint_of_whole(allocation);
+    history_compare(&deed, &host, &footprint);
+    footprint_free(&footprint);
 }
 
 struct stream_clock ordering_end_of_stream(const struct CUstream_st *stream)

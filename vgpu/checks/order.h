@@ -33,7 +33,7 @@ struct block_order {
     uint32_t first_era, barrier_era;
     uint32_t warp_eras[MAX_THREADS / WARP_SIZE]; // of the last barrier of each whole warp
 
-    bool informed;  // it has a clock, so the rest is in use
+    bool informed;  // it has a clock or a lock, so the rest is in use
     bool has_locks; // a thread has taken one
     struct view view;
     struct view barriers[BARRIER_COUNT]; // what has been brought to each that counts its threads
@@ -77,14 +77,21 @@ static inline uint32_t order_block_of(const struct block_order *order, struct re
     return order->grid->blocks[record.era / ERA_BATCH];
 }
 
+// Whether the two are of one thread, or a barrier of the block or of their warp lies between them.
+static inline __attribute__((always_inline)) bool
+order_follows_barrier(const struct block_order *order, struct record earlier, struct record now)
+{
+    return order_block_of(order, earlier) == order->number &&
+           (earlier.era < order->barrier_era || earlier.rank == now.rank ||
+            (earlier.rank / WARP_SIZE == now.rank / WARP_SIZE &&
+             earlier.era < order->warp_eras[now.rank / WARP_SIZE]));
+}
+
 // Volatile and atomic accesses pass no stale cache, so they can rely on a flag without a fence.
 static inline __attribute__((always_inline)) bool
 order_precedes(const struct block_order *order, struct record earlier, struct record now)
 {
-    if (order_block_of(order, earlier) == order->number &&
-        (earlier.era < order->barrier_era || earlier.rank == now.rank ||
-         (earlier.rank / WARP_SIZE == now.rank / WARP_SIZE &&
-          earlier.era < order->warp_eras[now.rank / WARP_SIZE])))
+    if (order_follows_barrier(order, earlier, now))
         return true;
     return order->informed && order_knows(order, now.rank, earlier,
                                           now.strength != STRENGTH_PLAIN &&

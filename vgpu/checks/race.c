@@ -30,7 +30,8 @@ struct visit {
     struct record record;
     uint32_t dead_before; // in shared memory, no access can race with those before a barrier
     bool writes;
-    uintptr_t host; // where the page starts
+    bool by_barriers; // known to be all that orders this block
+    uintptr_t host;   // where the page starts
     struct page *page;
     size_t cell;
 };
@@ -81,9 +82,9 @@ void watch_forget(const struct thread *thread, const void *host, size_t size)
         shadow_forget(&resident_of(thread)->watch->shadow, host, size);
 }
 
-struct footprint watch_footprint(const struct watch *watch)
+struct footprint watch_take_footprint(struct watch *watch)
 {
-    return watch ? shadow_footprint(&watch->shadow, watch->kernel->image) : (struct footprint){0};
+    return watch ? footprint_outline(&watch->shadow, watch->kernel->image) : (struct footprint){0};
 }
 
 HOT struct record record_in(const struct visit *visit, enum plane plane)
@@ -102,7 +103,9 @@ HOT void put(struct visit *visit, enum plane plane, struct record record)
 
 HOT bool is_before(const struct visit *visit, struct record earlier)
 {
-    return earlier.era < visit->dead_before || order_precedes(visit->order, earlier, visit->record);
+    return earlier.era < visit->dead_before ||
+           (visit->by_barriers ? order_follows_barrier(visit->order, earlier, visit->record)
+                               : order_precedes(visit->order, earlier, visit->record));
 }
 
 // The model takes any volatile access for a relaxed atomic one. That is how a flag is meant, which
@@ -196,15 +199,20 @@ HOT bool has_no_value(const struct visit *visit)
     return !visit->page->address;
 }
 
-HOT void visit_cell(struct visit *visit)
+HOT uint32_t planes_to_compare(const struct visit *visit)
+{
+    return visit->writes ? visit->page->used : visit->page->used & WRITE_PLANES;
+}
+
+HOT bool races_with(const struct visit *visit, enum plane plane)
+{
+    struct record earlier = visit->page->planes[plane][visit->cell];
+    return !is_before(visit, earlier) && !are_atomic_together(visit, earlier, plane < PLANE_READ);
+}
+
+HOT void keep(struct visit *visit)
 {
     struct page *page = visit->page;
-    FOR_EACH_BIT (plane, visit->writes ? page->used : page->used & ((1U << PLANE_READ) - 1))
-        if (!is_before(visit, page->planes[plane][visit->cell]) &&
-            !are_atomic_together(visit, page->planes[plane][visit->cell], plane < PLANE_READ) &&
-            visit->watch->reports)
-            conflict(*visit, plane);
-
     if (!visit->writes) {
         keep_in_pair(visit, PLANE_READ);
     } else if (visit->record.silent) {
@@ -216,6 +224,16 @@ HOT void visit_cell(struct visit *visit)
             page->planes[plane][visit->cell] = (struct record){0};
         put(visit, PLANE_STORE, visit->record);
     }
+}
+
+HOT void visit_cell(struct visit *visit)
+{
+    if (visit->record.silent && has_no_value(visit))
+        visit->record.silent = false;
+    FOR_EACH_BIT (plane, planes_to_compare(visit))
+        if (races_with(visit, plane) && visit->watch->reports)
+            conflict(*visit, plane);
+    keep(visit);
 }
 
 // For bytes within one page. An access is one whole, so any change is a change in each cell.
@@ -231,11 +249,8 @@ HOT void visit_page(struct visit *visit, uintptr_t at, uint64_t address, uint32_
     page->address = address ? address - offset : 0;
     visit->page = page;
     size_t end = (offset + size) >> page->shift;
-    for (visit->cell = offset >> page->shift; visit->cell < end; visit->cell++) {
-        if (visit->record.silent && has_no_value(visit))
-            visit->record.silent = false;
+    for (visit->cell = offset >> page->shift; visit->cell < end; visit->cell++)
         visit_cell(visit);
-    }
 }
 
 HOT bool are_equal(const uint8_t *a, const uint8_t *b, uint32_t size)
@@ -285,8 +300,9 @@ HOT void observe(struct thread *thread, uint32_t site, uint64_t address, const u
         order_write_flag(thread, access, at, before, shared);
 }
 
-void race_observe(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
-                  const uint8_t *before, bool was_unset)
+static __attribute__((noinline)) void observe_any(struct thread *thread, uint32_t site,
+                                                  uint64_t address, const uint8_t *at,
+                                                  const uint8_t *before, bool was_unset)
 {
     observe(thread, site, address, at, before, was_unset, false);
 }
@@ -297,29 +313,109 @@ static __attribute__((noinline)) void observe_load(struct thread *thread, uint32
     observe(thread, site, address, at, NULL, false, true);
 }
 
+// Nearly every access is to just one cell of a page that is in use, comes from the kernel's own
+// body in a block that only barriers order, and races with nothing. What follows does for those
+// what `observe` would, in a fraction of the instructions, and hands it all others.
+
+HOT struct page *page_if_usual(const struct thread *thread, const uint8_t *at, uint32_t size)
+{
+    const struct resident *resident = resident_of(thread);
+    struct page *pages = shadow_slot(&resident->watch->shadow, (uintptr_t)at)->pages;
+    if (!pages || resident->order->informed || resident->watch->order.released)
+        return NULL;
+    struct page *page = &pages[(uintptr_t)at % SHEET_SIZE / SHADOW_PAGE_SIZE];
+    return page->used && size == 1U << page->shift && !((uintptr_t)at & (size - 1)) ? page : NULL;
+}
+
+// `kind` has all of the record but who and when. False, with nothing kept, if it is not so usual.
+HOT bool visit_usual(const struct thread *thread, uint32_t site, struct page *page,
+                     const uint8_t *at, struct record kind, bool writes)
+{
+    const struct resident *resident = resident_of(thread);
+    struct block_order *order = resident->order;
+    if (thread->frame->caller)
+        return false;
+    kind.era = order->era % RECORD_ERAS;
+    kind.rank = thread->rank & (MAX_THREADS - 1);
+    kind.site = site % RECORD_SITES;
+    struct visit visit = {.watch = resident->watch,
+                          .order = order,
+                          .record = kind,
+                          .dead_before = page->address ? 1 : order->barrier_era,
+                          .writes = writes,
+                          .by_barriers = true,
+                          .page = page,
+                          .cell = (uintptr_t)at % SHADOW_PAGE_SIZE >> page->shift};
+    if (kind.silent && has_no_value(&visit))
+        visit.record.silent = false;
+    FOR_EACH_BIT (plane, planes_to_compare(&visit))
+        if (races_with(&visit, plane))
+            return false;
+    keep(&visit);
+    return true;
+}
+
+void race_observe(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
+                  const uint8_t *before, bool was_unset)
+{
+    const struct site *access = &resident_of(thread)->kernel->image->sites[site];
+    struct page *page = before ? page_if_usual(thread, at, access->size) : NULL;
+    if (page && !access->releases && !access->swaps) {
+        bool silent = !was_unset && are_equal(at, before, access->size);
+        bool writes = !silent || access->access != ACCESS_ATOMIC;
+        struct record kind = {
+            .strength = access->strength & 3, .polls = access->polls, .silent = silent && writes};
+        if (access->strength == STRENGTH_PLAIN
+                ? visit_usual(thread, site, page, at, (struct record){.silent = silent}, true)
+                : visit_usual(thread, site, page, at, kind, writes))
+            return;
+    }
+    observe_any(thread, site, address, at, before, was_unset);
+}
+
 // Most loads are of cells that this thread, or several others, have just read. Where only barriers
 // order, whatever races with such a load races with one of those too.
-HOT bool is_nothing_new(const struct resident *resident, uint32_t rank, uintptr_t at, uint32_t size)
+HOT bool is_nothing_new(const struct thread *thread, struct record first)
 {
-    const struct page *pages = shadow_slot(&resident->watch->shadow, at)->pages;
-    const struct page *page = pages ? &pages[at % SHEET_SIZE / SHADOW_PAGE_SIZE] : NULL;
-    uint32_t offset = at % SHADOW_PAGE_SIZE, end = offset + size;
-    if (!page || !page->planes[PLANE_READ] || end > SHADOW_PAGE_SIZE || resident->order->informed ||
-        resident->watch->order.released)
-        return false;
-    for (; offset < end; offset += 1U << page->shift) {
-        struct record first = page->planes[PLANE_READ][offset >> page->shift];
-        if (first.company != COMPANY_OF_BLOCKS &&
-            (first.era != resident->order->era || first.strength != STRENGTH_PLAIN ||
-             (first.company == COMPANY_NONE && first.rank != rank)))
-            return false;
-    }
-    return true;
+    return first.company == COMPANY_OF_BLOCKS ||
+           (first.era == resident_of(thread)->order->era && first.strength == STRENGTH_PLAIN &&
+            (first.company != COMPANY_NONE || first.rank == thread->rank));
+}
+
+static __attribute__((noinline)) void observe_usual_load(struct thread *thread, uint32_t site,
+                                                         uint64_t address, const uint8_t *at,
+                                                         struct page *page)
+{
+    if (!visit_usual(thread, site, page, at, (struct record){0}, false))
+        observe_load(thread, site, address, at);
+}
+
+// One that spans several cells, as a vector's does.
+static __attribute__((noinline)) void observe_wide_load(struct thread *thread, uint32_t site,
+                                                        uint64_t address, const uint8_t *at,
+                                                        uint32_t size)
+{
+    const struct resident *resident = resident_of(thread);
+    const struct page *pages = shadow_slot(&resident->watch->shadow, (uintptr_t)at)->pages;
+    const struct page *page = pages ? &pages[(uintptr_t)at % SHEET_SIZE / SHADOW_PAGE_SIZE] : NULL;
+    uint32_t offset = (uintptr_t)at % SHADOW_PAGE_SIZE, end = offset + size;
+    if (page && page->planes[PLANE_READ] && end <= SHADOW_PAGE_SIZE && !resident->order->informed &&
+        !resident->watch->order.released)
+        while (offset < end &&
+               is_nothing_new(thread, page->planes[PLANE_READ][offset >> page->shift]))
+            offset += 1U << page->shift;
+    if (offset < end)
+        observe_load(thread, site, address, at);
 }
 
 void race_observe_load(struct thread *thread, uint32_t site, uint64_t address, const uint8_t *at,
                        uint32_t size)
 {
-    if (!is_nothing_new(resident_of(thread), thread->rank, (uintptr_t)at, size))
-        observe_load(thread, site, address, at);
+    struct page *page = page_if_usual(thread, at, size);
+    if (!page)
+        observe_wide_load(thread, site, address, at, size);
+    else if (!page->planes[PLANE_READ] ||
+             !is_nothing_new(
+                 thread, page->planes[PLANE_READ][(uintptr_t)at % SHADOW_PAGE_SIZE >> page->shift]))
+        observe_usual_load(thread, site, address, at, page);
 }

@@ -18,7 +18,8 @@ void watch_leave_resident(struct resident *resident);
 // For memory that a thread frees, and that another may be given.
 void watch_forget(const struct thread *thread, const void *host, size_t size);
 
-struct footprint watch_footprint(const struct watch *watch);
+// Once the grid has ended. The shadow goes with it.
+struct footprint watch_take_footprint(struct watch *watch);
 
 // After each access. `address` is 0 where the translation knew the place in shared memory. `before`
 // holds what a store has replaced, and is NULL for a load. Unset bytes equal no value.

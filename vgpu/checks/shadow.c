@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CHUNK_SIZE ((size_t)128 << 10)
+#define CHUNK_SIZE ((size_t)32 << 10)
 #define FIRST_TABLE_SIZE 64
 
 static void *take_zeros(struct shadow *shadow, size_t size)
@@ -18,6 +18,7 @@ static void *take_zeros(struct shadow *shadow, size_t size)
             report_limit("the host has no memory left for the shadow of a grid's accesses");
         *chunk = shadow->chunks;
         shadow->chunks = chunk;
+        shadow->size += CHUNK_SIZE;
         shadow->spare = (uint8_t *)(chunk + 1);
         shadow->spare_size = CHUNK_SIZE - sizeof *chunk;
     }
@@ -97,79 +98,18 @@ void shadow_close(struct shadow *shadow)
     }
 }
 
-// Of a cell's records in these planes, the one that conflicts with most.
-static struct record weakest(const struct page *page, size_t cell, enum plane first, enum plane end)
-{
-    struct record found = {0};
-    for (enum plane plane = first; plane < end; plane++) {
-        struct record next = page->planes[plane] ? page->planes[plane][cell] : found;
-        if (!found.era || (next.era && next.strength < found.strength && !next.silent))
-            found = next;
-    }
-    return found;
-}
-
-static bool continues(const struct extent *last, const struct extent *next)
-{
-    return last->host + last->size == next->host && last->address + last->size == next->address &&
-           last->place == next->place && last->strong == next->strong &&
-           last->silent == next->silent;
-}
-
-static void add_extents(const struct page *page, uintptr_t host, const struct kernel_image *image,
-                        enum plane first, enum plane end, struct extent **extents, size_t *count)
-{
-    if (!(page->used & ((1U << end) - (1U << first))) || !page->address)
-        return;
-    for (size_t cell = 0; cell < cell_count(page); cell++) {
-        struct record record = weakest(page, cell, first, end);
-        if (!record.era)
-            continue;
-        struct extent next = {.host = (const uint8_t *)host + (cell << page->shift),
-                              .address = page->address + (cell << page->shift),
-                              .size = 1U << page->shift,
-                              .place = &image->places[image->sites[record.site].place],
-                              .strong = record.strength == STRENGTH_VOLATILE ||
-                                        record.strength == STRENGTH_DEVICE,
-                              .silent = record.silent};
-        if (*count && continues(&(*extents)[*count - 1], &next))
-            (*extents)[*count - 1].size += next.size;
-        else
-            *APPEND(*extents, *count) = next;
-    }
-}
-
 static int compare_sheets(const void *left, const void *right)
 {
     uintptr_t a = ((const struct sheet *)left)->host, b = ((const struct sheet *)right)->host;
     return (a > b) - (a < b);
 }
 
-struct footprint shadow_footprint(const struct shadow *shadow, const struct kernel_image *image)
+struct sheet *shadow_list_sheets(const struct shadow *shadow)
 {
-    struct footprint footprint = {0};
-    struct sheet *sheets = NULL;
-    size_t count = 0;
-    for (size_t slot = 0; slot <= shadow->mask; slot++)
+    struct sheet *sheets = memory_allocate(shadow->count, sizeof *sheets);
+    for (size_t slot = 0, count = 0; count < shadow->count; slot++)
         if (shadow->table[slot].pages)
-            *APPEND(sheets, count) = shadow->table[slot];
-    if (count)
-        qsort(sheets, count, sizeof *sheets, compare_sheets);
-    for (size_t i = 0; i < count * SHEET_PAGES; i++) {
-        const struct page *page = &sheets[i / SHEET_PAGES].pages[i % SHEET_PAGES];
-        uintptr_t host = sheets[i / SHEET_PAGES].host + i % SHEET_PAGES * SHADOW_PAGE_SIZE;
-        add_extents(page, host, image, PLANE_STORE, PLANE_READ, &footprint.writes,
-                    &footprint.write_count);
-        add_extents(page, host, image, PLANE_READ, PLANE_COUNT, &footprint.reads,
-                    &footprint.read_count);
-    }
-    free(sheets);
-    return footprint;
-}
-
-void footprint_free(struct footprint *footprint)
-{
-    free(footprint->reads);
-    free(footprint->writes);
-    *footprint = (struct footprint){0};
+            sheets[count++] = shadow->table[slot];
+    qsort(sheets, shadow->count, sizeof *sheets, compare_sheets);
+    return sheets;
 }

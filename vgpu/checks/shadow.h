@@ -3,7 +3,7 @@
 // since one piece of backing can have several device addresses.
 #pragma once
 
-#include "vgpu/checks/footprint.h"
+#include "vgpu/codegen/prelude/abi.h"
 
 #include <stddef.h>
 
@@ -36,6 +36,9 @@ enum plane {
     PLANE_COUNT = PLANE_READ + 2,
 };
 
+#define WRITE_PLANES ((1U << PLANE_READ) - 1)
+#define READ_PLANES ((1U << PLANE_COUNT) - (1U << PLANE_READ))
+
 struct page {
     struct record *planes[PLANE_COUNT];
     uint64_t address; // on the device; 0 in shared memory
@@ -57,9 +60,11 @@ struct shadow {
     size_t mask, count;
     uint8_t *spare; // the rest of the latest chunk
     size_t spare_size;
+    size_t size;   // of all chunks
     void **chunks; // each starts with a pointer to the one before
 };
 
+// {0} can be closed too.
 void shadow_open(struct shadow *shadow);
 void shadow_close(struct shadow *shadow);
 
@@ -90,4 +95,5 @@ void shadow_split(struct shadow *shadow, struct page *page, uint8_t shift);
 // For backing that is given up while the grid runs.
 void shadow_forget(struct shadow *shadow, const void *host, size_t size);
 
-struct footprint shadow_footprint(const struct shadow *shadow, const struct kernel_image *image);
+// All `count` of them, in the order of `host`, to free().
+struct sheet *shadow_list_sheets(const struct shadow *shadow);

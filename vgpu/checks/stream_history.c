@@ -8,17 +8,21 @@
 #include <string.h>
 
 // Past either, the oldest work is forgotten. The spans take 48 MB.
-#define MAX_RECORDS 4096
+#define MAX_MEMOS 4096
 #define MAX_SPANS (1U << 20)
 
-struct record {
+// Past this, the oldest outlines are made exact, which frees their shadows.
+#define MAX_SHADOW_BYTES ((size_t)64 << 20)
+
+struct memo {
     struct deed deed;
-    struct accesses accesses; // each kind sorted, and without overlap
+    struct footprint footprint; // in order
 };
 
 static struct {
-    struct record ring[MAX_RECORDS]; // in the order of finishing
-    size_t first, count, span_count;
+    struct memo ring[MAX_MEMOS]; // in the order of finishing
+    size_t first, count;
+    size_t span_count, shadow_bytes;
     struct stream_clock finished;  // all that was ever kept
     struct stream_clock forgotten; // for lack of room
     void *told;                    // a tree of struct pair
@@ -40,50 +44,6 @@ struct conflict {
 struct pair {
     const void *identities[5];
 };
-
-void accesses_add(struct accesses *accesses, enum use kind, struct span span)
-{
-    struct spans *spans = &accesses->by_kind[kind];
-    *APPEND(spans->items, spans->count) = span;
-}
-
-void accesses_free(struct accesses *accesses)
-{
-    for (enum use kind = 0; kind < USE_COUNT; kind++)
-        free(accesses->by_kind[kind].items);
-    *accesses = (struct accesses){0};
-}
-
-static size_t count_spans(const struct accesses *accesses)
-{
-    size_t count = 0;
-    for (enum use kind = 0; kind < USE_COUNT; kind++)
-        count += accesses->by_kind[kind].count;
-    return count;
-}
-
-static int compare_starts(const void *left, const void *right)
-{
-    const struct span *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
-static void put_in_order(struct spans *spans)
-{
-    if (spans->count < 2)
-        return;
-    qsort(spans->items, spans->count, sizeof *spans->items, compare_starts);
-    size_t kept = 1;
-    for (size_t i = 1; i < spans->count; i++) {
-        struct span span = spans->items[i];
-        uintptr_t start = MAX(span.start, spans->items[kept - 1].end);
-        span.address += start - span.start;
-        span.start = start;
-        if (span.start < span.end)
-            spans->items[kept++] = span;
-    }
-    spans->count = kept;
-}
 
 static const struct span *next_ending_after(struct spans spans, const struct span *span,
                                             uintptr_t start)
@@ -138,11 +98,11 @@ static void keep_better(struct conflict *best, struct side fresh, struct side ol
         *best = found;
 }
 
-static void search(const struct record *fresh, enum use fresh_kind, const struct record *old,
+static void search(const struct memo *fresh, enum use fresh_kind, const struct memo *old,
                    enum use old_kind, struct conflict *best)
 {
-    struct spans ours = fresh->accesses.by_kind[fresh_kind],
-                 theirs = old->accesses.by_kind[old_kind];
+    struct spans ours = fresh->footprint.by_kind[fresh_kind],
+                 theirs = old->footprint.by_kind[old_kind];
     if (!ours.count || !theirs.count)
         return;
     const struct span *a = ours.items, *b = theirs.items;
@@ -216,34 +176,69 @@ static bool can_conflict(enum use a, enum use b)
            (a == USE_READ && b == USE_STRONG_WRITE);
 }
 
-static void compare(const struct record *fresh, const struct record *old)
+static struct conflict find_conflict(const struct memo *fresh, const struct memo *old)
 {
     struct conflict best = {0};
     for (enum use a = 0; a < USE_COUNT; a++)
         for (enum use b = 0; b < USE_COUNT; b++)
             if (can_conflict(a, b))
                 search(fresh, a, old, b, &best);
+    return best;
+}
+
+static void count_in(const struct memo *memo)
+{
+    history.span_count += footprint_count_spans(&memo->footprint);
+    history.shadow_bytes += footprint_shadow_size(&memo->footprint);
+}
+
+static void count_out(const struct memo *memo)
+{
+    history.span_count -= footprint_count_spans(&memo->footprint);
+    history.shadow_bytes -= footprint_shadow_size(&memo->footprint);
+}
+
+static void make_exact(struct memo *memo)
+{
+    count_out(memo);
+    footprint_make_exact(&memo->footprint);
+    count_in(memo);
+}
+
+static void compare(struct memo *fresh, struct memo *old)
+{
+    struct conflict best = find_conflict(fresh, old);
+    if (best.later.deed && (fresh->footprint.shadow || old->footprint.shadow)) {
+        footprint_make_exact(&fresh->footprint);
+        make_exact(old);
+        best = find_conflict(fresh, old);
+    }
     if (best.later.deed && is_news(&best))
         report(&best);
 }
 
-static struct record *record_at(size_t index)
+static struct memo *memo_at(size_t index)
 {
-    return &history.ring[(history.first + index) % MAX_RECORDS];
+    return &history.ring[(history.first + index) % MAX_MEMOS];
 }
 
-static void discard(struct record *record)
+static void discard(struct memo *memo)
 {
-    history.span_count -= count_spans(&record->accesses);
-    accesses_free(&record->accesses);
+    count_out(memo);
+    footprint_free(&memo->footprint);
 }
 
-static void make_room(size_t span_count)
+static void make_room(struct footprint *fresh)
 {
-    while (history.count == MAX_RECORDS ||
+    if (footprint_shadow_size(fresh) > MAX_SHADOW_BYTES)
+        footprint_make_exact(fresh);
+    for (size_t i = 0; history.shadow_bytes + footprint_shadow_size(fresh) > MAX_SHADOW_BYTES; i++)
+        make_exact(memo_at(i));
+    size_t span_count = footprint_count_spans(fresh);
+    while (history.count == MAX_MEMOS ||
            (history.count && history.span_count + span_count > MAX_SPANS)) {
-        stream_clock_add(&history.forgotten, record_at(0)->deed.moment);
-        discard(record_at(0));
+        stream_clock_add(&history.forgotten, memo_at(0)->deed.moment);
+        discard(memo_at(0));
         history.first++;
         history.count--;
     }
@@ -255,29 +250,31 @@ bool history_precedes(const struct stream_clock *before)
 }
 
 void history_compare(const struct deed *deed, const struct stream_clock *before,
-                     struct accesses *accesses)
+                     struct footprint *footprint)
 {
-    for (enum use kind = 0; kind < USE_COUNT; kind++)
-        put_in_order(&accesses->by_kind[kind]);
+    footprint_put_in_order(footprint);
     if (history_precedes(before))
         return;
     if (!stream_clock_covers(before, &history.forgotten))
         history_report_limit("more finished work is unordered than can be remembered");
-    struct record record = {*deed, *accesses};
+    struct memo memo = {*deed, *footprint};
     for (size_t i = 0; i < history.count; i++)
-        if (!stream_clock_knows(before, record_at(i)->deed.moment))
-            compare(&record, record_at(i));
+        if (!stream_clock_knows(before, memo_at(i)->deed.moment))
+            compare(&memo, memo_at(i));
+    *footprint = memo.footprint;
 }
 
 void history_add(const struct deed *deed, const struct stream_clock *before,
-                 struct accesses accesses)
+                 struct footprint footprint)
 {
-    if (!count_spans(&accesses))
+    if (!footprint_count_spans(&footprint)) {
+        footprint_free(&footprint);
         return;
-    history_compare(deed, before, &accesses);
-    make_room(count_spans(&accesses));
-    history.span_count += count_spans(&accesses);
-    *record_at(history.count++) = (struct record){*deed, accesses};
+    }
+    history_compare(deed, before, &footprint);
+    make_room(&footprint);
+    *memo_at(history.count) = (struct memo){*deed, footprint};
+    count_in(memo_at(history.count++));
     stream_clock_add(&history.finished, deed->moment);
 }
 
@@ -285,10 +282,10 @@ void history_settle(const struct stream_clock *known)
 {
     size_t kept = 0;
     for (size_t i = 0; i < history.count; i++) {
-        if (stream_clock_knows(known, record_at(i)->deed.moment))
-            discard(record_at(i));
+        if (stream_clock_knows(known, memo_at(i)->deed.moment))
+            discard(memo_at(i));
         else
-            *record_at(kept++) = *record_at(i);
+            *memo_at(kept++) = *memo_at(i);
     }
     history.count = kept;
     history.first = kept ? history.first : 0; // so that a short history touches few pages

@@ -3,41 +3,15 @@
 #pragma once
 
 #include "vgpu/checks/deed.h"
-
-// Bytes that were accessed. They are known by their backing, which pieces of a pool may share under
-// several addresses; and by the allocation that owns it, since a later one may get it again.
-struct span {
-    uintptr_t start, end;      // in the host
-    uint64_t address;          // of `start`, as the work knew it
-    uint64_t owner;            // tells allocations apart
-    const struct place *place; // NULL for a call
-    bool silent;               // it stored what was there
-};
-
-struct spans {
-    struct span *items;
-    size_t count;
-};
-
-// Atomic and volatile accesses are strong, and two of those do not conflict.
-enum use { USE_READ, USE_STRONG_READ, USE_WRITE, USE_STRONG_WRITE, USE_COUNT };
-
-// {0} is none.
-struct accesses {
-    struct spans by_kind[USE_COUNT];
-};
-
-// In any order. They may overlap.
-void accesses_add(struct accesses *accesses, enum use kind, struct span span);
-void accesses_free(struct accesses *accesses);
+#include "vgpu/checks/footprint.h"
 
 // Reports conflicts with the work that `before` does not know.
 void history_compare(const struct deed *deed, const struct stream_clock *before,
-                     struct accesses *accesses);
+                     struct footprint *footprint);
 
-// The same, and it keeps the accesses, which it takes over.
+// The same, and it keeps the footprint, which it takes over.
 void history_add(const struct deed *deed, const struct stream_clock *before,
-                 struct accesses accesses);
+                 struct footprint footprint);
 
 // True if nothing that has finished can conflict with work that comes after `before`.
 bool history_precedes(const struct stream_clock *before);

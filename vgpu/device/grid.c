@@ -199,9 +199,9 @@ bool grid_run(struct grid *grid)
     return over;
 }
 
-struct footprint grid_footprint(const struct grid *grid)
+struct footprint grid_take_footprint(struct grid *grid)
 {
-    return watch_footprint(grid->watch);
+    return watch_take_footprint(grid->watch);
 }
 
 void grid_abandon(void)

@@ -16,8 +16,8 @@ void grid_destroy(struct grid *grid);
 // Runs for a while on the active device. True once it has ended, or has failed the device.
 bool grid_run(struct grid *grid);
 
-// So far. It is empty unless one of WATCHING_CHECKS is on.
-struct footprint grid_footprint(const struct grid *grid);
+// Once, when it runs no more. It is empty unless one of WATCHING_CHECKS is on.
+struct footprint grid_take_footprint(struct grid *grid);
 
 // Leaves the running grid from wherever it is. For a fault.
 _Noreturn void grid_abandon(void);
