@@ -465,6 +465,38 @@ static void long_and_wide_programs_stay_within_bounds(void **state)
     assert_contains(told_of(SEVERITY_WARNING), READER " | " WRITER);
 }
 
+// The shadows of these launches take more room than the history has for them.
+static void a_kernel_long_past_is_still_known_to_the_byte(void **state)
+{
+    for (int stride = 1; stride <= 2; stride++) {
+        set_up(0);
+        int *total = new_number();
+        write_in(one, data + 2 - stride, 2 * stride);
+        for (int i = 0; i < 3000; i++)
+            assert_success(LAUNCH_ON(one, count, 1, 1, 0, &total));
+        read_in(two, data + 1);
+        quench_control_1.drain();
+        if (stride == 1)
+            assert_contains(told_of(SEVERITY_WARNING), "reads bytes 1 to 1 of");
+        else
+            assert_silent();
+    }
+}
+
+static void registered_memory_need_not_start_a_page(void **state)
+{
+    static _Alignas(256) char bytes[256];
+    char *alias;
+    set_up(0);
+    assert_success(cudaHostRegister(bytes + 8, SIZE, cudaHostRegisterMapped));
+    assert_success(cudaHostGetDevicePointer((void **)&alias, bytes + 8, 0));
+    write_in(one, alias, 1);
+    assert_success(cudaMemcpyAsync(data, bytes + 8, SIZE, cudaMemcpyHostToDevice, two));
+    quench_control_1.drain();
+    assert_contains(told_of(SEVERITY_WARNING), WRITER);
+    assert_success(cudaHostUnregister(bytes + 8));
+}
+
 PROGRAM take_things(bool mended)
 {
     void *device[3], *host, *block;
@@ -527,6 +559,8 @@ int main(void)
         cmocka_unit_test(the_first_turn_of_a_double_buffer_is_a_note),
         cmocka_unit_test(a_seed_may_run_work_at_once_or_only_when_it_is_needed),
         cmocka_unit_test(long_and_wide_programs_stay_within_bounds),
+        cmocka_unit_test(a_kernel_long_past_is_still_known_to_the_byte),
+        cmocka_unit_test(registered_memory_need_not_start_a_page),
         cmocka_unit_test(leaks_are_notes_grouped_by_call),
         cmocka_unit_test(both_checks_can_be_left_out),
     };
