@@ -33,8 +33,8 @@ void reporter_close(struct reporter *reporter)
 
 static void add_kept_options(const struct arguments *arguments, struct buffer *command)
 {
-    static const char *const dropped[] = {"schedule", "schedules", "fill",
-                                          "fusing",   "explain",   "json"};
+    static const char *const dropped[] = {"schedule", "schedules", "fill", "fusing",
+                                          "explain",  "json",      "jobs", "output"};
     for (const struct command_option *option = arguments->command->options; option->name;
          option++) {
         const char *value = option_text(arguments, option->name);
@@ -79,7 +79,7 @@ static char *replay_command(const struct reporter *reporter, const struct observ
 // A race may stand in every one of a thousand events.
 static bool is_repeat(struct reporter *reporter, const struct finding *finding)
 {
-    if (finding->severity == SEVERITY_ERROR)
+    if (finding->severity == SEVERITY_ERROR && !reporter->sums_up)
         return false;
     char *key = text_format("%s %s", severity_names[finding->severity], finding->signature);
     bool repeat = json_object_get(reporter->printed, key);

@@ -16,6 +16,7 @@ struct reporter {
     struct policy policy;
     uint64_t schedules;
     bool names_fusing;  // in a replay command, even if it is the usual one
+    bool sums_up;       // errors too are printed once, since a summary will name the rest
     FILE *text;         // or NULL
     const char *prefix; // of each message
 

@@ -14,7 +14,7 @@ static bool gather(const struct arguments *arguments, struct triage *triage, str
         if (!triage_add(triage, arguments->operands[i], error))
             return false;
     return !arguments->operand_count || triage->buckets.count || triage->logs ||
-           triage->unmatched.count || triage->passed_over.count ||
+           triage->replays.count || triage->unmatched.count || triage->passed_over.count ||
            fail(error, "%s: there is no log or campaign here", arguments->operands[0]);
 }
 
@@ -62,8 +62,9 @@ const struct command triage_command = {
     .operands = "PATH...",
     .summary = "Sort the crashes of logs and campaigns into buckets",
     .details =
-        "A PATH is a log, a campaign (running or not), a folder of either, or - for a log on\n"
-        "standard input. A log may be compressed with gzip, zstd, xz or lz4.\n"
+        "A PATH is a log, a campaign (running or not), what replay -o or --json wrote, a folder\n"
+        "of any of them, or - for a log on standard input. A log may be compressed with gzip,\n"
+        "zstd, xz or lz4. A guilty event joins the log with its run and process id.\n"
         "With --db and no PATH, it reports all that the database holds.",
     .example = "quench triage logs/ night --db triage.db --html report",
     .options = options,

@@ -26,6 +26,7 @@ BUILD_NEEDS=(
 )
 TEST_NEEDS=(
     "chromium           has_program chromium"
+    "jq                 has_program jq"
 )
 LINT_NEEDS=(
     "clang-format       has_program clang-format"

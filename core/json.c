@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define DOCUMENT_LIMIT ((size_t)256 << 20)
 
@@ -34,6 +35,21 @@ uint64_t json_get_count(const json_t *object, const char *key)
 {
     json_int_t value = json_integer_value(json_object_get(object, key));
     return value < 0 ? 0 : (uint64_t)value;
+}
+
+void json_append_to(json_t *object, const char *key, json_t *item)
+{
+    if (!json_object_get(object, key))
+        json_object_set_new_nocheck(object, key, json_array());
+    json_array_append(json_object_get(object, key), item);
+}
+
+json_t *json_now(void)
+{
+    char date[32];
+    time_t now = time(NULL);
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &(struct tm){0}));
+    return json_string(date);
 }
 
 bool json_write(const json_t *json, const char *path, struct error *error)

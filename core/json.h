@@ -16,6 +16,12 @@ json_t *json_unsigned(uint64_t number);
 const char *json_get_text(const json_t *object, const char *key);
 uint64_t json_get_count(const json_t *object, const char *key);
 
+// Adds the item to the array `key`, which it makes if there is none.
+void json_append_to(json_t *object, const char *key, json_t *item);
+
+// The present time in UTC, in ISO 8601.
+json_t *json_now(void);
+
 // Writes an indented document, atomically; the path "-" is standard output.
 bool json_write(const json_t *json, const char *path, struct error *error);
 

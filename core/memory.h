@@ -8,6 +8,13 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+#define SWAP(a, b)              \
+    do {                        \
+        __auto_type kept = (a); \
+        (a) = (b);              \
+        (b) = kept;             \
+    } while (0)
+
 // Zeroed room for `count` items.
 void *memory_allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *items, size_t count, size_t size) __attribute__((returns_nonnull));

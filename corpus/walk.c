@@ -90,7 +90,7 @@ bool walk_path(struct walk *walk, const char *path, struct error *error)
     walk->files_listed += files.count;
     if (walk->shown_at == 0)
         walk->shown_at = monotonic_seconds();
-    bool named = !file_is_folder(path), going = true;
+    bool named = !walk->as_in_folder && !file_is_folder(path), going = true;
     for (size_t i = 0; going && i < files.count; i++) {
         const char *file = files.paths[i];
         walk->files_met++;

@@ -22,6 +22,7 @@ struct walk {
     const char *collection; // as in reader_options
     const char *excluded;   // a folder that is not entered from above, or NULL
     bool shows_progress;
+    bool as_in_folder; // no file counts as named
 
     uint64_t file_count;     // of a known format
     uint64_t event_count;    // in them

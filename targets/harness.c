@@ -1,6 +1,7 @@
 #include "targets/harness.h"
 
 #include "core/file.h"
+#include "core/process.h"
 #include "core/text.h"
 #include "corpus/case.h"
 #include "targets/faults.h"
@@ -99,6 +100,8 @@ static bool run_case(const uint8_t *bytes, size_t size, struct error *error)
     begin(bytes, size, &input.environment);
     for (size_t i = 0; i < input.event_count && flight.outcome <= OUTCOME_WARNING; i++) {
         flight.state->event_index = i;
+        // The limit of time holds for each event.
+        flight.state->started = monotonic_seconds();
         run_event(&input.events[i]);
     }
     end();

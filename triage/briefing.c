@@ -1,9 +1,11 @@
 #include "triage/briefing.h"
 
+#include "core/json.h"
 #include "core/memory.h"
 #include "core/text.h"
 #include "triage/census.h"
 #include "triage/coincidences.h"
+#include "triage/guilty.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -48,6 +50,22 @@ static void describe_totals(const struct triage *triage, struct buffer *text)
         buffer_print(text, "Left out as not text: %zu file%s.\n", COUNTED(triage->strays.count));
 }
 
+static void describe_joins(const struct bucket_list *list, struct buffer *text)
+{
+    size_t events = 0, joined = 0, disputed = 0;
+    for (size_t i = 0; i < list->count; i++)
+        for (size_t j = 0; j < json_array_size(list->buckets[i].guilty); j++, events++) {
+            const json_t *guilty = json_array_get(list->buckets[i].guilty, j);
+            joined += json_get_text(guilty, "log") != NULL;
+            disputed += guilty_is_disputed(guilty);
+        }
+    buffer_print(text, "%zu guilty event%s from replay: %zu joined to a log", COUNTED(events),
+                 joined);
+    if (disputed)
+        buffer_print(text, ", which for %zu tells of another fault", disputed);
+    buffer_print(text, ".\n");
+}
+
 static void describe_row(const struct bucket *bucket, size_t number, struct buffer *text)
 {
     const struct finding *finding = &bucket->finding;
@@ -65,7 +83,7 @@ static void describe_row(const struct bucket *bucket, size_t number, struct buff
 static const char *heading_of(const struct bucket *bucket)
 {
     if (!bucket->sighting_count)
-        return "found by campaigns alone";
+        return bucket->engine ? "found by campaigns alone" : "found by replay alone";
     return bucket->unlocated ? "unlocated: these logs do not show where the fault is"
                              : "first cause";
 }
@@ -161,10 +179,29 @@ static void describe_logs(const struct bucket *bucket, struct buffer *text)
             buffer_print(text, ", event %" PRIu64 ":%" PRIu64 ":%" PRIu64, sighting->run,
                          sighting->lumi, sighting->event);
         if (strcmp(sighting->signature, bucket->finding.signature) != 0)
-            buffer_print(text, " (tells less, and fits no other bucket)");
+            buffer_print(text, sighting->input ? " (tells less than the replay of its file)"
+                                               : " (tells less, and fits no other bucket)");
         buffer_print(text, "\n");
     }
     tell_rest(text, "                ", bucket->sighting_count, LOGS_SHOWN, "\n");
+}
+
+// Those whose logs disagree are listed apart, so that they are never hidden among the rest.
+static void describe_guilty(const struct bucket *bucket, bool disputed, struct buffer *text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(bucket->guilty); i++) {
+        const json_t *guilty = json_array_get(bucket->guilty, i);
+        if (guilty_is_disputed(guilty) != disputed || count++ >= LOGS_SHOWN)
+            continue;
+        buffer_print(text, "    %-12s", count > 1 ? "" : disputed ? "disputed" : "guilty");
+        guilty_describe(guilty, text);
+        if (json_get_text(guilty, "log"))
+            buffer_print(text, "%18sits log is %s%s%s\n", "", json_get_text(guilty, "log"),
+                         disputed ? ", which tells of " : "",
+                         json_get_text(guilty, "log_signature") ?: "");
+    }
+    tell_rest(text, "                ", count, LOGS_SHOWN, "\n");
 }
 
 static void describe_suspect(const struct bucket *bucket, struct buffer *text)
@@ -195,18 +232,23 @@ static void describe_bucket(const struct bucket_list *list, size_t index, struct
     describe_census(bucket, CENSUS_CLUE, "clue", text);
     describe_suspect(bucket, text);
     bucket_describe_links(list, bucket, text);
+    describe_guilty(bucket, false, text);
+    describe_guilty(bucket, true, text);
     describe_logs(bucket, text);
 }
 
 void briefing_print(const struct triage *triage, FILE *stream)
 {
     const struct bucket_list *list = &triage->buckets;
-    if (!triage->logs) {
+    if (!triage->logs && !(triage->replays.count && list->count)) {
         bucket_list_print(list, stream);
         return;
     }
     struct buffer text = {0};
-    describe_totals(triage, &text);
+    if (triage->logs)
+        describe_totals(triage, &text);
+    if (triage->replays.count)
+        describe_joins(list, &text);
     describe_table(list, &text);
     describe_coincidences(list, &text);
     for (size_t i = 0; i < list->count; i++)

@@ -11,13 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SWAP(a, b)              \
-    do {                        \
-        __auto_type kept = (a); \
-        (a) = (b);              \
-        (b) = kept;             \
-    } while (0)
-
 #define LINKS_SHOWN 5
 
 #define X(symbol, name, words) name,
@@ -43,6 +36,7 @@ void bucket_free(struct bucket *bucket)
     free(bucket->links);
     json_decref(bucket->leads);
     json_decref(bucket->minimal);
+    json_decref(bucket->guilty);
     *bucket = (struct bucket){0};
 }
 
@@ -101,14 +95,19 @@ static void merge(struct bucket *bucket, struct bucket *other)
     bucket_free(other);
 }
 
+struct bucket *bucket_list_find(const struct bucket_list *list, const char *signature)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->buckets[i].finding.signature, signature) == 0)
+            return &list->buckets[i];
+    return NULL;
+}
+
 void bucket_list_add(struct bucket_list *list, struct bucket *bucket)
 {
-    size_t i = 0;
-    while (i < list->count &&
-           strcmp(list->buckets[i].finding.signature, bucket->finding.signature) != 0)
-        i++;
-    if (i < list->count)
-        merge(&list->buckets[i], bucket);
+    struct bucket *known = bucket_list_find(list, bucket->finding.signature);
+    if (known)
+        merge(known, bucket);
     else
         *APPEND(list->buckets, list->count) = *bucket;
     *bucket = (struct bucket){0};
@@ -185,6 +184,7 @@ static json_t *bucket_to_json(const struct bucket *bucket)
                         "found_at", json_text(bucket->found_at), "found_after",
                         bucket->engine ? json_real(bucket->found_after) : json_null()));
     json_object_update_new(json, logs_to_json(bucket));
+    json_object_set_new(json, "guilty", json_incref(bucket->guilty) ?: json_array());
     json_object_update_new(json, json_pack("{sI so so}", "trials", (json_int_t)bucket->trials,
                                            "proof", proof_to_json(&bucket->proof), "promoted_after",
                                            proof_strength(&bucket->proof)
@@ -215,7 +215,7 @@ void bucket_describe(const struct bucket *bucket, struct buffer *text)
                      json_is_true(json_object_get(bucket->minimal, "complete")) ? "" : " so far");
     description_print(bucket->minimal, "        ", text);
     explanation_describe(&bucket->explanation, text);
-    if (bucket->engine)
+    if (bucket->engine || bucket->replay_command)
         buffer_print(text, "    replay: %s\n",
                      bucket->replay_command ? bucket->replay_command
                                             : "(its reproducers are gone)");

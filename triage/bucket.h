@@ -10,6 +10,7 @@
 // Why two buckets may be one fault: the symbol, the name in JSON, and the words of a report.
 #define LINK_REASONS(X)                                                                     \
     X(SAME_INPUT, "same-input", "the same input gave")                                      \
+    X(SAME_PROCESS, "same-process", "one process's log and the replay of its file differ:") \
     X(PROOF, "proof", "cause and effect, by experiment, with")                              \
     X(OTHER_ENVIRONMENT, "other-environment", "the same input in another environment gave") \
     X(SHRINKING, "shrinking", "one's input, as it shrank, gave the other:")                 \
@@ -34,7 +35,7 @@ struct bucket {
     struct finding finding;   // as seen on the best reproducer, which is its `input`
     size_t reproducer_size;   // of that input
     char *replay_command;     // for that input
-    uint64_t count;           // inputs and logs that showed it
+    uint64_t count;           // inputs and logs that showed it; one process counts once
     struct path_list sources; // every reproducer that was kept, and every log
 
     struct explanation explanation; // of the reproducer
@@ -50,6 +51,10 @@ struct bucket {
     size_t sighting_count;
     struct stack stack; // of the first that has one
     bool unlocated;     // they show only where an error surfaced or a process waited
+
+    // Of the reports of replays.
+    bool replayed;
+    json_t *guilty; // array, as in triage/guilty.h; or NULL
 
     struct link *links; // to related buckets, which are never merged
     size_t link_count;
@@ -83,6 +88,9 @@ void bucket_describe_links(const struct bucket_list *list, const struct bucket *
                            struct buffer *text);
 
 void bucket_free(struct bucket *bucket);
+
+// Or NULL.
+struct bucket *bucket_list_find(const struct bucket_list *list, const char *signature);
 
 // For those of campaigns. Takes the bucket over, and merges it with any that has its signature.
 void bucket_list_add(struct bucket_list *list, struct bucket *bucket);

@@ -46,8 +46,8 @@ struct entry *dossier_find(const struct dossier *dossier, const char *id)
     return NULL;
 }
 
-static bool add_reproducer(struct entry *entry, const struct store *store,
-                           const struct bucket *bucket, const char *path, struct error *error)
+static bool add_reproducer(struct entry *entry, const json_t *target, const char *seen_at,
+                           const char *path, struct error *error)
 {
     struct input input;
     if (!input_read(path, &input, error)) {
@@ -55,9 +55,7 @@ static bool add_reproducer(struct entry *entry, const struct store *store,
         return !file_exists(path); // A live worker may have found a smaller one.
     }
     input.is_case = text_ends_with(path, ".case");
-    json_t *target = target_to_json(&store->target);
-    struct reproducer reproducer = {target_from_json(target), input, text_copy(bucket->seen_at)};
-    json_decref(target);
+    struct reproducer reproducer = {target_from_json(target), input, text_copy(seen_at)};
     struct reproducer *last = APPEND(entry->reproducers, entry->reproducer_count);
     bool leads = strcmp(path, json_get_text(entry->json, "reproducer") ?: "") == 0;
     *last = leads ? *entry->reproducers : reproducer;
@@ -80,12 +78,14 @@ static bool add_share(struct entry *entry, const struct store *store, const stru
                                     json_text(bucket->seen_at)));
     free(origin);
     const char *best = bucket->finding.input;
-    bool done = !best || add_reproducer(entry, store, bucket, best, error);
+    json_t *target = target_to_json(&store->target);
+    bool done = !best || add_reproducer(entry, target, bucket->seen_at, best, error);
     for (size_t i = 0, read = 1; best && i < bucket->sources.count && read < REPRODUCERS_READ; i++)
         if (done && strcmp(bucket->sources.paths[i], best) != 0) {
-            done = add_reproducer(entry, store, bucket, bucket->sources.paths[i], error);
+            done = add_reproducer(entry, target, bucket->seen_at, bucket->sources.paths[i], error);
             read++;
         }
+    json_decref(target);
     return done;
 }
 
@@ -115,12 +115,29 @@ static bool add_campaign(struct dossier *dossier, const char *path, struct error
     return done;
 }
 
-// Only a campaign's finding has a path that we may open: a log can name any file.
-static void add_excerpts(struct entry *entry)
+static bool add_replay(struct entry *entry, const json_t *details, struct error *error)
+{
+    const json_t *inputs = json_object_get(details, "inputs");
+    const json_t *target = json_object_get(details, "target");
+    const char *time = json_get_text(details, "time");
+    entry->replayed_at = time;
+    for (size_t i = 0; i < json_array_size(inputs); i++) {
+        json_t *input = json_array_get(inputs, i);
+        json_array_append_new(entry->shares,
+                              json_pack("{ss+ sO si ss? ss?}", "origin", "input ",
+                                        json_string_value(input), "source", input, "count", 1,
+                                        "first_seen", time, "last_seen", time));
+    }
+    return !json_is_object(target) ||
+           add_reproducer(entry, target, time, json_get_text(entry->json, "reproducer"), error);
+}
+
+// Only a finding of our own has a path that we may open: a log can name any file.
+static void add_excerpts(struct entry *entry, bool replayed)
 {
     const struct finding *finding = &entry->finding;
     json_t *excerpts = json_array();
-    if (json_get_text(entry->json, "engine")) {
+    if (replayed || json_get_text(entry->json, "engine")) {
         source_lines_add(excerpts, finding->file, finding->line, finding->statement);
         source_lines_add(excerpts, finding->other_file, finding->other_line,
                          finding->other_statement);
@@ -138,7 +155,10 @@ bool dossier_make(struct dossier *dossier, json_t *document, const struct triage
         struct entry *entry = add_entry(dossier, json_array_get(buckets, i), error);
         if (!entry)
             return false;
-        add_excerpts(entry);
+        const json_t *details = json_object_get(triage->replays.details, entry->finding.signature);
+        add_excerpts(entry, details);
+        if (!add_replay(entry, details, error))
+            return false;
     }
     for (size_t i = 0; i < triage->campaigns.count; i++)
         if (!add_campaign(dossier, triage->campaigns.paths[i], error))

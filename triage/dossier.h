@@ -18,8 +18,10 @@ struct entry {
     struct finding finding;
     const char *id;
 
-    // One for each campaign: its `origin`, `source`, `count`, `first_seen` and `last_seen`.
+    // One for each campaign or replayed input: its `origin`, `source`, `count`, `first_seen` and
+    // `last_seen`.
     json_t *shares;
+    const char *replayed_at; // when its guilty events were; or NULL
 
     struct reproducer *reproducers; // the best comes first
     size_t reproducer_count;

@@ -71,6 +71,20 @@ void firings_add_program(struct firings *firings, const struct environment *envi
         append(&firings->consequences, json_incref(json_array_get(journal->consequences, i)));
 }
 
+void firings_join(struct firings *firings, const struct firings *other)
+{
+    for (size_t i = 0; i < json_array_size(other->faults); i++) {
+        json_t *entry = json_array_get(other->faults, i);
+        json_t *known = find(firings->faults, json_get_text(entry, "fault"));
+        if (!known)
+            append(&firings->faults, json_incref(entry));
+        else if (json_is_true(json_object_get(entry, "fired")))
+            json_object_update(known, entry);
+    }
+    for (size_t i = 0; i < json_array_size(other->consequences); i++)
+        append(&firings->consequences, json_incref(json_array_get(other->consequences, i)));
+}
+
 bool firings_any(const struct firings *firings)
 {
     for (size_t i = 0; i < json_array_size(firings->faults); i++)

@@ -21,6 +21,9 @@ void firings_name_input(struct firings *firings, const char *path);
 void firings_add_program(struct firings *firings, const struct environment *environment,
                          const struct journal *journal);
 
+// Adds all that another has seen of inputs.
+void firings_join(struct firings *firings, const struct firings *other);
+
 // Whether any fault has fired.
 bool firings_any(const struct firings *firings);
 

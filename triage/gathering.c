@@ -29,11 +29,11 @@ static void move_logs(struct bucket *to, struct bucket *from)
 
 static void add_bucket(struct bucket_list *list, struct bucket *bucket)
 {
-    for (size_t i = 0; i < list->count; i++)
-        if (strcmp(list->buckets[i].finding.signature, bucket->finding.signature) == 0) {
-            move_logs(&list->buckets[i], bucket);
-            return;
-        }
+    struct bucket *known = bucket_list_find(list, bucket->finding.signature);
+    if (known) {
+        move_logs(known, bucket);
+        return;
+    }
     *APPEND(list->buckets, list->count) = *bucket;
     *bucket = (struct bucket){0};
 }
@@ -121,11 +121,11 @@ static bool fits(const struct bucket *less, const struct bucket *more)
 
 static struct bucket *only_fit(const struct bucket_list *list, const struct bucket *bucket)
 {
-    if (bucket->engine || bucket->unlocated || !bucket->finding.weak)
+    if (bucket->engine || bucket->replayed || bucket->unlocated || !bucket->finding.weak)
         return NULL;
     struct bucket *found = NULL;
     for (struct bucket *other = list->buckets; other < list->buckets + list->count; other++) {
-        if (other == bucket || !other->count || !fits(bucket, other))
+        if (other == bucket || !other->finding.signature || !fits(bucket, other))
             continue;
         if (found)
             return NULL;
@@ -142,16 +142,8 @@ static bool goes_before(const struct bucket *a, const struct bucket *b)
     return a->sighting_count > b->sighting_count;
 }
 
-void gathering_join(struct bucket_list *gathered, struct bucket_list *list)
+void gathering_sort(struct bucket_list *list)
 {
-    for (size_t i = 0; i < gathered->count; i++)
-        add_bucket(list, &gathered->buckets[i]);
-    bucket_list_free(gathered);
-    for (size_t i = 0; i < list->count; i++) {
-        struct bucket *fit = only_fit(list, &list->buckets[i]);
-        if (fit)
-            move_logs(fit, &list->buckets[i]);
-    }
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         struct bucket bucket = list->buckets[i];
@@ -163,4 +155,17 @@ void gathering_join(struct bucket_list *gathered, struct bucket_list *list)
         list->buckets[place] = bucket;
     }
     list->count = kept;
+}
+
+void gathering_join(struct bucket_list *gathered, struct bucket_list *list)
+{
+    for (size_t i = 0; i < gathered->count; i++)
+        add_bucket(list, &gathered->buckets[i]);
+    bucket_list_free(gathered);
+    for (size_t i = 0; i < list->count; i++) {
+        struct bucket *fit = only_fit(list, &list->buckets[i]);
+        if (fit)
+            move_logs(fit, &list->buckets[i]);
+    }
+    gathering_sort(list);
 }

@@ -12,5 +12,8 @@ void gathering_add(struct bucket_list *gathered, struct crash *crash);
 // tell.
 void gathering_join(struct bucket_list *gathered, struct bucket_list *list);
 
+// That order, without the buckets that have been freed.
+void gathering_sort(struct bucket_list *list);
+
 // Whether two findings have one kind and one message, whatever its numbers.
 bool gathering_same_message(const struct finding *a, const struct finding *b);

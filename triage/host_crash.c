@@ -6,6 +6,7 @@
 #include "triage/logs/reader.h"
 #include "triage/symbols.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,10 +49,13 @@ static struct finding read_overrun(const struct stack *stack, enum overrun overr
 static bool read_report(const char *output, struct crash *crash)
 {
     static struct log_reader reader = {.sees_device = true};
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     if (!reader.patterns.count)
         reader.patterns = patterns_standard();
     char *report = symbols_look_up(output);
     bool found = log_read_text(&reader, report, crash);
+    pthread_mutex_unlock(&lock);
     free(report);
     return found;
 }

@@ -41,6 +41,7 @@ static bool hand_over(void *context, const struct reader *reader, struct error *
         return true;
     walk->origin = origin_of(reader->path, reader->event_count - batch->input.event_count);
     walk->noted = reader->noted;
+    walk->is_case = strcmp(reader->format_name, "case") == 0;
     batch->input.environment = reader->environment;
     bool going = walk->visit(walk->context, reader->path, &batch->input, error);
     case_free(&batch->input);
@@ -84,7 +85,11 @@ static bool walk_bytes(struct input_walk *walk, const char *path, bool named, st
 static bool walk_events(struct input_walk *walk, const char *path, struct error *error)
 {
     struct batch batch = {.walk = walk};
-    struct walk events = {.visit = gather, .end = hand_over, .hear = hear, .context = &batch};
+    struct walk events = {.visit = gather,
+                          .end = hand_over,
+                          .hear = hear,
+                          .context = &batch,
+                          .as_in_folder = walk->as_in_folder};
     bool going = walk_path(&events, path, error);
     walk->status = MAX(walk->status, events.status);
     return going;
@@ -95,7 +100,7 @@ bool inputs_walk(struct input_walk *walk, const char *path, struct error *error)
     if (!walk->visit_bytes)
         return walk_events(walk, path, error);
     struct path_list files = {0};
-    bool named = !file_is_folder(path), going = true;
+    bool named = !walk->as_in_folder && !file_is_folder(path), going = true;
     file_list_tree(path, &files);
     for (size_t i = 0; going && i < files.count; i++)
         going = walk_bytes(walk, files.paths[i], named, error);

@@ -15,10 +15,12 @@ struct input_walk {
     bool (*visit_bytes)(void *context, const char *path, const struct input *input,
                         struct error *error);
     void *context;
+    bool as_in_folder; // as in corpus/walk.h
 
     // For the visit: where the input lies (the index is 0 at the start of each file), and what a
     // seeded case says of where it came from (else the file is NULL).
     struct origin origin, noted;
+    bool is_case; // and not an event of raw data
 
     json_t *unreadable;      // if set, an array that gets the `input` and `message` of bad files
     enum exit_status status; // the worst that they call for

@@ -125,6 +125,11 @@ static void link_by_campaigns(struct bucket *a, struct bucket *b)
         link_buckets(a, b, MIN(one, other));
 }
 
+static bool is_from_outside(const struct bucket *bucket)
+{
+    return bucket->sighting_count || bucket->replayed;
+}
+
 void links_find(struct bucket_list *list)
 {
     for (size_t i = 0; i < list->count; i++)
@@ -134,7 +139,7 @@ void links_find(struct bucket_list *list)
     link_occasions(list, LINK_SAME_INPUT);
     for (size_t i = 0; i < list->count; i++)
         for (size_t j = i + 1; j < list->count; j++)
-            if (list->buckets[i].sighting_count || list->buckets[j].sighting_count)
+            if (is_from_outside(&list->buckets[i]) || is_from_outside(&list->buckets[j]))
                 link_pair(&list->buckets[i], &list->buckets[j]);
     link_occasions(list, LINK_SAME_RUN);
 }

@@ -1,151 +1,259 @@
 #include "triage/replay.h"
 
+#include "core/json.h"
 #include "core/memory.h"
+#include "core/terminal.h"
 #include "core/text.h"
-#include "triage/explain.h"
-#include "triage/inputs.h"
-#include "triage/nan_origin.h"
-#include "triage/needs.h"
-#include "triage/runner.h"
+#include "corpus/walk.h"
+#include "triage/replay_session.h"
+#include "triage/replays.h"
 
-#define EXPLAINING_SECONDS 120
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 
-struct session {
+#define PROGRESS_SECONDS 10
+
+struct agenda {
     struct replay *replay;
-    struct runner runner;
-    struct needs needs;
-    struct nan_tracer tracer;
-    struct explainer explainer;
-    json_t *explained; // the signatures, each with its severity
+    const struct target *target;
+    struct path_list files;
+    struct replay_task *tasks;
+    size_t task_count;
+    json_t *processes; // the number of each one's task
+    bool named;        // the path that is being listed is a file
+
+    pthread_mutex_t lock; // for what follows, and for the replay's results
+    bool *finished;       // for each task
+    size_t begun, told;   // tasks
+    size_t files_told, findings_told;
+    double shown_at;
+    enum exit_status file_status;
     bool saw_data;
+    struct error failure; // the first, if it has a status
 };
 
-static bool find_needs(struct session *session, const struct input *input,
-                       struct observation *observation, struct error *error)
+// Converted copies may lie beside the originals, so the folder and the ending count too.
+static char *process_of(const char *path)
 {
-    if (!policy_shows(session->replay->policy, &observation->finding))
-        return true;
-    struct input varied;
-    bool done = input_vary(input, &observation->environment, &varied, error) &&
-                needs_find(&session->needs, &varied, &observation->finding, error);
-    buffer_free(&varied.bytes);
-    return done;
+    struct origin origin = origin_of(path, 0);
+    const char *name = path_name(path), *ending = strcasestr(name, "_pid");
+    return origin.process_id
+               ? text_format("%.*s %" PRIu32 " %s %" PRIu32 " %s", (int)(name - path), path,
+                             origin.run, origin.host, origin.process_id, strchr(ending, '.') ?: "")
+               : NULL;
 }
 
-static bool explain_once(struct session *session, const struct input *input,
-                         struct observation *observation, struct error *error)
+static bool list_file(void *context, const char *path)
 {
-    const struct finding *finding = &observation->finding;
-    const json_t *earlier = json_object_get(session->explained, finding->signature);
-    if (!session->replay->explains || !policy_shows(session->replay->policy, finding) ||
-        (earlier && json_integer_value(earlier) <= finding->severity))
-        return true;
-    json_object_set_new_nocheck(session->explained, finding->signature,
-                                json_integer(finding->severity));
-    struct input varied;
-    bool done =
-        input_vary(input, &observation->environment, &varied, error) &&
-        explain(&session->explainer, &(struct sample){&varied, finding, &observation->proof},
-                EXPLAINING_SECONDS, &observation->explanation, error);
-    buffer_free(&varied.bytes);
-    return done;
+    struct agenda *agenda = context;
+    char *process = agenda->replay->takes_bytes ? NULL : process_of(path);
+    const json_t *known = process ? json_object_get(agenda->processes, process) : NULL;
+    if (process && !known)
+        json_object_set_new_nocheck(agenda->processes, process, json_unsigned(agenda->task_count));
+    free(process);
+    struct replay_task *task = known ? &agenda->tasks[json_integer_value(known)]
+                                     : APPEND(agenda->tasks, agenda->task_count);
+    path_list_add(&agenda->files, "%s", path);
+    *APPEND(task->files, task->file_count) = (struct listed_file){
+        .path = agenda->files.paths[agenda->files.count - 1], .named = agenda->named};
+    return false;
 }
 
-static bool replay_input(struct session *session, const char *path, const struct input *input,
-                         struct error *error)
+static bool list_tasks(struct agenda *agenda, const char *const *paths, size_t path_count,
+                       struct error *error)
 {
-    struct replay *replay = session->replay;
-    struct experiment experiment = {
-        .policy = replay->policy, .schedules = replay->schedules, .oracle = replay->oracle};
-    struct verdict verdict;
-    bool done = runner_experiment(&session->runner, input, &experiment, &verdict, error) ||
-                fail_within(error, "%s", path);
-    for (size_t i = 0; i < experiment.observation_count; i++) {
-        struct observation *seen = &experiment.observations[i];
-        seen->finding.input = text_copy(path);
-        done = done && find_needs(session, input, seen, error) &&
-               explain_once(session, input, seen, error);
-        if (done)
-            nan_tracer_explain(&session->tracer, session->runner.target, input, &seen->environment,
-                               &seen->finding);
+    struct walk walk = {.begin = list_file, .context = agenda, .excluded = agenda->replay->folder};
+    bool done = true;
+    for (size_t i = 0; done && i < path_count; i++) {
+        agenda->named = !file_is_folder(paths[i]);
+        done = walk_path(&walk, paths[i], error);
     }
-    if (replay->tell(replay->context, &experiment))
+    agenda->finished = memory_allocate(agenda->task_count, sizeof *agenda->finished);
+    return done;
+}
+
+static void tell_yield(struct agenda *agenda, const struct yield *yield)
+{
+    struct replay *replay = agenda->replay;
+    const struct experiment *experiment = &yield->experiment;
+    if (experiment->observation_count)
+        terminal_clear();
+    if (replay->tell(replay->context, experiment, yield->guilty))
         replay->status = EXIT_FINDINGS;
-    firings_name_input(&replay->firings, path);
-    replay->events += verdict.events;
-    replay->launches += verdict.launches;
-    experiment_clear(&experiment);
-    verdict_free(&verdict);
-    return done;
-}
-
-static bool replay_bytes(void *context, const char *path, const struct input *input,
-                         struct error *error)
-{
-    struct session *session = context;
-    struct input adjusted = *input;
-    return session->replay->adjust(session->replay->context, &adjusted.environment, error) &&
-           replay_input(session, path, &adjusted, error);
-}
-
-// An error ends a case, so the events after it run again as a case of their own.
-static bool replay_case(void *context, const char *path, struct fuzz_case *whole,
-                        struct error *error)
-{
-    struct session *session = context;
-    const struct replay *replay = session->replay;
-    for (size_t i = 0; i < whole->event_count; i++)
-        session->saw_data |= event_size(&whole->events[i]) > 0;
-    struct fuzz_case rest = *whole;
-    struct input input = {.is_case = true};
-    bool done = replay->adjust(replay->context, &rest.environment, error);
-    while (done && rest.event_count) {
-        uint64_t before = replay->events;
-        case_encode(&rest, &input.bytes);
-        done = replay_input(session, path, &input, error);
-        size_t count = MIN(replay->events - before, rest.event_count);
-        rest.events += count;
-        rest.event_count -= count;
+    for (size_t i = 0; i < experiment->observation_count; i++) {
+        json_t *guilty = json_array_get(yield->guilty, i);
+        if (json_is_object(guilty)) {
+            json_object_set_new(guilty, "finding", json_unsigned(agenda->findings_told));
+            json_array_append(replay->guilty, guilty);
+        }
+        agenda->findings_told += policy_shows(replay->policy, &experiment->observations[i].finding);
     }
-    buffer_free(&input.bytes);
+}
+
+// A side file has the same stem.
+static bool is_of_error_stream(const struct listed_file *file)
+{
+    const char *name = path_name(file->path);
+    return origin_of(name, 0).process_id &&
+           (file->events || strcasestr(name, ".raw") || strcasestr(name, ".root"));
+}
+
+static void list_silent(struct replay *replay, const struct replay_task *task)
+{
+    const char *other = NULL;
+    for (size_t i = task->file_count; i--;)
+        other = task->files[i].failed ? task->files[i].path : other;
+    for (const struct listed_file *file = task->files; file < task->files + task->file_count;
+         file++) {
+        if (file->failed || !is_of_error_stream(file))
+            continue;
+        json_t *input = json_text(file->path);
+        bool damaged = false;
+        for (size_t i = 0; i < json_array_size(task->unreadable); i++)
+            damaged |=
+                json_equal(json_object_get(json_array_get(task->unreadable, i), "input"), input);
+        json_array_append_new(replay->silent, json_pack("{so so sb so}", "input", input, "events",
+                                                        json_unsigned(file->events), "damaged",
+                                                        damaged, "guilty_file", json_text(other)));
+    }
+}
+
+static void tell_task(struct agenda *agenda, struct replay_task *task, bool whole)
+{
+    struct replay *replay = agenda->replay;
+    for (size_t i = 0; i < task->yield_count; i++)
+        tell_yield(agenda, &task->yields[i]);
+    if (whole && !replay->takes_bytes)
+        list_silent(replay, task);
+    for (size_t i = 0; i < task->file_count; i++)
+        replay->events += task->files[i].events;
+    replay->launches += task->launches;
+    json_array_extend(replay->unreadable, task->unreadable);
+    firings_join(&replay->firings, &task->firings);
+    agenda->files_told += task->file_count;
+    agenda->saw_data |= task->saw_data;
+    agenda->file_status = MAX(agenda->file_status, task->status);
+    replay_task_free(task);
+}
+
+static void show_progress(struct agenda *agenda)
+{
+    double now = monotonic_seconds();
+    if (!terminal_is_live() && now < agenda->shown_at + PROGRESS_SECONDS)
+        return;
+    agenda->shown_at = now;
+    char *line = text_format("quench: %zu of %zu files replayed, %zu finding%s", agenda->files_told,
+                             agenda->files.count, COUNTED(agenda->findings_told));
+    terminal_draw(line);
+    free(line);
+}
+
+static void work(struct agenda *agenda, struct replay_session *session)
+{
+    pthread_mutex_lock(&agenda->lock);
+    while (!agenda->failure.status && agenda->begun < agenda->task_count) {
+        size_t turn = agenda->begun++;
+        struct error error;
+        pthread_mutex_unlock(&agenda->lock);
+        bool done = replay_session_run(session, &agenda->tasks[turn], &error);
+        pthread_mutex_lock(&agenda->lock);
+        agenda->finished[turn] = done;
+        if (!done && !agenda->failure.status)
+            agenda->failure = error;
+        while (agenda->told < agenda->task_count && agenda->finished[agenda->told])
+            tell_task(agenda, &agenda->tasks[agenda->told++], true);
+        show_progress(agenda);
+    }
+    pthread_mutex_unlock(&agenda->lock);
+}
+
+static void *work_beside(void *context)
+{
+    struct agenda *agenda = context;
+    struct replay_session session;
+    replay_session_open(&session, agenda->replay, agenda->target);
+    work(agenda, &session);
+    replay_session_close(&session);
+    return NULL;
+}
+
+// A thread that cannot be had leaves its share to the others.
+static bool run_tasks(struct agenda *agenda, struct replay_session *first, struct error *error)
+{
+    size_t jobs = MIN(agenda->replay->jobs, agenda->task_count), started = 0;
+    pthread_t *threads = memory_allocate(jobs, sizeof *threads);
+    agenda->shown_at = monotonic_seconds();
+    for (size_t i = 1; i < jobs; i++)
+        started += pthread_create(&threads[started], NULL, work_beside, agenda) == 0;
+    work(agenda, first);
+    while (started)
+        pthread_join(threads[--started], NULL);
+    free(threads);
+    for (; agenda->told < agenda->task_count; agenda->told++)
+        tell_task(agenda, &agenda->tasks[agenda->told], agenda->finished[agenda->told]);
+    terminal_clear();
+    if (agenda->failure.status)
+        *error = agenda->failure;
+    return !agenda->failure.status;
+}
+
+static bool make_folder(const struct replay *replay, struct error *error)
+{
+    char *path = replay->folder ? path_join(replay->folder, REPLAY_REPRODUCERS) : NULL;
+    bool done = !path || file_make_folder(path, error);
+    free(path);
     return done;
+}
+
+static bool check_work_done(const struct agenda *agenda, const char *path, struct error *error)
+{
+    const struct replay *replay = agenda->replay;
+    if (!replay->events)
+        return fail(error, "%s: there is no %s to replay", path,
+                    replay->takes_bytes ? "file" : "event");
+    if (replay->launches || firings_any(&replay->firings))
+        return true;
+    if (!target_is_bundled(agenda->target))
+        return target_fail_unchecked(agenda->target, error);
+    // A bundled target rightly launches nothing for an event with no data.
+    return !agenda->saw_data ||
+           fail_unsupported(error, "no kernel was checked: these events hold no FED that %s reads",
+                            agenda->target->name);
 }
 
 bool replay_run(struct replay *replay, const struct target *target, const char *const *paths,
                 size_t path_count, struct error *error)
 {
     replay->unreadable = json_array();
-    struct session session = {.replay = replay,
-                              .needs.target = target,
-                              .explainer.target = target,
-                              .explained = json_object()};
-    struct input_walk walk = {
-        .visit = replay_case, .context = &session, .unreadable = replay->unreadable};
-    bool done = runner_open(&session.runner, target, error);
-    session.runner.firings = &replay->firings;
-    replay->takes_bytes = !session.runner.detectors;
-    walk.visit_bytes = replay->takes_bytes ? replay_bytes : NULL;
-    session.runner.wants_notes = replay->policy->shows_notes;
-    for (size_t i = 0; done && i < path_count; i++)
-        done = inputs_walk(&walk, paths[i], error);
-    runner_close(&session.runner);
-    needs_close(&session.needs);
-    explainer_close(&session.explainer);
-    json_decref(session.explained);
-    nan_tracer_close(&session.tracer);
-    if (replay->status != EXIT_FINDINGS || walk.status != EXIT_BAD_INPUT)
-        replay->status = MAX(replay->status, walk.status);
-    if (!done || replay->status)
-        return done;
-    if (!replay->events)
-        return fail(error, "%s: there is no %s to replay", paths[0],
-                    replay->takes_bytes ? "file" : "event");
-    if (replay->launches || firings_any(&replay->firings))
-        return true;
-    if (!target_is_bundled(target))
-        return target_fail_unchecked(target, error);
-    // A bundled target rightly launches nothing for an event with no data.
-    return !session.saw_data ||
-           fail_unsupported(error, "no kernel was checked: these events hold no FED that %s reads",
-                            target->name);
+    replay->guilty = json_array();
+    replay->silent = json_array();
+    struct agenda agenda = {.replay = replay,
+                            .target = target,
+                            .processes = json_object(),
+                            .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct replay_session first;
+    replay_session_open(&first, replay, target);
+    bool done = make_folder(replay, error) && runner_start(&first.runner, error);
+    replay->takes_bytes = !first.runner.detectors;
+    done =
+        done && list_tasks(&agenda, paths, path_count, error) && run_tasks(&agenda, &first, error);
+    replay_session_close(&first);
+    if (replay->status != EXIT_FINDINGS || agenda.file_status != EXIT_BAD_INPUT)
+        replay->status = MAX(replay->status, agenda.file_status);
+    for (size_t i = 0; i < agenda.task_count; i++)
+        replay_task_free(&agenda.tasks[i]);
+    free(agenda.tasks);
+    free(agenda.finished);
+    json_decref(agenda.processes);
+    path_list_free(&agenda.files);
+    return done && (replay->status || check_work_done(&agenda, paths[0], error));
+}
+
+void replay_free(struct replay *replay)
+{
+    json_decref(replay->unreadable);
+    json_decref(replay->guilty);
+    json_decref(replay->silent);
+    firings_free(&replay->firings);
 }

@@ -7,8 +7,9 @@
 // The members that are JSON fields of the same name.
 #define SIGHTING_STRINGS(X) \
     X(source)               \
-    X(hash) X(signature) X(module) X(module_type) X(release) X(host) X(time) X(clue) X(suspect)
-#define SIGHTING_NUMBERS(X) X(line) X(run) X(lumi) X(event)
+    X(hash)                 \
+    X(signature) X(module) X(module_type) X(release) X(host) X(time) X(clue) X(suspect) X(input)
+#define SIGHTING_NUMBERS(X) X(line) X(run) X(lumi) X(event) X(pid)
 
 static json_t *number_to_json(uint64_t number)
 {

@@ -17,9 +17,11 @@ struct sighting {
     bool blames_module; // if not, the module is only where the error surfaced
     char *release;
     char *host;
+    uint64_t pid;
     char *time;    // the log's own clock in ISO 8601, with an offset and a year if it gives them
     char *clue;    // a warning just before the crash
     char *suspect; // the signature of a race or the like that the log reported first
+    char *input;   // the file with the guilty event of its process, once they are joined
 };
 
 struct stack_frame {

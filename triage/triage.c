@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "triage/coincidences.h"
 #include "triage/gathering.h"
+#include "triage/joining.h"
 #include "triage/links.h"
 #include "triage/logs/match.h"
 #include "triage/report/formats.h"
@@ -43,6 +44,19 @@ static bool add_campaign(struct triage *triage, const char *path, struct error *
     bucket_list_free(&found);
     store_close(&store);
     return done;
+}
+
+static bool add_replay(struct triage *triage, const char *path, struct error *error)
+{
+    json_t *report = replays_add(&triage->replays, path, error);
+    if (!report)
+        return false;
+    if (!json_is_true(json_object_get(report, "complete")))
+        pass_over(triage, path, "this replay did not get through all its files");
+    else if (!json_array_size(json_object_get(report, "findings")))
+        path_list_add(&triage->unmatched, "%s", path);
+    json_decref(report);
+    return true;
 }
 
 // `named` is false for what a folder happens to hold.
@@ -115,11 +129,13 @@ static bool add_path(struct triage *triage, const char *path, bool named, struct
     struct stat status;
     if (stat(path, &status) != 0)
         return cannot_open(triage, path, named, error);
-    if (!is_new(triage, &status))
+    if (!is_new(triage, &status) || (!named && replays_recognise_reproducers(path)))
         return true;
     if (S_ISDIR(status.st_mode))
         return store_recognise(path) ? add_campaign(triage, path, error)
                                      : add_folder(triage, path, named, error);
+    if (S_ISREG(status.st_mode) && replays_recognise(path))
+        return add_replay(triage, path, error);
     // To read a pipe that was not asked for could take for ever.
     // And a report quotes crashes, which would count again.
     if (!named && (!S_ISREG(status.st_mode) || html_recognise(path))) {
@@ -146,7 +162,10 @@ bool triage_add(struct triage *triage, const char *path, struct error *error)
 
 void triage_finish(struct triage *triage, struct policy *policy)
 {
+    replays_merge(&triage->replays, &triage->buckets);
     gathering_join(&triage->gathered, &triage->buckets);
+    joining_run(triage->replays.guilty, &triage->buckets);
+    gathering_sort(&triage->buckets);
     bucket_list_sift(&triage->buckets, policy);
     links_find(&triage->buckets);
 }
@@ -176,6 +195,7 @@ void triage_free(struct triage *triage)
     log_reader_free(&triage->reader);
     bucket_list_free(&triage->buckets);
     bucket_list_free(&triage->gathered);
+    replays_free(&triage->replays);
     path_list_free(&triage->campaigns);
     path_list_free(&triage->unmatched);
     path_list_free(&triage->strays);

@@ -1,16 +1,18 @@
-// Gathers the buckets of logs and campaigns.
+// Gathers the buckets of logs, campaigns and replays.
 #pragma once
 
 #include "core/checks.h"
 #include "triage/bucket.h"
 #include "triage/logs/reader.h"
+#include "triage/replays.h"
 
 // Give `reader` its patterns, and leave the rest 0.
 struct triage {
     struct log_reader reader;
     struct bucket_list buckets;
-    struct path_list campaigns;   // that were read
-    size_t logs;                  // likewise
+    struct path_list campaigns; // that were read
+    size_t logs;                // likewise
+    struct replays replays;
     struct path_list unmatched;   // logs with no crash in them, and campaigns that found nothing
     struct path_list strays;      // what folders hold that is not text
     struct path_list passed_over; // what may hide a crash; each is named on standard error
@@ -20,10 +22,11 @@ struct triage {
     json_t *seen;                // what was read, so that nothing counts twice
 };
 
-// Takes a log, a campaign, a folder that holds either at any depth, or "-" for standard input.
+// Takes a log, a campaign, a replay's report, a folder with any of them at any depth, or "-" for
+// standard input.
 bool triage_add(struct triage *triage, const char *path, struct error *error);
 
-// Once all is added: joins the logs' buckets to the campaigns', drops those that the policy hides,
+// Once all is added: joins the logs' buckets to the others, drops those that the policy hides,
 // and links the rest.
 void triage_finish(struct triage *triage, struct policy *policy);
 

@@ -2,6 +2,7 @@
 
 #include "core/json.h"
 #include "core/text.h"
+#include "triage/guilty.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,8 +18,8 @@
 #define LOG_LEEWAY "+12 hours"
 
 // What holds for one run of the command only, or stands in another table.
-static const char *const passing_members[] = {"sources", "sightings",  "breakdown",
-                                              "replay",  "reproducer", NULL};
+static const char *const passing_members[] = {"sources",    "sightings", "breakdown", "replay",
+                                              "reproducer", "guilty",    NULL};
 
 static char *hash_of(const struct reproducer *reproducer)
 {
@@ -104,13 +105,17 @@ static uint64_t import_share(struct database *database, const char *id, const js
     return count - known;
 }
 
-// With other patterns or other logs beside it, a log may come into another bucket. It then moves.
+// With other patterns or other logs beside it, a log may come into another bucket. It then moves,
+// but does not forget what a replay has taught it.
 static uint64_t import_log(struct database *database, const char *id, const json_t *sighting)
 {
     char *origin = text_format("log %s", json_get_text(sighting, "hash"));
     bool known =
-        database_run(database, "UPDATE sightings SET bucket = ?2, details = ?3 WHERE origin = ?1",
-                     "ssj", origin, id, sighting);
+        database_number(database, "SELECT count(*) FROM sightings WHERE origin = ?1", "s", origin);
+    database_run(database,
+                 "UPDATE sightings SET bucket = ?2, details = ?3 WHERE origin = ?1 AND "
+                 "(json_extract(details, '$.input') ISNULL OR json_extract(?3, '$.input') NOTNULL)",
+                 "ssj", origin, id, sighting);
     if (!known) {
         database_run(database,
                      "INSERT INTO sightings VALUES (?1, ?2, ?3, 1, " TIME_OR_NOW(
@@ -121,6 +126,55 @@ static uint64_t import_log(struct database *database, const char *id, const json
     }
     free(origin);
     return !known;
+}
+
+// A row for each crash, whose details are an array of its guilty events. Gives the number of new
+// ones that no log stands for.
+static uint64_t import_guilty(struct database *database, const struct entry *entry)
+{
+    const json_t *all = json_object_get(entry->json, "guilty");
+    json_t *crashes = json_object(), *events;
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        char *crash = guilty_crash_name(json_array_get(all, i));
+        json_append_to(crashes, crash, json_array_get(all, i));
+        free(crash);
+    }
+    uint64_t added = 0;
+    const char *origin;
+    json_object_foreach (crashes, origin, events) {
+        const json_t *first = json_array_get(events, 0);
+        bool joined = false;
+        for (size_t i = 0; i < json_array_size(events); i++)
+            joined |= json_get_text(json_array_get(events, i), "log") != NULL;
+        if (database_run(database,
+                         "UPDATE sightings SET details = iif(?4, ?3, details) "
+                         "WHERE origin = ?1 AND bucket = ?2",
+                         "ssji", origin, entry->id, events, (uint64_t)joined))
+            continue;
+        database_run(database,
+                     "INSERT INTO sightings VALUES (?1, ?2, ?3, 1, " TIME_OR_NOW(
+                         "?4") ", " TIME_OR_NOW("?4") ", ?5)",
+                     "ssssj", origin, entry->id, json_get_text(first, "input"), entry->replayed_at,
+                     events);
+        regress(database, entry->id, origin, false);
+        added += !joined;
+    }
+    json_decref(crashes);
+    return added;
+}
+
+// A crash counts nothing beside its log, also if the two came on different days.
+static void count_crashes_once(struct database *database)
+{
+    database_run(database,
+                 "WITH logs AS (SELECT bucket, json_extract(details, '$.input') AS input, "
+                 "'process ' || json_extract(details, '$.run') || ' ' || json_extract(details, "
+                 "'$.host') || ' ' || json_extract(details, '$.pid') AS process FROM sightings "
+                 "WHERE origin GLOB 'log *') "
+                 "UPDATE sightings SET count = (bucket, source) NOT IN (SELECT bucket, input FROM "
+                 "logs WHERE input NOTNULL) AND (bucket, origin) NOT IN (SELECT bucket, process "
+                 "FROM logs WHERE process NOTNULL) WHERE origin GLOB 'process *'",
+                 "");
 }
 
 void records_import(struct database *database, const struct dossier *dossier, json_t *added)
@@ -136,8 +190,10 @@ void records_import(struct database *database, const struct dossier *dossier, js
             count += import_share(database, entry->id, json_array_get(entry->shares, i));
         for (size_t i = 0; i < json_array_size(logs); i++)
             count += import_log(database, entry->id, json_array_get(logs, i));
+        count += import_guilty(database, entry);
         json_object_set_new(added, entry->id, json_integer((json_int_t)count));
     }
+    count_crashes_once(database);
     database_run(database,
                  "DELETE FROM buckets WHERE state = 'new' AND coalesce(note, link, reproducer) "
                  "ISNULL AND id NOT IN (SELECT bucket FROM sightings)",

@@ -37,7 +37,7 @@ static void recall_reproducers(struct database *database, struct entry *entry)
 
 static void recall_sightings(struct database *database, struct entry *entry)
 {
-    json_t *sources = json_array(), *logs = json_array();
+    json_t *sources = json_array(), *logs = json_array(), *guilty = json_array();
     json_int_t count = 0;
     sqlite3_stmt *rows = database_select(
         database, "SELECT source, count, details FROM sightings WHERE bucket = ?1 ORDER BY rowid",
@@ -45,11 +45,16 @@ static void recall_sightings(struct database *database, struct entry *entry)
     while (database_next(database, rows)) {
         json_array_append_new(sources, json_text(database_text(rows, 0)));
         count += sqlite3_column_int64(rows, 1);
-        json_array_append_new(logs, database_json(rows, 2));
+        json_t *details = database_json(rows, 2);
+        if (json_is_array(details))
+            json_array_extend(guilty, details);
+        else
+            json_array_append(logs, details);
+        json_decref(details);
     }
-    json_object_update_new(entry->json,
-                           json_pack("{sI so so sn sn sn}", "count", count, "sources", sources,
-                                     "sightings", logs, "breakdown", "reproducer", "replay"));
+    json_object_update_new(entry->json, json_pack("{sI so so so sn sn sn}", "count", count,
+                                                  "sources", sources, "sightings", logs, "guilty",
+                                                  guilty, "breakdown", "reproducer", "replay"));
 }
 
 static bool is_hidden(const json_t *bucket, struct policy *policy)

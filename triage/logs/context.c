@@ -82,6 +82,7 @@ void context_take(struct sighting *sighting, const struct match *match)
     sighting->run = run ?: sighting->run;
     sighting->lumi = span_number(fields[FIELD_LUMI]) ?: sighting->lumi;
     sighting->event = event ?: sighting->event;
+    sighting->pid = span_number(fields[FIELD_PID]) ?: sighting->pid;
     replace(&sighting->module, span_copy(fields[FIELD_MODULE]));
     replace(&sighting->module_type, class_of(fields[FIELD_TYPE]));
     replace(&sighting->release, span_copy(fields[FIELD_RELEASE]));
@@ -125,6 +126,7 @@ void context_read(struct sighting *sighting, const struct patterns *patterns, en
 void context_complete(struct sighting *sighting, struct sighting *other)
 {
     sighting->run = sighting->run ?: other->run;
+    sighting->pid = sighting->pid ?: other->pid;
     if (!sighting->release)
         sighting->release = text_copy(other->release);
     if (!sighting->host)

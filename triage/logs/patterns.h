@@ -56,6 +56,7 @@
     X(TYPE, "type")           \
     X(RELEASE, "release")     \
     X(HOST, "host")           \
+    X(PID, "pid")             \
     X(YEAR, "year")           \
     X(MONTH, "month")         \
     X(DAY, "day")             \

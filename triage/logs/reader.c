@@ -310,6 +310,8 @@ bool log_read(struct log_reader *reader, struct source *source, const char *path
         struct sighting more = recall(&reading, UINT64_MAX);
         context_complete(&crash->sighting, &more);
         context_read(&more, patterns, ROLE_PATH, span_of(path));
+        // The text may also tell of other processes.
+        crash->sighting.pid = more.pid ?: crash->sighting.pid;
         context_complete(&crash->sighting, &more);
         crash->sighting.source = text_copy(path);
         crash->sighting.hash = text_copy(hash);

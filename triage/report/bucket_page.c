@@ -1,6 +1,7 @@
 #include "core/json.h"
 #include "core/memory.h"
 #include "core/text.h"
+#include "triage/guilty.h"
 #include "triage/report/facts.h"
 #include "triage/report/pages.h"
 #include "triage/source_lines.h"
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LOGS_SHOWN 200
+#define ROWS_SHOWN 200
 
 static void print_heading(struct buffer *page, const struct dossier *dossier,
                           const struct entry *entry)
@@ -145,20 +146,34 @@ static void print_log(struct buffer *page, const json_t *log)
     markup(page, "</td></tr>\n");
 }
 
-static void print_logs(struct buffer *page, const json_t *logs)
+static void print_guilty(struct buffer *page, const json_t *guilty)
 {
-    size_t count = json_array_size(logs);
+    struct buffer need = {0};
+    guilty_describe_need(guilty, &need);
+    markup(page, "<tr><td><code>%s</code></td><td>%s</td><td>%s</td><td><code>%s</code>",
+           json_get_text(guilty, "input") ?: "", guilty_event_name(guilty).text, buffer_text(&need),
+           json_get_text(guilty, "log") ?: "");
+    if (guilty_is_disputed(guilty))
+        markup(page, " <b>tells of another fault:</b> %s", json_get_text(guilty, "log_signature"));
+    markup(page, "</td></tr>\n");
+    buffer_free(&need);
+}
+
+static void print_table(struct buffer *page, const char *title, const char *const *columns,
+                        const json_t *rows, void (*print_row)(struct buffer *, const json_t *))
+{
+    size_t count = json_array_size(rows);
     if (!count)
         return;
-    markup(page, "<section><h2>Logs <span>");
-    if (count > LOGS_SHOWN)
-        markup(page, "the first %d of ", LOGS_SHOWN);
-    markup(page,
-           "%zu</span></h2><table><thead><tr><th>Log</th><th>Event</th><th>Module</th>"
-           "<th>Release</th><th>Host</th><th>Time</th></tr></thead><tbody>\n",
-           count);
-    for (size_t i = 0; i < MIN(count, LOGS_SHOWN); i++)
-        print_log(page, json_array_get(logs, i));
+    markup(page, "<section><h2>%s <span>", title);
+    if (count > ROWS_SHOWN)
+        markup(page, "the first %d of ", ROWS_SHOWN);
+    markup(page, "%zu</span></h2><table><thead><tr>", count);
+    for (; *columns; columns++)
+        markup(page, "<th>%s</th>", *columns);
+    markup(page, "</tr></thead><tbody>\n");
+    for (size_t i = 0; i < MIN(count, ROWS_SHOWN); i++)
+        print_row(page, json_array_get(rows, i));
     markup(page, "</tbody></table></section>\n");
 }
 
@@ -177,6 +192,10 @@ void bucket_page_print(struct buffer *page, const struct dossier *dossier,
     print_replay(page, entry);
     if (entry->reproducer_count)
         picture_print(page, entry->reproducers);
-    print_logs(page, json_object_get(entry->json, "sightings"));
+    print_table(page, "Guilty events", (const char *[]){"File", "Event", "Replay", "Log", NULL},
+                json_object_get(entry->json, "guilty"), print_guilty);
+    print_table(page, "Logs",
+                (const char *[]){"Log", "Event", "Module", "Release", "Host", "Time", NULL},
+                json_object_get(entry->json, "sightings"), print_log);
     markup(page, "</main>\n");
 }

@@ -4,6 +4,7 @@
 #include "core/json.h"
 #include "core/memory.h"
 #include "core/text.h"
+#include "triage/guilty.h"
 #include "triage/report/markup.h"
 
 #include <inttypes.h>
@@ -133,6 +134,20 @@ static void add_log_facts(json_t *facts, const struct entry *entry)
         add(facts, "Unlocated", text_copy("these logs do not show where the fault is"));
 }
 
+static char *word_guilty(const json_t *all)
+{
+    const json_t *first = json_array_get(all, 0);
+    if (!first)
+        return NULL;
+    struct buffer text = {0};
+    buffer_print(&text, "%s of %s ", guilty_event_name(first).text,
+                 path_name(json_get_text(first, "input") ?: ""));
+    guilty_describe_need(first, &text);
+    if (json_array_size(all) > 1)
+        buffer_print(&text, "; and %zu more", json_array_size(all) - 1);
+    return buffer_take_text(&text);
+}
+
 static void add_record_facts(json_t *facts, const struct entry *entry)
 {
     const json_t *record = json_object_get(entry->json, "record");
@@ -178,6 +193,7 @@ json_t *facts_list(const struct entry *entry)
         add(facts, "Seen on",
             text_copy(strcmp(finding->device, "virtual") == 0 ? "the virtual GPU"
                                                               : finding->device));
+    add(facts, "Guilty event", word_guilty(json_object_get(entry->json, "guilty")));
     add_log_facts(facts, entry);
     add_record_facts(facts, entry);
     add(facts, finding->weak ? "Weak signature" : "Signature", text_copy(finding->signature));
