@@ -11,7 +11,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -171,18 +170,10 @@ bool store_read_buckets(const struct store *store, struct bucket_list *list, str
     return done;
 }
 
-static json_t *present_time(void)
-{
-    char date[32];
-    time_t now = time(NULL);
-    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &(struct tm){0}));
-    return json_string(date);
-}
-
 static json_t *first_sighting(const char *engine, double seconds)
 {
-    return json_pack("{ss so so sf}", "engine", engine, "found_at", present_time(), "seen_at",
-                     present_time(), "found_after", seconds);
+    return json_pack("{ss so so sf}", "engine", engine, "found_at", json_now(), "seen_at",
+                     json_now(), "found_after", seconds);
 }
 
 // Keeps the input if it is among the smallest, and says whether it has become the very smallest.
@@ -253,7 +244,7 @@ bool store_add_crash(const char *worker_folder, const struct finding *finding,
         if (smallest || !json_object_get(json, "finding"))
             json_object_set_new(json, "finding", finding_to_json(finding));
         add_to_member(json, "count", 1);
-        json_object_set_new(json, "seen_at", present_time());
+        json_object_set_new(json, "seen_at", json_now());
         done = document_write(folder, BUCKET_FILE, json_incref(json), error);
     }
     json_decref(json);
@@ -274,7 +265,7 @@ bool store_add_counts(const char *worker_folder, const struct finding *finding, 
     }
     add_to_member(json, "count", inputs);
     if (inputs)
-        json_object_set_new(json, "seen_at", present_time());
+        json_object_set_new(json, "seen_at", json_now());
     add_to_member(json, "trials", trials);
     done = done && document_write(folder, BUCKET_FILE, json, error);
     free(folder);
