@@ -6,34 +6,20 @@
 #include "core/signature.h"
 #include "core/text.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 // A crash's report stands at the end of the output, and is far shorter than this.
 #define OUTPUT_LIMIT ((size_t)64 << 10)
 
-static bool map_state(struct channel *channel, int flags, struct error *error)
+static bool map_state(struct channel *channel, bool create, struct error *error)
 {
     char *path = text_format("%s/state", channel->folder);
-    int descriptor = open(path, O_RDWR | O_CLOEXEC | flags, 0666);
-    void *state = MAP_FAILED;
-    // With its blocks reserved, a full disk is an error here and not a SIGBUS later.
-    if (descriptor >= 0 && !(errno = posix_fallocate(descriptor, 0, sizeof *channel->state)))
-        state =
-            mmap(NULL, sizeof *channel->state, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    if (state == MAP_FAILED)
-        fail_errno(error, "%s: cannot map", path);
-    else
-        channel->state = state;
-    if (descriptor >= 0)
-        close(descriptor);
+    channel->state = file_map(path, sizeof *channel->state, create, error);
     free(path);
-    return state != MAP_FAILED;
+    return channel->state;
 }
 
 bool channel_create(struct channel *channel, const char *folder, struct error *error)
@@ -41,7 +27,7 @@ bool channel_create(struct channel *channel, const char *folder, struct error *e
     *channel = (struct channel){.folder = text_copy(folder)};
     char *known = text_format("%s/known", folder), *reports = text_format("%s/reports", folder);
     bool done = file_remove(folder, error) && file_make_folder(known, error) &&
-                file_make_folder(reports, error) && map_state(channel, O_CREAT, error);
+                file_make_folder(reports, error) && map_state(channel, true, error);
     if (done) {
         channel->state->version = CHANNEL_VERSION;
         sem_init(&channel->state->ready, true, 0);
@@ -55,7 +41,7 @@ bool channel_create(struct channel *channel, const char *folder, struct error *e
 bool channel_open(struct channel *channel, const char *folder, struct error *error)
 {
     *channel = (struct channel){.folder = text_copy(folder)};
-    return map_state(channel, 0, error) &&
+    return map_state(channel, false, error) &&
            (channel->state->version == CHANNEL_VERSION ||
             fail_unsupported(error, "the target and the command are of different versions"));
 }

@@ -10,6 +10,7 @@
 #include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -100,6 +101,20 @@ bool file_append(const char *path, const void *bytes, size_t size, struct error 
 {
     return open_and_write(path, O_APPEND, bytes, size) ||
            fail_errno(error, "%s: cannot write", path);
+}
+
+void *file_map(const char *path, size_t size, bool create, struct error *error)
+{
+    int descriptor = open(path, O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0666);
+    void *bytes = MAP_FAILED;
+    // With its blocks reserved, a full disk is an error here and not a SIGBUS later.
+    if (descriptor >= 0 && !(errno = posix_fallocate(descriptor, 0, (off_t)size)))
+        bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (bytes == MAP_FAILED)
+        fail_errno(error, "%s: cannot map", path);
+    if (descriptor >= 0)
+        close(descriptor);
+    return bytes == MAP_FAILED ? NULL : bytes;
 }
 
 bool file_exists(const char *path)

@@ -19,6 +19,9 @@ bool file_write(const char *path, const void *bytes, size_t size, struct error *
 // One write at the end of the file, so that records from several processes never interleave.
 bool file_append(const char *path, const void *bytes, size_t size, struct error *error);
 
+// The first `size` bytes, shared with other processes and writable; NULL on failure.
+void *file_map(const char *path, size_t size, bool create, struct error *error);
+
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
 

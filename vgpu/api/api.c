@@ -6,6 +6,7 @@
 #include "vgpu/api/nvtx.h"
 #include "vgpu/api/pump.h"
 #include "vgpu/api/scheduler.h"
+#include "vgpu/checks/counts.h"
 #include "vgpu/checks/feedback.h"
 #include "vgpu/checks/leaks.h"
 #include "vgpu/checks/report.h"
@@ -179,6 +180,7 @@ __attribute__((destructor)) static void unload(void)
 static bool prepare(struct error *error)
 {
     api_enter();
+    counts_survey();
     bool done = usable ? kernel_load_all(error) : fail_unsupported(error, "%s", unusable.message);
     api_leave(cudaSuccess);
     return done;

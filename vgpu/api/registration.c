@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "vgpu/api/scheduler.h"
+#include "vgpu/checks/counts.h"
 #include "vgpu/checks/report.h"
 
 #include <string.h>
@@ -55,6 +56,7 @@ void __cudaUnregisterFatBinary(void **handle)
     struct module *module = (struct module *)handle;
     api_enter();
     scheduler_drain();
+    counts_survey();
     for (struct kernel *kernel = kernels; kernel; kernel = kernel->next)
         if (kernel->module == module)
             report_launches(kernel, true);

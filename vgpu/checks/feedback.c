@@ -83,7 +83,7 @@ void feedback_end_launch(const struct kernel *kernel)
 {
     uint32_t *edges = kernel->image->edges;
     for (uint32_t i = 0; i < kernel->image->edge_count; i++) {
-        if (edges[i])
+        if (edges[i] && kernel->image->edge_spots[i].gate != GATE_GUARD)
             raise_counter(kernel, i, scaled(edges[i]));
         edges[i] = 0;
     }

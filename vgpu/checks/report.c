@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "vgpu/checks/births.h"
 #include "vgpu/checks/bounds.h"
+#include "vgpu/checks/counts.h"
 #include "vgpu/checks/libraries.h"
 #include "vgpu/device/block.h"
 #include "vgpu/device/grid.h"
@@ -168,6 +169,7 @@ void report_fault(const struct thread *thread, uint32_t site, enum finding_kind 
     va_start(list, format);
     vsnprintf(message, sizeof message, format, list);
     va_end(list);
+    counts_note_fault(thread, site);
     report_fault_at(thread, report_place(thread, site), kind, message);
 }
 
@@ -196,6 +198,7 @@ void report_assertion(const struct thread *thread, uint32_t site, const struct a
     json_decref(finding.nan_origin);
     free(finding.kernel);
     free(finding.message);
+    counts_note_fault(thread, site);
     fail_device(KIND_ASSERT);
 }
 

@@ -37,6 +37,16 @@ bool instruction_writes_first_operand(const struct ptx_instruction *instruction)
            !instruction_is(instruction, "stackrestore");
 }
 
+// nvcc turns a short `if` into code that always runs, and a selp of its result.
+bool instruction_counts_passes(const struct ptx_instruction *instruction)
+{
+    if (instruction->guard)
+        return !instruction_is(instruction, "bra") && !instruction_is(instruction, "brx");
+    return instruction_is(instruction, "selp") && instruction->operand_count == 4 &&
+           (instruction->operands[1].kind == OPERAND_REGISTER ||
+            instruction->operands[2].kind == OPERAND_REGISTER);
+}
+
 static void visit_operand(const struct ptx_operand *operand, bool written, register_visitor *visit,
                           void *context)
 {
@@ -123,6 +133,19 @@ static void number_from(struct flow *flow, struct basic_block *block, uint32_t *
 bool flow_leads_back(const struct flow *flow, uint32_t from, uint32_t to)
 {
     return flow->blocks[to].order <= flow->blocks[from].order;
+}
+
+bool flow_counts_exits(const struct flow *flow, uint32_t block)
+{
+    const struct basic_block *start = &flow->blocks[block], *next = start;
+    if (start->successor_count != 1 || flow->function->instructions[start->end - 1].guard)
+        return true;
+    if (!flow_leads_back(flow, block, start->successors[0]))
+        return false;
+    for (size_t i = 0; i < flow->block_count && next->successor_count == 1; i++)
+        if ((next = &flow->blocks[next->successors[0]]) == start)
+            return true;
+    return false;
 }
 
 static void step_back(void *set, uint32_t index, bool written)

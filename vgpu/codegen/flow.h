@@ -27,6 +27,10 @@ void flow_free(struct flow *flow);
 // Every cycle holds such an edge.
 bool flow_leads_back(const struct flow *flow, uint32_t from, uint32_t to);
 
+// Whether the edges out of a block have counters: those that leave a choice do, and one in each
+// cycle that leaves none. All other counts follow from these.
+bool flow_counts_exits(const struct flow *flow, uint32_t block);
+
 // The registers that are live before or after an instruction, as a set of bits to free().
 uint64_t *flow_live_before(const struct flow *flow, uint32_t instruction);
 uint64_t *flow_live_after(const struct flow *flow, uint32_t instruction);
@@ -45,6 +49,9 @@ bool instruction_has(const struct ptx_instruction *instruction, const char *modi
 // The list ends with NULL.
 bool instruction_is_one_of(const struct ptx_instruction *instruction, const char *const *opcodes);
 bool instruction_writes_first_operand(const struct ptx_instruction *instruction);
+
+// Whether it has a counter of the threads that pass its guard or, for a selp, take its first value.
+bool instruction_counts_passes(const struct ptx_instruction *instruction);
 
 // Visits each register that the instruction writes, then each that it reads.
 typedef void register_visitor(void *context, uint32_t index, bool written);

@@ -104,21 +104,45 @@ void emit_step(struct translator *translator)
     free(live);
 }
 
+// For a site at which threads stop before `instruction`, and not after its own. Gives it back.
+static uint32_t put_before(struct translator *translator, uint32_t site, uint32_t instruction)
+{
+    translator->site_spots[site] = spot_at(translator, instruction, GATE_BEFORE);
+    return site;
+}
+
 void emit_hold(struct translator *translator)
 {
     uint64_t *live = flow_live_before(&translator->flow, current_index(translator));
-    emit(translator, "thread->site = %u;", site_here(translator));
+    emit(translator, "thread->site = %u;",
+         put_before(translator, site_here(translator), current_index(translator)));
     emit(translator, "stop_%u:;", stop_saving(translator, live, "HELD"));
     free(live);
 }
 
-// Only an edge that leaves a choice has a counter.
+static uint32_t add_edge(struct translator *translator, uint32_t instruction, enum gate gate)
+{
+    *APPEND(translator->edge_spots, translator->edge_count) =
+        spot_at(translator, instruction, gate);
+    return translator->edge_count - 1;
+}
+
+void emit_pass_count(struct translator *translator)
+{
+    const struct ptx_instruction *instruction = translator->instruction;
+    if (instruction_counts_passes(instruction))
+        emit(translator, "edges[%u] += %s;",
+             add_edge(translator, current_index(translator), GATE_GUARD),
+             instruction->guard ? "1"
+                                : scratch(translator, "!!(%s)", operand(translator, 3, TYPE_PRED)));
+}
+
 void emit_jump(struct translator *translator, uint32_t target)
 {
     const struct flow *flow = &translator->flow;
     uint32_t from = flow->block_of[current_index(translator)], to = flow->block_of[target];
-    if (flow->blocks[from].successor_count > 1 || translator->instruction->guard)
-        emit(translator, "edges[%u]++;", translator->edge_count++);
+    if (flow_counts_exits(flow, from))
+        emit(translator, "edges[%u]++;", add_edge(translator, target, GATE_BEFORE));
     emit(translator, "goto %s_%u;", flow_leads_back(flow, from, to) ? "loop" : "block", to);
 }
 
@@ -128,9 +152,9 @@ static void translate_block(struct translator *translator, size_t number)
     const struct ptx_function *function = translator->function;
     if (block->latch != PTX_NONE) {
         emit(translator, "loop_%zu:", number);
-        step_saving(translator, block->live,
-                    add_site(translator, &function->instructions[block->latch],
-                             (struct site){.loop = block->order}));
+        uint32_t site = add_site(translator, &function->instructions[block->latch],
+                                 (struct site){.loop = block->order});
+        step_saving(translator, block->live, put_before(translator, site, block->first));
     }
     emit(translator, "block_%zu:", number);
     for (uint32_t i = block->first; i < block->end && !translator->failed; i++)
@@ -141,11 +165,13 @@ static void translate_block(struct translator *translator, size_t number)
 
 static void translate_body(struct translator *translator)
 {
+    emit(translator, "edges[%u]++;", add_edge(translator, 0, GATE_BEFORE));
     // A call is a step too, or a recursion could run for years within its budget.
-    if (!translator->function->is_kernel)
-        step_saving(translator, translator->flow.blocks->live,
-                    add_site(translator, translator->function->instructions, (struct site){0}));
-    emit(translator, "edges[%u]++; goto block_0;", translator->edge_count++);
+    if (!translator->function->is_kernel) {
+        uint32_t site = add_site(translator, translator->function->instructions, (struct site){0});
+        step_saving(translator, translator->flow.blocks->live, put_before(translator, site, 0));
+    }
+    emit(translator, "goto block_0;");
     for (size_t i = 0; i < translator->flow.block_count && !translator->failed; i++)
         if (translator->flow.blocks[i].order)
             translate_block(translator, i);

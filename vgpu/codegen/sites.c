@@ -25,7 +25,7 @@ struct source_file {
 };
 
 // The toolkit that built a program may be gone, so its usual homes count as well.
-static bool is_toolkit_header(const char *path)
+bool is_toolkit_header(const char *path)
 {
     bool found = text_starts_with(path, "/usr/include/") || strstr(path, "-linux/include/") ||
                  strstr(path, "/usr/local/cuda");
@@ -187,15 +187,22 @@ uint32_t place_identity(struct translator *translator)
     return translator->place_identities[place];
 }
 
+struct spot spot_at(const struct translator *translator, uint32_t instruction, enum gate gate)
+{
+    return (struct spot){translator->function->index, instruction, gate};
+}
+
 uint32_t add_site(struct translator *translator, const struct ptx_instruction *instruction,
                   struct site site)
 {
+    uint32_t index = (uint32_t)(instruction - translator->function->instructions);
     buffer_print(&translator->sites, "{%u, %u, %u, %u, %u, %u, %u, %d, %d, %d, %d, %u},\n",
                  place_of(translator, instruction), site.loop, site.access, site.space, site.size,
                  site.alignment, site.strength, site.acquires, site.releases, site.polls,
-                 site.swaps,
-                 translator->sequels[instruction - translator->function->instructions].next);
-    return translator->site_count++;
+                 site.swaps, translator->sequels[index].next);
+    *APPEND(translator->site_spots, translator->site_count) =
+        spot_at(translator, index, GATE_AFTER);
+    return translator->site_count - 1;
 }
 
 uint32_t site_here(struct translator *translator)

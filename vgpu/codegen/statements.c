@@ -158,6 +158,7 @@ void translate_instruction(struct translator *translator, uint32_t index)
         emit(translator, "if (%s)", value_of(translator, instruction->guard, TYPE_PRED));
     emit(translator, "{ // %u: %s", instruction->line, instruction->name);
     allow_hold(translator);
+    emit_pass_count(translator);
     unset_begin_instruction(translator);
     trace_operands(translator);
     size_t family = 0;

@@ -113,8 +113,19 @@ static void write_origin(struct translator *translator, struct buffer *source)
     buffer_print(source, "0}};\n");
 }
 
+static void write_spots(const char *name, const struct spot *spots, uint32_t count,
+                        struct buffer *source)
+{
+    buffer_print(source, "static const struct spot %s[] = {\n", name);
+    for (const struct spot *spot = spots; spot < spots + count; spot++)
+        buffer_print(source, "{%u, %u, %u},\n", spot->function, spot->instruction, spot->gate);
+    buffer_print(source, "{0}};\n");
+}
+
 static void write_image(struct translator *translator, struct buffer *source)
 {
+    write_spots("edge_spots", translator->edge_spots, translator->edge_count, source);
+    write_spots("site_spots", translator->site_spots, translator->site_count, source);
     buffer_print(source, "\nstatic const struct function functions[FUNCTIONS] = {\n");
     for (size_t i = 0; i < translator->function_count; i++) {
         const struct ptx_function *function = translator->functions[i];
@@ -129,7 +140,7 @@ static void write_image(struct translator *translator, struct buffer *source)
                  "};\n\nconst struct kernel_image " KERNEL_SYMBOL
                  " = {&services, variables, &origin, functions, FUNCTIONS, "
                  "places, sites, %u, edges, %u, comparisons, %u, shared_variables, shared_regions, "
-                 "%zu, SHARED_SIZE, RESERVED_SIZE};\n",
+                 "%zu, SHARED_SIZE, RESERVED_SIZE, edge_spots, site_spots};\n",
                  translator->site_count, translator->edge_count, translator->comparison_count,
                  translator->shared_count);
 }
@@ -158,6 +169,8 @@ bool translate_kernel(struct ptx_module *module, struct ptx_function *kernel,
     free(translator.shared_variables);
     free(translator.variables);
     free(translator.place_identities);
+    free(translator.edge_spots);
+    free(translator.site_spots);
     free_sources(&translator);
     buffer_free(&translator.places);
     buffer_free(&translator.sites);

@@ -23,6 +23,9 @@ bool translate_kernel(struct ptx_module *module, struct ptx_function *kernel,
 // The value of a pointer to this device function.
 uint64_t translate_function_address(const struct ptx_function *function);
 
+// Whether a source file is the toolkit's or the system's, and not the user's.
+bool is_toolkit_header(const char *path);
+
 // The prelude, and a hash of every source that bears on a translation. The build makes both.
 extern const char translator_prelude[];
 extern const char translator_identity[];

@@ -42,6 +42,7 @@ struct translator {
     uint32_t *place_identities;
     size_t place_count;
     uint32_t site_count, edge_count, comparison_count;
+    struct spot *edge_spots, *site_spots;
     struct source_file *sources;
     size_t source_count;
 
@@ -147,6 +148,7 @@ void emit_trap(struct translator *translator, const char *cause);
 uint32_t site_here(struct translator *translator);
 uint32_t add_site(struct translator *translator, const struct ptx_instruction *instruction,
                   struct site site);
+struct spot spot_at(const struct translator *translator, uint32_t instruction, enum gate gate);
 uint32_t place_identity(struct translator *translator);
 const char *quoted(struct translator *translator, const char *text);
 
@@ -158,6 +160,7 @@ void free_sources(struct translator *translator);
 size_t function_number(struct translator *translator, struct ptx_function *function);
 void translate_function(struct translator *translator, size_t number, struct buffer *source);
 void emit_jump(struct translator *translator, uint32_t target);
+void emit_pass_count(struct translator *translator); // within the current instruction's guard
 void emit_step(struct translator *translator);
 void emit_hold(struct translator *translator); // before the current instruction
 

@@ -1,6 +1,7 @@
 #include "vgpu/device/block.h"
 
 #include "core/memory.h"
+#include "vgpu/checks/counts.h"
 #include "vgpu/checks/progress.h"
 #include "vgpu/checks/race.h"
 #include "vgpu/checks/unset.h"
@@ -194,8 +195,10 @@ static void run_warp(struct resident *resident, uint32_t index)
             warp->meeting |= 1U << lane;
         } else {
             warp->live &= ~(1U << lane);
-            if (reason == EXITED)
+            if (reason == EXITED) {
+                counts_leave_calls(thread);
                 close_calls(thread);
+            }
         }
     }
     resident->live_warps -= !warp->live;

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "vgpu/checks/bounds.h"
+#include "vgpu/checks/counts.h"
 #include "vgpu/checks/feedback.h"
 #include "vgpu/checks/livelock.h"
 #include "vgpu/checks/pooling.h"
@@ -37,7 +38,7 @@ struct grid {
     uint64_t block_count, started;
     uint32_t shuffle;
     uint32_t turn;
-    bool cooperative, wants_company;
+    bool cooperative, wants_company, over;
     struct vigil vigil;
     uint32_t resident_count; // the oldest first; those after them are spare, or NULL
     struct resident *residents[MAX_RESIDENT_BLOCKS];
@@ -66,8 +67,21 @@ struct grid *grid_create(struct kernel *kernel, struct launch launch, void **arg
     return grid;
 }
 
+static void end(struct grid *grid)
+{
+    for (uint32_t i = 0; i < grid->resident_count; i++)
+        for (uint32_t rank = 0; rank < grid->residents[i]->thread_count; rank++)
+            if (block_has_live(grid->residents[i], rank))
+                counts_abandon(&grid->residents[i]->threads[rank]);
+    counts_end_launch(grid->kernel);
+    feedback_end_launch(grid->kernel);
+    grid->over = true;
+}
+
 void grid_destroy(struct grid *grid)
 {
+    if (grid->started && !grid->over)
+        end(grid);
     for (size_t i = 0; i < MAX_RESIDENT_BLOCKS && grid->residents[i]; i++)
         block_destroy(grid->residents[i]);
     watch_destroy(grid->watch);
@@ -174,6 +188,7 @@ static void begin(struct kernel *kernel)
     device.launch_count++;
     if (!kernel->launches++)
         report_launches(kernel, false);
+    counts_begin_launch(kernel);
     feedback_begin_launch(kernel);
 }
 
@@ -192,11 +207,10 @@ bool grid_run(struct grid *grid)
     if (!_setjmp(escape))
         run_blocks(grid);
     bounds_close(grid->kernel);
-    bool over = device.gpus[device.active].failed || has_ended(grid);
-    if (over)
-        feedback_end_launch(grid->kernel);
+    if (device.gpus[device.active].failed || has_ended(grid))
+        end(grid);
     fesetenv(&host);
-    return over;
+    return grid->over;
 }
 
 struct footprint grid_take_footprint(struct grid *grid)

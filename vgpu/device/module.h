@@ -23,6 +23,7 @@ struct module {
     bool loaded;
     struct ptx_module ptx;
     uint64_t *homes; // for each variable its address, or 0 until module_place gives it one
+    const struct counts *counts; // of vgpu/checks/counts.h, or NULL
 };
 
 // A fat binary must last until its module is loaded or unregistered; PTX text is copied.

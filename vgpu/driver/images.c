@@ -3,6 +3,7 @@
 #include "core/bytes.h"
 #include "core/file.h"
 #include "core/memory.h"
+#include "vgpu/checks/counts.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -112,6 +113,7 @@ cudaError_t image_load(const void *image, size_t size, struct jit_options option
     TRY(jit_begin(options) ?: classify(image, size, options, &fatbin));
     *module = fatbin ? module_from_fatbin(fatbin) : module_from_text(image);
     *APPEND(modules, module_count) = *module;
+    counts_survey_module(*module);
     return module_load(*module)
                ? cudaSuccess
                : reject(options, fatbin ? cudaErrorNoKernelImageForDevice : cudaErrorInvalidPtx,

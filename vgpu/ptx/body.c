@@ -22,6 +22,7 @@ struct body {
     size_t scoped_count;
     uint32_t call_area_used;
     uint32_t used_bytes; // for the next instruction
+    bool lineless;       // since the latest .loc
 };
 
 static void define(struct body *body, const char *name, struct ptx_operand operand)
@@ -164,7 +165,8 @@ static struct ptx_instruction *add_instruction(struct body *body, const char *na
     *instruction = (struct ptx_instruction){.name = name,
                                             .place = (uint32_t)function->place_count - 1,
                                             .line = line,
-                                            .used_bytes = body->used_bytes};
+                                            .used_bytes = body->used_bytes,
+                                            .lineless = body->lineless};
     body->used_bytes = 0;
     char *rest = module_own(body->reader.module, text_copy(name));
     while (rest && instruction->word_count < PTX_MAX_WORDS)
@@ -326,6 +328,7 @@ static void read_place(struct body *body)
         }
     }
     // Line 0 marks code of no line in particular; the line before is the best guess.
+    body->lineless = !place.line;
     if (place.line)
         *APPEND(function->places, function->place_count) = place;
 }

@@ -104,6 +104,7 @@ struct ptx_instruction {
     uint32_t place;      // or PTX_NONE
     uint32_t line;       // in the PTX text
     uint32_t used_bytes; // of a widened load, those that the program asked for; else 0
+    bool lineless;       // nvcc gave it no line, so its place is only the one before
 };
 
 // Each parameter of a device function starts at a multiple of this, the result first, so that a

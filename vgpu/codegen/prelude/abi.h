@@ -216,6 +216,17 @@ struct site {
 
 #define SEQUEL_LIMIT 64
 
+// Where at an instruction threads are counted, or stand: before it, past its guard, or after it.
+// For a selp, passing the guard means choosing the first value.
+enum gate { GATE_BEFORE, GATE_GUARD, GATE_AFTER };
+
+// A point in the PTX, for coverage by line.
+struct spot {
+    uint32_t function; // its index in the module
+    uint32_t instruction : 30;
+    uint32_t gate : 2;
+};
+
 // A comparison that an engine may want to see. It reports while `quota` lasts.
 struct comparison {
     uint64_t last;
@@ -305,4 +316,6 @@ struct kernel_image {
     uint32_t shared_count;
     uint32_t shared_size;   // without the dynamic part, which comes last
     uint32_t reserved_size; // of the toolkit's own shared memory, which comes first and starts as 0
+    const struct spot *edge_spots; // where each edge leads
+    const struct spot *site_spots; // where a thread stands that has stopped or failed at each site
 };
