@@ -8,7 +8,7 @@ bool coverage_request_open(struct coverage_request *request, const struct argume
     *request = (struct coverage_request){.path = option_text(arguments, "coverage")};
     if (request->path && strcmp(request->path, "-") == 0)
         return fail(error, "--coverage: standard output is taken; name a file");
-    return !request->path || counting_begin(&request->counting, "charts", error);
+    return !request->path || counting_open(&request->counting, error);
 }
 
 void coverage_request_serve(struct coverage_request *request, FILE *stream, const char *prefix)

@@ -1,3 +1,4 @@
+#include "cli/coverage_option.h"
 #include "cli/inject_option.h"
 #include "cli/run_report.h"
 #include "core/control.h"
@@ -41,15 +42,17 @@ static bool read_settings(const struct arguments *arguments, struct program_sett
 }
 
 static int report(struct reporter *reporter, const struct program_settings *settings,
-                  struct program_run *first)
+                  struct program_run *first, struct coverage_request *coverage)
 {
     struct experiment experiment = {.policy = &reporter->policy, .schedules = reporter->schedules};
     struct error error;
+    coverage_request_serve(coverage, stderr, "quench: ");
     program_experiment(settings, first, &experiment);
     bool fails = reporter_tell(reporter, &experiment);
     experiment_clear(&experiment);
     int status = run_report_print(first, reporter, settings->checks);
     json_t *document = reporter_add_json(reporter, settings->checks, run_report_to_json(first));
+    status = coverage_request_report(coverage, document, status);
     if (!report_json(reporter->arguments, document, &error))
         return error_report(&error);
     return fails ? EXIT_FINDINGS : status;
@@ -60,13 +63,16 @@ static int run(const struct arguments *arguments)
     struct reporter reporter;
     struct program_settings settings;
     struct program_run first = {0};
+    struct coverage_request coverage = {0};
     struct error error;
     bool done = reporter_open(&reporter, arguments, stderr, "quench: ", &error) &&
                 read_settings(arguments, &settings, &error) &&
+                coverage_request_open(&coverage, arguments, &error) &&
                 program_run(&settings, &first, &error);
-    int status = done ? report(&reporter, &settings, &first) : error_report(&error);
+    int status = done ? report(&reporter, &settings, &first, &coverage) : error_report(&error);
     journal_free(&first.journal);
     firings_free(&first.firings);
+    coverage_request_close(&coverage);
     reporter_close(&reporter);
     return status;
 }
@@ -87,6 +93,7 @@ static const struct command_option options[] = {
      .value = "TIME",
      .help = "kill the program after 90s, 5m or the like, as hung"},
     INJECT_OPTION,
+    COVERAGE_OPTION,
     {.name = "gpu", .help = "not supported"},
     {.name = "json", .value = "FILE", .help = "write the report as JSON"},
     {0},

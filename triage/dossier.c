@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/signature.h"
 #include "core/text.h"
+#include "triage/coverage/stored.h"
 #include "triage/history.h"
 #include "triage/source_lines.h"
 
@@ -98,7 +99,7 @@ static bool add_campaign(struct dossier *dossier, const char *path, struct error
     json_t *campaign = json_pack("{so so}", "path", json_text(path), "found", found);
     json_array_append_new(json_object_get(dossier->document, "campaigns"), campaign);
     bool done = store_open(&store, path, error) && store_read_progress(&store, &progress, error) &&
-                store_read_buckets(&store, &list, error) && history_gather(&store, campaign, error);
+                store_read_buckets(&store, &list, error) && history_gather(&store, campaign, error) && coverage_report(&store, campaign, error);
     json_object_update_new(campaign, progress_to_json(&progress));
     json_object_update_new(campaign, target_to_json(&store.target));
     for (size_t i = 0; done && i < list.count; i++) {

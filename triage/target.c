@@ -1,5 +1,6 @@
 #include "triage/target.h"
 
+#include "core/chart.h"
 #include "core/control.h"
 #include "core/injection.h"
 #include "core/journal.h"
@@ -242,6 +243,9 @@ bool target_environment(const struct target *target, const char *channel_folder,
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         path_list_add(changes, "%s%s%s", settings[i][0], settings[i][1] ? "=" : "",
                       settings[i][1] ? settings[i][1] : "");
+    // The lines of a second build are not the target's.
+    if (target->serial && strcmp(target->name, target->serial) == 0)
+        path_list_add(changes, COVERAGE_VARIABLE);
     buffer_free(&checks);
     free(bundled);
     return true;

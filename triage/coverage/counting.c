@@ -5,21 +5,23 @@
 
 #include <stdlib.h>
 
-bool counting_begin(struct counting *counting, const char *name, struct error *error)
+// A program may change its working folder.
+bool counting_open(struct counting *counting, struct error *error)
 {
-    if (!counting->folder && !(counting->folder = file_make_temporary_folder(error)))
+    counting->folder = file_make_temporary_folder(error);
+    if (!counting->folder)
         return false;
-    free(counting->charts);
-    counting->charts = path_join(counting->folder, name);
-    return file_make_folder(counting->charts, error) &&
-           (setenv(COVERAGE_VARIABLE, counting->charts, true) == 0 ||
-            fail_errno(error, "cannot set " COVERAGE_VARIABLE));
+    char *path = realpath(counting->folder, NULL);
+    bool done = (path && setenv(COVERAGE_VARIABLE, path, true) == 0) ||
+                fail_errno(error, "%s: cannot open", counting->folder);
+    free(path);
+    return done;
 }
 
 json_t *counting_read(const struct counting *counting, struct error *error)
 {
     json_t *coverage = coverage_create();
-    if (coverage_add_charts(coverage, counting->charts, error))
+    if (coverage_add_charts(coverage, counting->folder, error))
         return coverage;
     json_decref(coverage);
     return NULL;
@@ -32,6 +34,5 @@ void counting_close(struct counting *counting)
     if (counting->folder && !file_remove(counting->folder, &error))
         error_report(&error);
     free(counting->folder);
-    free(counting->charts);
     *counting = (struct counting){0};
 }

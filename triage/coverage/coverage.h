@@ -27,7 +27,8 @@ bool coverage_add_charts(json_t *coverage, const char *folder, struct error *err
 // `line` and `count`; `kernels`; and `assertions`.
 json_t *coverage_in_order(const json_t *coverage);
 
-// Fails as unsupported, and writes nothing, if there is no line. The path "-" is standard output.
+// Each fails as unsupported if there is no line. The path "-" is standard output.
+bool coverage_check_lines(const json_t *coverage, struct error *error);
 bool coverage_write_lcov(const json_t *coverage, const char *path, struct error *error);
 
 // What reports show, and their JSON has as COVERAGE_MEMBER.

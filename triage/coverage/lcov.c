@@ -79,19 +79,18 @@ static void print_lines(const json_t *lines, struct buffer *text)
     buffer_print(text, "LF:%zu\nLH:%zu\n", json_array_size(lines), hit);
 }
 
-static bool fail_without_lines(const json_t *coverage, const char *path, struct error *error)
+bool coverage_check_lines(const json_t *coverage, struct error *error)
 {
-    return fail_unsupported(
-        error, "%s: not written: %s", path,
-        json_object_size(json_object_get(coverage, "kernels"))
+    return json_object_size(json_object_get(coverage, "files")) ||
+           fail_unsupported(error, "%s", json_object_size(json_object_get(coverage, "kernels"))
             ? "no kernel has line information; build with -lineinfo, and keep the PTX"
             : "no device code of the program's own was seen");
 }
 
 bool coverage_write_lcov(const json_t *coverage, const char *path, struct error *error)
 {
-    if (!json_object_size(json_object_get(coverage, "files")))
-        return fail_without_lines(coverage, path, error);
+    if (!coverage_check_lines(coverage, error))
+        return fail_within(error, "%s is not written", path);
     json_t *ordered = coverage_in_order(coverage), *file;
     struct buffer text = {0};
     size_t i;

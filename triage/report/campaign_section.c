@@ -80,15 +80,21 @@ static void print_discoveries(struct buffer *page, const struct dossier *dossier
     markup(page, "</figure>\n");
 }
 
+void gauge_cells_print(struct buffer *page, double percent, uint64_t part, uint64_t whole)
+{
+    markup(page,
+           "<td class=\"gauge\"><svg width=\"100\" height=\"8\"><rect width=\"100\" "
+           "height=\"8\"/><rect class=\"used\" width=\"%g\" height=\"8\"/></svg></td>"
+           "<td class=\"number\">%g%%</td><td class=\"number\">%s</td><td class=\"number\">%s</td>",
+           percent, percent, number_text(part).text, number_text(whole).text);
+}
+
 static void print_buffer(struct buffer *page, const json_t *record)
 {
     uint64_t size = json_get_count(record, "size"), reached = json_get_count(record, "reached");
-    double percent = (double)(reached * 100 / MAX(size, 1)); // NOLINT(bugprone-integer-division)
-    markup(page,
-           "<tr><td class=\"gauge\"><svg width=\"100\" height=\"8\"><rect width=\"100\" "
-           "height=\"8\"/><rect class=\"used\" width=\"%g\" height=\"8\"/></svg></td>"
-           "<td class=\"number\">%g%%</td><td class=\"number\">%s</td><td class=\"number\">%s</td>",
-           percent, percent, number_text(reached).text, number_text(size).text);
+    uint64_t percent = reached * 100 / MAX(size, 1);
+    markup(page, "<tr>");
+    gauge_cells_print(page, (double)percent, reached, size);
     markup(page,
            "<td class=\"kind\">%s <span class=\"faint\">%s:%" PRIu64 "</span></td>"
            "<td class=\"fault\"><code>%s</code></td></tr>\n",
@@ -134,5 +140,6 @@ void campaign_section_print(struct buffer *page, const struct dossier *dossier,
     print_discoveries(page, dossier, campaign);
     markup(page, "</div>\n");
     print_headroom(page, json_object_get(campaign, "headroom"));
+    lines_section_print(page, campaign);
     markup(page, "</section>\n");
 }

@@ -15,6 +15,10 @@ void bucket_page_print(struct buffer *page, const struct dossier *dossier,
 // A member of the document's `campaigns`.
 void campaign_section_print(struct buffer *page, const struct dossier *dossier,
                             const json_t *campaign);
+void lines_section_print(struct buffer *page, const json_t *campaign);
+
+// Four cells of a table: a bar, and the three numbers.
+void gauge_cells_print(struct buffer *page, double percent, uint64_t part, uint64_t whole);
 
 // Figures of what a case lights up; nothing for any other input.
 void picture_print(struct buffer *page, const struct reproducer *reproducer);
