@@ -2,6 +2,7 @@
 
 #include "core/json.h"
 #include "core/text.h"
+#include "triage/coverage/stored.h"
 #include "triage/links.h"
 
 #include <inttypes.h>
@@ -14,7 +15,7 @@ bool status_read(struct status *status, const char *folder, const char *member,
         return false;
     status->running = store_is_running(&status->store);
     bool done = store_read_progress(&status->store, &status->progress, error) &&
-                store_read_buckets(&status->store, &status->buckets, error);
+                store_read_buckets(&status->store, &status->buckets, error) && coverage_summarise_store(&status->store, &status->lines, error);
     status->fails = bucket_list_sift(&status->buckets, policy);
     links_find(&status->buckets);
     return done;
@@ -23,6 +24,7 @@ bool status_read(struct status *status, const char *folder, const char *member,
 void status_free(struct status *status)
 {
     bucket_list_free(&status->buckets);
+    json_decref(status->lines);
     store_close(&status->store);
 }
 
@@ -32,6 +34,7 @@ json_t *status_to_json(const struct status *status)
                              (json_int_t)status->buckets.count);
     json_object_update_new(json, progress_to_json(&status->progress));
     json_object_update_new(json, target_to_json(&status->store.target));
+    json_object_set(json, COVERAGE_MEMBER, status->lines ?: json_null());
     return json;
 }
 
@@ -46,8 +49,10 @@ void status_print(const struct status *status, FILE *stream)
     checks_print(target->checks, "", stream);
     fprintf(stream,
             "executions %" PRIu64 ", kernel launches %" PRIu64 ", corpus %" PRIu64
-            ", edges %" PRIu64 ", buckets %zu\n\n",
+            ", edges %" PRIu64 ", buckets %zu\n",
             progress->executions, progress->kernel_launches, progress->corpus, progress->edges,
             status->buckets.count);
+    coverage_print_briefly(status->lines, "", stream);
+    fputc('\n', stream);
     bucket_list_print(&status->buckets, stream);
 }

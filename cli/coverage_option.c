@@ -16,17 +16,13 @@ void coverage_request_serve(struct coverage_request *request, FILE *stream, cons
     if (!request->path)
         return;
     struct error error;
-    struct buffer text = {0};
     json_t *coverage = counting_read(&request->counting, &error);
     counting_close(&request->counting);
     request->summary = coverage ? coverage_summarise(coverage) : NULL;
-    if (coverage && stream) {
-        coverage_describe_briefly(request->summary, prefix, &text);
-        text_print(stream, "%s", buffer_text(&text));
-    }
+    if (stream)
+        coverage_print_briefly(request->summary, prefix, stream);
     if (!coverage || !coverage_write_lcov(coverage, request->path, &error))
         request->status = error_report(&error);
-    buffer_free(&text);
     json_decref(coverage);
 }
 

@@ -27,6 +27,7 @@ BUILD_NEEDS=(
 TEST_NEEDS=(
     "chromium           has_program chromium"
     "jq                 has_program jq"
+    "lcov               has_program genhtml"
 )
 LINT_NEEDS=(
     "clang-format       has_program clang-format"

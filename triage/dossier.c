@@ -95,11 +95,12 @@ static bool add_campaign(struct dossier *dossier, const char *path, struct error
     struct store store;
     struct progress progress = {0};
     struct bucket_list list = {0};
-    json_t *found = json_array();
+    json_t *found = json_array(), *lines = NULL;
     json_t *campaign = json_pack("{so so}", "path", json_text(path), "found", found);
     json_array_append_new(json_object_get(dossier->document, "campaigns"), campaign);
     bool done = store_open(&store, path, error) && store_read_progress(&store, &progress, error) &&
-                store_read_buckets(&store, &list, error) && history_gather(&store, campaign, error) && coverage_report(&store, campaign, error);
+                store_read_buckets(&store, &list, error) && history_gather(&store, campaign, error) && coverage_summarise_store(&store, &lines, error);
+    json_object_set_new(campaign, COVERAGE_MEMBER, lines ?: json_null());
     json_object_update_new(campaign, progress_to_json(&progress));
     json_object_update_new(campaign, target_to_json(&store.target));
     for (size_t i = 0; done && i < list.count; i++) {

@@ -5,6 +5,8 @@
 #include "core/buffer.h"
 #include "core/json.h"
 
+#include <stdio.h>
+
 // A coverage is an object of these objects. Inlined copies and instances of templates are summed.
 //
 //     modules     the key of each that was charted, to whether its counters could be kept
@@ -38,6 +40,9 @@ json_t *coverage_summarise(const json_t *coverage);
 // Each appends whole lines. The first has the totals, and whatever they leave out.
 void coverage_describe_briefly(const json_t *summary, const char *prefix, struct buffer *text);
 void coverage_describe(const json_t *summary, struct buffer *text);
+
+// Nothing for NULL.
+void coverage_print_briefly(const json_t *summary, const char *prefix, FILE *stream);
 
 // For a member of the summary's `files`: "12, 40-43", to free().
 char *coverage_missed_text(const json_t *file);

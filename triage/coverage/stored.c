@@ -68,12 +68,11 @@ bool coverage_gather(const struct store *store, json_t **coverage, struct error 
     return done;
 }
 
-bool coverage_report(const struct store *store, json_t *object, struct error *error)
+bool coverage_summarise_store(const struct store *store, json_t **summary, struct error *error)
 {
     json_t *coverage;
     bool done = coverage_gather(store, &coverage, error);
-    json_object_set_new(object, COVERAGE_MEMBER,
-                        coverage ? coverage_summarise(coverage) : json_null());
+    *summary = coverage ? coverage_summarise(coverage) : NULL;
     json_decref(coverage);
     return done;
 }

@@ -19,8 +19,8 @@ void coverage_add_if_same_build(json_t *coverage, const json_t *other);
 // any.
 bool coverage_gather(const struct store *store, json_t **coverage, struct error *error);
 
-// Sets COVERAGE_MEMBER of the object to the summary of that, or to null.
-bool coverage_report(const struct store *store, json_t *object, struct error *error);
+// The summary of that, or NULL.
+bool coverage_summarise_store(const struct store *store, json_t **summary, struct error *error);
 
 // Writes that as COVERAGE_LCOV_FILE in the store's home; with no line, there is no such file.
 bool coverage_publish(const struct store *store, struct error *error);

@@ -169,6 +169,15 @@ void coverage_describe_briefly(const json_t *summary, const char *prefix, struct
     describe_gaps(summary, prefix, text);
 }
 
+void coverage_print_briefly(const json_t *summary, const char *prefix, FILE *stream)
+{
+    struct buffer text = {0};
+    if (summary)
+        coverage_describe_briefly(summary, prefix, &text);
+    text_print(stream, "%s", buffer_text(&text));
+    buffer_free(&text);
+}
+
 static void describe_files(const json_t *summary, struct buffer *text)
 {
     const json_t *files = json_object_get(summary, "files"), *file;
