@@ -3,6 +3,7 @@
 #include "campaign/aftercare.h"
 #include "campaign/display.h"
 #include "campaign/laboratory.h"
+#include "campaign/lines.h"
 #include "campaign/seeds.h"
 #include "campaign/worker.h"
 #include "core/interrupt.h"
@@ -37,6 +38,7 @@ struct campaign {
     size_t worker_count;
     struct laboratory laboratory;
     struct aftercare aftercare;
+    struct lines lines;
     uint64_t earlier_executions;
     double finish_by;     // once the engines have stopped; like the next two
     double tended, saved; // by monotonic_seconds
@@ -136,7 +138,7 @@ static bool tend(struct campaign *campaign, struct error *error)
     if (campaign->tended - campaign->saved < SAVE_SECONDS)
         return true;
     campaign->saved = campaign->tended;
-    return save_and_show(campaign, error);
+    return save_and_show(campaign, error) && lines_tend(&campaign->lines, error);
 }
 
 static bool has_time(const struct campaign *campaign)
@@ -256,11 +258,16 @@ bool campaign_run(const struct campaign_settings *settings, bool *started, struc
     struct ledger *ledger = &campaign.ledger;
     struct runner runner = {0};
     // The runner comes first: it compiles the kernels, and a mistyped defect leaves no folder.
-    *started = check_needs(settings, error) && runner_open(&runner, settings->target, error) &&
+    *started = check_needs(settings, error) && counting_open(&campaign.lines.counting, error) &&
+               runner_open(&runner, settings->target, error) &&
                ledger_open(ledger, settings, runner.detectors, error);
-    bool done = *started && recover_workers(ledger, error) && seeds_add(ledger, &runner, error);
+    bool done = *started &&
+                lines_open(&campaign.lines, &ledger->store, settings->target->name, error) &&
+                recover_workers(ledger, error) && seeds_add(ledger, &runner, error);
     runner_close(&runner);
     done = done && fuzz(&campaign, error);
+    done = lines_finish(&campaign.lines, done ? error : &(struct error){0}) && done;
+    lines_close(&campaign.lines);
     if (done)
         tell_of_idle_faults(ledger);
     ledger_close(ledger);

@@ -15,7 +15,8 @@ bool status_read(struct status *status, const char *folder, const char *member,
         return false;
     status->running = store_is_running(&status->store);
     bool done = store_read_progress(&status->store, &status->progress, error) &&
-                store_read_buckets(&status->store, &status->buckets, error) && coverage_summarise_store(&status->store, &status->lines, error);
+                store_read_buckets(&status->store, &status->buckets, error) &&
+                coverage_summarise_store(&status->store, &status->lines, error);
     status->fails = bucket_list_sift(&status->buckets, policy);
     links_find(&status->buckets);
     return done;

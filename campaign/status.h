@@ -7,7 +7,7 @@ struct status {
     struct store store;
     bool running;
     struct progress progress;
-    json_t *lines; // the summary of its device coverage, or NULL
+    json_t *lines;              // the summary of its device coverage, or NULL
     struct bucket_list buckets; // those that the policy shows
     bool fails;                 // they call for EXIT_FINDINGS
 };

@@ -49,7 +49,8 @@ const struct command coverage_command = {
     .name = "coverage",
     .operands = "CAMPAIGN",
     .summary = "Show the device lines, kernels and assertions that a campaign never reached",
-    .details = "The campaign may be running. For a program or files, see --coverage of run and replay.",
+    .details =
+        "The campaign may be running. For a program or files, see --coverage of run and replay.",
     .example = "quench coverage night -o night.info",
     .options = options,
     .min_operands = 1,

@@ -4,8 +4,8 @@
 #include "cli/command.h"
 #include "triage/coverage/counting.h"
 
-#define COVERAGE_OPTION                                                                        \
-    {                                                                                          \
+#define COVERAGE_OPTION                                                                         \
+    {                                                                                           \
         .name = "coverage", .value = "FILE", .help = "write the device lines that ran, as lcov" \
     }
 
@@ -16,7 +16,7 @@ struct coverage_request {
     int status; // of writing the file
 };
 
-// Before anything runs. Close the request whatever the result.
+// Before anything runs.
 bool coverage_request_open(struct coverage_request *request, const struct arguments *arguments,
                            struct error *error);
 

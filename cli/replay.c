@@ -1,4 +1,5 @@
 #include "triage/replay.h"
+#include "cli/coverage_option.h"
 #include "cli/replay_summary.h"
 #include "cli/reporter.h"
 #include "cli/target_options.h"
@@ -84,6 +85,9 @@ static int replay_files(struct reporter *reporter, const struct target *target, 
                             .adjust = adjust,
                             .tell = tell};
     struct error error;
+    struct coverage_request coverage;
+    if (!coverage_request_open(&coverage, arguments, &error))
+        return error_report(&error);
     bool done = replay_run(&replay, target, arguments->operands + first,
                            arguments->operand_count - first, &error);
     json_t *document = to_json(&replay, reporter, target, done);
@@ -91,6 +95,8 @@ static int replay_files(struct reporter *reporter, const struct target *target, 
     struct error unwritten;
     bool kept = !replay.folder || !replay.events ||
                 document_write(replay.folder, REPLAY_REPORT, json_incref(document), &unwritten);
+    if (replay.events)
+        coverage_request_serve(&coverage, reporter->text ? stdout : NULL, "");
     interrupt_deliver();
     if (reporter->text)
         replay_print_guilty(&replay, stdout);
@@ -103,6 +109,8 @@ static int replay_files(struct reporter *reporter, const struct target *target, 
         status = error_report(&unwritten);
     oracle_free(&oracle);
     replay_free(&replay);
+    status = coverage_request_report(&coverage, document, status);
+    coverage_request_close(&coverage);
     return report_json(arguments, document, &error) ? status : error_report(&error);
 }
 
@@ -141,6 +149,7 @@ static const struct command_option options[] = {
     {.name = "oracle", .help = "compare across schedules, fills, fusing and the serial build"},
     {.name = "explain", .help = "say how often each finding repeats, and what it depends on"},
     ENVIRONMENT_OPTIONS,
+    COVERAGE_OPTION,
     JSON_OPTION,
     {0},
 };

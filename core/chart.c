@@ -8,6 +8,7 @@
 
 #define CHART_VERSION 1
 #define CHART_LIMIT ((size_t)4 << 30)
+#define REGISTER_LIMIT (1U << 28)
 
 // A file has the sizes, and then these arrays.
 #define ARRAYS(X) X(functions) X(lines) X(steps) X(assertions) X(registers) X(text)
@@ -52,16 +53,19 @@ static bool is_none_or_below(uint32_t index, uint32_t limit)
 static bool is_sound(const struct chart *chart)
 {
     const struct chart_sizes count = chart->count;
-    bool sound = count.text && !chart->text[count.text - 1];
+    bool sound =
+        count.text && !chart->text[count.text - 1] && count.register_limit < REGISTER_LIMIT;
     for (uint32_t i = 0; i < count.functions; i++)
-        sound &= chart->functions[i].name < count.text && is_none_or_below(chart->functions[i].line, count.lines) &&
+        sound &= chart->functions[i].name < count.text &&
+                 is_none_or_below(chart->functions[i].line, count.lines) &&
                  is_none_or_below(chart->functions[i].first_step, count.steps);
     for (uint32_t i = 0; i < count.lines; i++)
         sound &= chart->lines[i].file < count.text && is_none_or_below(chart->lines[i].caller, i);
     for (uint32_t i = 0; i < count.steps; i++) {
         const struct chart_step *step = &chart->steps[i];
         sound &= is_none_or_below(step->next, count.steps) &&
-                 is_none_or_below(step->line, count.lines) && is_none_or_below(step->condition, count.register_limit) &&
+                 is_none_or_below(step->line, count.lines) &&
+                 is_none_or_below(step->condition, count.register_limit) &&
                  (uint64_t)step->first_register + step->written + step->read <= count.registers;
     }
     for (uint32_t i = 0; i < count.assertions; i++)

@@ -27,8 +27,8 @@ struct chart_function {
     uint32_t name;
     uint32_t first_step; // or CHART_NONE
     uint32_t line;       // at which it opens; CHART_NONE if that is not the user's
-    bool is_kernel;
-    bool has_lines; // false without -lineinfo, or if its PTX is missing or cannot be read
+    uint8_t is_kernel;
+    uint8_t has_lines; // false without -lineinfo, or if its PTX is missing or cannot be read
 };
 
 // A line of the user's, as it stands in one function by one chain of inlined calls.
@@ -46,13 +46,13 @@ enum evidence {
 
 // An instruction.
 struct chart_step {
-    uint32_t next; // the step that follows it by no counted edge, or CHART_NONE
-    uint32_t line; // or CHART_NONE
+    uint32_t next;      // the step that follows it by no counted edge, or CHART_NONE
+    uint32_t line;      // or CHART_NONE
     uint32_t condition; // the register that guards it or selects for it, or CHART_NONE
     uint32_t first_register;
     uint16_t written, read; // how many registers from there on
     uint8_t evidence;
-    bool selects; // it reads two values, each maybe CHART_NONE, and its "guard" picks the first
+    uint8_t selects; // it reads two values, each maybe CHART_NONE, and its "guard" picks the first
 };
 
 struct chart_assertion {

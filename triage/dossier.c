@@ -99,7 +99,9 @@ static bool add_campaign(struct dossier *dossier, const char *path, struct error
     json_t *campaign = json_pack("{so so}", "path", json_text(path), "found", found);
     json_array_append_new(json_object_get(dossier->document, "campaigns"), campaign);
     bool done = store_open(&store, path, error) && store_read_progress(&store, &progress, error) &&
-                store_read_buckets(&store, &list, error) && history_gather(&store, campaign, error) && coverage_summarise_store(&store, &lines, error);
+                store_read_buckets(&store, &list, error) &&
+                history_gather(&store, campaign, error) &&
+                coverage_summarise_store(&store, &lines, error);
     json_object_set_new(campaign, COVERAGE_MEMBER, lines ?: json_null());
     json_object_update_new(campaign, progress_to_json(&progress));
     json_object_update_new(campaign, target_to_json(&store.target));

@@ -1,5 +1,5 @@
-// Reads one letter from the file that it is given. A comment that opens with "counts" has the letters
-// for which its line runs, or "all", and then how often it does.
+// Reads one letter from the file that it is given. A comment that opens with "counts" has the
+// letters for which its line runs, or "all", and then how often it does.
 #include <assert.h>
 #include <stdio.h>
 
@@ -26,9 +26,9 @@ __global__ void branches(int *out, char *bytes, int letter, int rounds)
 #pragma unroll 1
     for (int i = 0; i < rounds; i++)
         if (mine[i] * letter == 2 * 'h')
-            mine[4] = rounds * rounds - 1; // counts: h 4
+            mine[4] = rounds * rounds - 1;                                 // counts: h 4
     asm volatile("{ .reg .pred p; setp.eq.s32 p, %0, 112;" ::"r"(letter)); // 'p'
-    asm volatile("@p st.u32 [%0], 7; }" ::"l"(mine + 5)); // counts: p 4
+    asm volatile("@p st.u32 [%0+20], 7; }" ::"l"(mine));                   // counts: p 4
 }
 
 __device__ __noinline__ void leave(int letter)

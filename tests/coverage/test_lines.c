@@ -13,12 +13,11 @@
 #define SOURCE (SOURCE_FOLDER "/tests/coverage/sample.cu")
 #define MARK "// counts: "
 
-static const char *content_of(const char *path)
+static char *content_of(const char *path)
 {
-    char *text = file_read_tail(path, 1 << 20);
-    const char *kept = kept_format("%s", text);
-    free(text);
-    return kept;
+    static char **kept;
+    static size_t count;
+    return *APPEND(kept, count) = file_read_tail(path, 1 << 20);
 }
 
 static unsigned line_with(const char *part)
@@ -53,7 +52,7 @@ static void check_marks(const char *program, char letter)
 {
     assert_status(run_sample(program, letter), letter == 'f' || letter == 'a');
     const char *lcov = content_of(scratch_path("run.info"));
-    char *rest = (char *)content_of(SOURCE);
+    char *rest = content_of(SOURCE);
     for (unsigned line = 1; rest; line++) {
         char *letters = strstr(strsep(&rest, "\n"), MARK);
         if (!letters)
@@ -72,8 +71,8 @@ static void check_marks(const char *program, char letter)
     }
 }
 
-// A template, a select, a hoisted product, a guard, an exit in a call, a fault, and a kernel that is
-// never launched.
+// A template, a select, a hoisted product, a guard, an exit in a call, a fault, and a kernel that
+// is never launched.
 static void a_line_counts_just_if_it_ran(void **state)
 {
     for (const char *letter = ".tshpefal"; *letter; letter++) {

@@ -174,10 +174,10 @@ static void add_assertions(json_t *coverage, struct reckoning *reckoning)
         uint64_t failed = runs(reckoning, assertion->step);
         uint64_t tested = is_copy ? 0 : count_of(&reckoning->lines[assertion->line]);
         coverage_add_assertion(
-            coverage, with_place(reckoning, assertion->line,
-                                 json_pack("{so sI sI}", "assertion", json_text(text), "tested",
-                                           (json_int_t)MAX(tested, failed), "failed",
-                                           (json_int_t)failed)));
+            coverage,
+            with_place(reckoning, assertion->line,
+                       json_pack("{so sI sI}", "assertion", json_text(text), "tested",
+                                 (json_int_t)MAX(tested, failed), "failed", (json_int_t)failed)));
     }
 }
 

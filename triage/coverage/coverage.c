@@ -102,8 +102,8 @@ static json_t *file_in_order(const char *path, json_t *counts)
     json_t *lines = json_object(), *count;
     const char *line;
     json_object_foreach (counts, line, count)
-        json_object_set_new(
-            lines, line, json_pack("{sI sO}", "line", strtoll(line, NULL, 10), "count", count));
+        json_object_set_new(lines, line,
+                            json_pack("{sI sO}", "line", strtoll(line, NULL, 10), "count", count));
     json_t *file = json_pack("{ss so}", "file", path, "lines", by_place(lines));
     json_decref(lines);
     return file;

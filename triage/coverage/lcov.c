@@ -82,9 +82,11 @@ static void print_lines(const json_t *lines, struct buffer *text)
 bool coverage_check_lines(const json_t *coverage, struct error *error)
 {
     return json_object_size(json_object_get(coverage, "files")) ||
-           fail_unsupported(error, "%s", json_object_size(json_object_get(coverage, "kernels"))
-            ? "no kernel has line information; build with -lineinfo, and keep the PTX"
-            : "no device code of the program's own was seen");
+           fail_unsupported(
+               error, "%s",
+               json_object_size(json_object_get(coverage, "kernels"))
+                   ? "no kernel has line information; build with -lineinfo, and keep the PTX"
+                   : "no device code of the program's own was seen");
 }
 
 bool coverage_write_lcov(const json_t *coverage, const char *path, struct error *error)

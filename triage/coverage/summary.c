@@ -27,10 +27,10 @@ static void add_files(json_t *summary, const json_t *ordered)
             if (!json_get_count(line, "count"))
                 json_array_append(missed, json_object_get(line, "line"));
         size_t count = json_array_size(lines), hit = count - json_array_size(missed);
-        json_array_append_new(files, json_pack("{sO sI sI so}", "file",
-                                               json_object_get(file, "file"), "lines",
-                                               (json_int_t)count, "lines_reached", (json_int_t)hit,
-                                               "missed", missed));
+        json_array_append_new(files,
+                              json_pack("{sO sI sI so}", "file", json_object_get(file, "file"),
+                                        "lines", (json_int_t)count, "lines_reached",
+                                        (json_int_t)hit, "missed", missed));
         total += count;
         reached += hit;
     }

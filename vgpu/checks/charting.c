@@ -136,13 +136,13 @@ static void add_step(struct charting *charting, uint32_t index, bool can_run)
     bool has_line = can_run && !instruction->lineless && instruction->place != PTX_NONE;
     bool stays = !index || charting->function->unit->debug; // where the source has it
     struct chart_step *step = APPEND(chart->steps, chart->count.steps);
-    *step = (struct chart_step){
-        .next = next_step(charting, index),
-        .line = has_line ? charting->lines[instruction->place] : CHART_NONE,
-        .condition = CHART_NONE,
-        .first_register = chart->count.registers,
-        .evidence = stays ? EVIDENCE_FIRM : (uint8_t)evidence_of(instruction),
-        .selects = selects};
+    *step =
+        (struct chart_step){.next = next_step(charting, index),
+                            .line = has_line ? charting->lines[instruction->place] : CHART_NONE,
+                            .condition = CHART_NONE,
+                            .first_register = chart->count.registers,
+                            .evidence = stays ? EVIDENCE_FIRM : (uint8_t)evidence_of(instruction),
+                            .selects = selects};
     const struct ptx_operand *condition = selects ? &instruction->operands[3] : instruction->guard;
     if (counted && condition->kind == OPERAND_REGISTER)
         step->condition = chart->count.register_limit + condition->index;
@@ -249,7 +249,8 @@ struct chart chart_of_module(struct ptx_module *module)
         *APPEND(chart->functions, chart->count.functions) =
             (struct chart_function){.name = add_text(&charting.text, function->name),
                                     .first_step = readable ? chart->count.steps : CHART_NONE,
-                                    .line = CHART_NONE, .is_kernel = function->is_kernel && function->body,
+                                    .line = CHART_NONE,
+                                    .is_kernel = function->is_kernel && function->body,
                                     .has_lines = readable && function->unit->has_lines};
         if (readable)
             add_body(&charting, function);
@@ -262,7 +263,10 @@ struct chart chart_of_name(const char *name)
 {
     struct chart chart = {0};
     struct buffer text = {0};
-    *APPEND(chart.functions, chart.count.functions) = (struct chart_function){
-        .name = add_text(&text, name), .first_step = CHART_NONE, .line = CHART_NONE, .is_kernel = true};
+    *APPEND(chart.functions, chart.count.functions) =
+        (struct chart_function){.name = add_text(&text, name),
+                                .first_step = CHART_NONE,
+                                .line = CHART_NONE,
+                                .is_kernel = true};
     return with_text(chart, &text);
 }
