@@ -1,5 +1,4 @@
-#include "cli/command.h"
-#include "core/file.h"
+#include "cli/seed_choices.h"
 #include "core/memory.h"
 #include "core/text.h"
 #include "corpus/seeding.h"
@@ -7,14 +6,16 @@
 #include <stdlib.h>
 
 static bool take_wanted(const struct arguments *arguments, struct seeding *seeding,
-                        struct error *error)
+                        size_t *from_logs, struct error *error)
 {
     const char *text;
     for (size_t i = 0; (text = option_text_at(arguments, "event", i)); i++)
         if (!event_id_parse(text, &APPEND(seeding->wanted, seeding->wanted_count)->id))
             return fail(error, "--event takes RUN:LUMI:EVENT, not \"%s\"", text);
-    return !seeding->wanted_count || !option_given(arguments, "all") ||
-           fail(error, "--all and --event exclude each other");
+    *from_logs = seeding->wanted_count;
+    return seed_want_from_logs(arguments, seeding, error) &&
+           (!seeding->wanted_count || !option_given(arguments, "all") ||
+            fail(error, "--all and %s exclude each other", *from_logs ? "--event" : "--from-log"));
 }
 
 static void print_summary(const struct seeding *seeding)
@@ -38,17 +39,20 @@ static json_t *to_json(const struct seeding *seeding)
         "errors", seeding->notices[NOTICE_REFUSAL]);
 }
 
-static bool seed(const struct arguments *arguments, struct seeding *seeding, struct error *error)
+static bool seed(const struct arguments *arguments, struct seeding *seeding,
+                 struct selection *selection, struct error *error)
 {
-    if (option_given(arguments, "target"))
-        return fail_unsupported(error,
-                                "seed --target is not supported; leave it out to keep every event");
-    if (!take_wanted(arguments, seeding, error) || !file_make_folder(seeding->folder, error) ||
-        !seeding_add(seeding, arguments->operands, arguments->operand_count, error))
+    size_t from_logs;
+    if (!take_wanted(arguments, seeding, &from_logs, error) ||
+        !seed_operands(arguments, seeding, selection, error))
         return false;
-    if (report_wants_text(arguments))
+    seed_excuse_missing(seeding, from_logs);
+    if (report_wants_text(arguments)) {
         print_summary(seeding);
-    return (!option_given(arguments, "json") || report_json(arguments, to_json(seeding), error)) &&
+        seed_print_selection(selection);
+    }
+    return (!option_given(arguments, "json") ||
+            report_json(arguments, seed_add_selection(selection, to_json(seeding)), error)) &&
            seeding_check_wanted(seeding, error) &&
            (seeding->event_count || seeding->status || fail(error, "no event was found"));
 }
@@ -64,7 +68,10 @@ static int run(const struct arguments *arguments)
         seeding.notices[NOTICE_DAMAGE] = json_incref(seeding.notices[NOTICE_REFUSAL]);
     }
     struct error error;
-    int status = seed(arguments, &seeding, &error) ? (int)seeding.status : error_report(&error);
+    struct selection selection = {0};
+    int status =
+        seed(arguments, &seeding, &selection, &error) ? (int)seeding.status : error_report(&error);
+    json_decref(selection.crashes);
     for (size_t i = 0; i < NOTICE_COUNT; i++)
         json_decref(seeding.notices[i]);
     free(seeding.wanted);
@@ -78,7 +85,14 @@ static const struct command_option options[] = {
      .value = "RUN:LUMI:EVENT",
      .help = "keep only this event, numbered as in logs; may be repeated",
      .repeatable = true},
-    {.name = "target", .value = "TARGET", .help = "not supported in this version"},
+    {.name = "from-log",
+     .value = "LOG",
+     .help = "keep only the events that this job died on; may be repeated",
+     .repeatable = true},
+    {.name = "target",
+     .value = "TARGET",
+     .help = "keep what crashes it or adds coverage, and cut-down copies"},
+    TARGET_OPTIONS,
     COLLECTION_OPTION,
     JSON_OPTION,
     {0},
@@ -89,10 +103,11 @@ const struct command seed_command = {
     .operands = "PATH...",
     .summary = "Turn .raw and .root files, or folders of them, into cases",
     .details = "Each distinct event becomes one case, so a second run adds only what is new.\n"
-               "Of a damaged file, every whole event is kept.",
+               "Of a damaged file, every whole event is kept. For a framework job as the\n"
+               "target, end the command with --frd -- PROGRAM @@.",
     .example = "quench seed error_stream/run388769 -o corpus",
     .options = options,
-    .min_operands = 1,
     .max_operands = ANY_NUMBER,
+    .takes_program = true,
     .run = run,
 };

@@ -50,7 +50,7 @@ static bool is_wanted(struct seeding *seeding, const struct reader *reader,
     bool found = seeding->wanted_count == 0;
     for (size_t i = 0; i < seeding->wanted_count; i++) {
         struct wanted_event *wanted = &seeding->wanted[i];
-        if (wanted->id.run != event->run || wanted->id.lumi != event->lumi)
+        if (wanted->id.run != event->run || (wanted->id.lumi && wanted->id.lumi != event->lumi))
             continue;
         if (wanted->id.number == event->number)
             found = wanted->found = true;

@@ -5,7 +5,7 @@
 #include "corpus/walk.h"
 
 struct wanted_event {
-    struct event_id id;
+    struct event_id id; // a lumisection of 0 stands for any
     bool found;
     struct event_id near; // of an event that has this id only in its FRD header, or {0}
 };

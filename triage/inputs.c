@@ -89,6 +89,7 @@ static bool walk_events(struct input_walk *walk, const char *path, struct error 
                           .end = hand_over,
                           .hear = hear,
                           .context = &batch,
+                          .collection = walk->collection,
                           .as_in_folder = walk->as_in_folder};
     bool going = walk_path(&events, path, error);
     walk->status = MAX(walk->status, events.status);

@@ -15,7 +15,8 @@ struct input_walk {
     bool (*visit_bytes)(void *context, const char *path, const struct input *input,
                         struct error *error);
     void *context;
-    bool as_in_folder; // as in corpus/walk.h
+    const char *collection; // like the next, as in corpus/walk.h
+    bool as_in_folder;
 
     // For the visit: where the input lies (the index is 0 at the start of each file), and what a
     // seeded case says of where it came from (else the file is NULL).

@@ -10,11 +10,12 @@
 struct replay {
     // Set these, and leave the rest zero.
     const struct policy *policy;
-    uint64_t schedules;    // as in triage/experiment.h, for each input
-    struct oracle *oracle; // likewise; only with one job
-    bool explains;         // the first input of each job that shows each signature
-    unsigned jobs;         // at least 1
-    const char *folder;    // gets a reproducer of each guilty event; or NULL
+    uint64_t schedules;     // as in triage/experiment.h, for each input
+    struct oracle *oracle;  // likewise; only with one job
+    bool explains;          // the first input of each job that shows each signature
+    unsigned jobs;          // at least 1
+    const char *folder;     // gets a reproducer of each guilty event; or NULL
+    const char *collection; // as in corpus/reader.h
     void *context;
 
     // May change the environment of each input. Several threads call it at once.

@@ -285,6 +285,7 @@ bool replay_session_run(struct replay_session *session, struct replay_task *task
                           .walk = {.visit = visit_events,
                                    .visit_bytes = replay->takes_bytes ? visit_bytes : NULL,
                                    .context = &visit,
+                                   .collection = replay->collection,
                                    .unreadable = task->unreadable},
                           .sequence = {.runner = &session->runner,
                                        .policy = replay->policy,

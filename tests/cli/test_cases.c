@@ -92,9 +92,6 @@ static void seed_takes_a_tree_as_it_is(void **state)
     assert_int_equal(json_array_size(json_object_get(report, "errors")), 1);
     json_decref(report);
     assert_int_equal(count_entries(cases), 6);
-
-    assert_contains(assert_status(QUENCH("seed", tree, "-o", cases, "--target=hcal"), 3).errors,
-                    "--target");
 }
 
 static void bad_files_are_named_by_every_command(void **state)
