@@ -4,8 +4,11 @@
 #include "corpus/fed.h"
 #include "injectors/payload/any_fed.h"
 
+#include <string.h>
+
 #define MAX_REPEATS 64
 #define MAX_NEW_WORDS 256
+#define MAX_CHAINED_WORDS 8
 
 static const struct frame_field {
     bool in_trailer;
@@ -53,6 +56,26 @@ static bool set_frame_field(struct mutation_context *context)
     bool is_length_or_crc = field.in_trailer && field.low >= 16 && field.high <= 55;
     if (!is_length_or_crc)
         seal_fed(fed);
+    return true;
+}
+
+// Several headers or trailers, of which each but the innermost announces another.
+static bool chain_frame_words(struct mutation_context *context)
+{
+    struct random *random = context->random;
+    struct fed *fed = pick_fed(context, context->event, 2);
+    if (!fed)
+        return false;
+    bool in_trailer = random_chance(random, 0.5);
+    for (uint32_t left = random_magnitude(random, MAX_CHAINED_WORDS); left > 0; left--) {
+        size_t size = fed->block.size, start = in_trailer ? size - FED_WORD : 0;
+        buffer_resize(&fed->block, size + FED_WORD);
+        uint8_t *word = fed->block.bytes + start;
+        memmove(word + FED_WORD, word, size - start);
+        word += in_trailer ? FED_WORD : 0;
+        store_le64(word, bits_set(load_le64(word), 3, 3, 1));
+    }
+    seal_fed(fed);
     return true;
 }
 
@@ -197,6 +220,7 @@ static bool splice_feds(struct mutation_context *context)
 
 const struct mutation framing_mutations[] = {
     {"set-frame-field", FOR_ALL, 6, set_frame_field},
+    {"chain-frame-words", FOR_ALL, 2, chain_frame_words},
     {"change-id", FOR_ALL, 3, change_id},
     {"change-size", FOR_ALL, 3, change_size},
     {"empty-fed", FOR_ALL, 3, empty_fed},

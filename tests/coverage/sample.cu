@@ -1,6 +1,7 @@
 // Reads one letter from the file that it is given. A comment that opens with "counts" has the
 // letters for which its line runs, or "all", and then how often it does.
 #include <assert.h>
+#include <cmath>
 #include <stdio.h>
 
 #define THREADS 4
@@ -52,6 +53,7 @@ __global__ void ends(volatile int *out, int letter)
 __global__ void lonely(int *out)
 {
     assert(*out >= 0 && "never tested");
+    out[2] = (int)std::sqrt((float)atomicAdd(out + 3, 1));
     *out += scale; // counts: l 1
 #ifdef REBUILT
     out[1] = 1;

@@ -132,24 +132,12 @@ static uint64_t count_of(const struct line_counts *line)
                line->by_evidence[EVIDENCE_JUMP]);
 }
 
-// One header may be included by several paths. Only the disk knows where a ".." leads.
-static char *plain_path(const char *path)
-{
-    char *plain = strstr(path, "/../") ? realpath(path, NULL) : NULL;
-    plain = plain ? plain : text_copy(path);
-    for (char *dot; (dot = strstr(plain, "/./"));)
-        memmove(dot, dot + 2, strlen(dot + 2) + 1);
-    return plain;
-}
-
 static json_t *path_of(struct reckoning *reckoning, const struct chart_line *line)
 {
     const char *key = (const char *)&line->file;
-    if (!json_object_getn(reckoning->paths, key, sizeof line->file)) {
-        char *path = plain_path(reckoning->chart.text + line->file);
-        json_object_setn_new_nocheck(reckoning->paths, key, sizeof line->file, json_text(path));
-        free(path);
-    }
+    if (!json_object_getn(reckoning->paths, key, sizeof line->file))
+        json_object_setn_new_nocheck(reckoning->paths, key, sizeof line->file,
+                                     json_text(reckoning->chart.text + line->file));
     return json_object_getn(reckoning->paths, key, sizeof line->file);
 }
 

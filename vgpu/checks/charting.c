@@ -29,6 +29,27 @@ static uint32_t add_text(struct buffer *all, const char *text)
     return offset;
 }
 
+// One header may be included by several paths. Only the disk knows where a ".." leads.
+static char *plain_path(const char *path)
+{
+    char *plain = strstr(path, "/../") ? realpath(path, NULL) : NULL;
+    plain = plain ? plain : text_copy(path);
+    for (char *dot; (dot = strstr(plain, "/./"));)
+        memmove(dot, dot + 2, strlen(dot + 2) + 1);
+    return plain;
+}
+
+// The host compiler's own headers may lie anywhere.
+static uint32_t add_path(struct charting *charting, const char *given)
+{
+    char *path = plain_path(given);
+    bool foreign =
+        is_toolkit_header(given) || is_toolkit_header(path) || strstr(path, "/include/c++/");
+    uint32_t offset = foreign ? CHART_NONE : add_text(&charting->text, path);
+    free(path);
+    return offset;
+}
+
 static uint32_t path_of(const struct charting *charting, uint32_t number)
 {
     for (size_t i = 0; i < charting->module->file_count; i++)
@@ -240,9 +261,7 @@ struct chart chart_of_module(struct ptx_module *module)
                                 .paths = memory_allocate(module->file_count, sizeof(uint32_t))};
     struct chart *chart = &charting.chart;
     for (size_t i = 0; i < module->file_count; i++)
-        charting.paths[i] = is_toolkit_header(module->files[i].path)
-                                ? CHART_NONE
-                                : add_text(&charting.text, module->files[i].path);
+        charting.paths[i] = add_path(&charting, module->files[i].path);
     for (size_t i = 0; i < module->function_count; i++) {
         struct ptx_function *function = module->functions[i];
         bool readable = function->body && ptx_read_body(module, function, &(struct error){0});
