@@ -42,7 +42,7 @@ static json_t *to_json(const struct seeding *seeding)
 static bool seed(const struct arguments *arguments, struct seeding *seeding,
                  struct selection *selection, struct error *error)
 {
-    size_t from_logs;
+    size_t from_logs = 0;
     if (!take_wanted(arguments, seeding, &from_logs, error) ||
         !seed_operands(arguments, seeding, selection, error))
         return false;

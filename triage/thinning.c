@@ -8,6 +8,7 @@
 
 #define ROUNDS 8
 #define EDGE_SHARE 0.8
+#define EDGE_NOISE 0.02 // the share that comes and goes with any cut
 
 // All candidates of a round are in memory at once.
 #define LARGEST_INPUT ((size_t)8 << 20)
@@ -68,8 +69,8 @@ static double merit_of(const struct thinning *thinning, const struct input *cand
                    ? saved
                    : 0;
     size_t edges = count_edges(verdict), lost = thinning->edges - MIN(edges, thinning->edges);
-    // A few edges come and go with any cut.
-    return edges >= thinning->least_edges ? saved / (double)(lost + 1 + thinning->edges / 50) : 0;
+    double noise = 1 + EDGE_NOISE * (double)thinning->edges;
+    return edges >= thinning->least_edges ? saved / ((double)lost + noise) : 0;
 }
 
 static bool run_round(struct thinning *thinning, bool *gained, struct error *error)
