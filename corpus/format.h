@@ -18,7 +18,7 @@ struct format {
 
     // `event` starts as {0}, and the reader frees it after a failure.
     enum step (*next)(struct reader *reader, struct event *event, struct error *error);
-    void (*close)(void *state);
+    void (*close)(void *state); // or NULL
 };
 
 extern const struct format frd_format, root_format;
@@ -30,9 +30,21 @@ extern const struct format frd_format, root_format;
 bool reader_require(const struct reader *reader, uint64_t offset, uint64_t size, const char *what,
                     struct error *error);
 
-// Replaces the content of `bytes` with a part of the file, which it requires before it allocates.
-bool reader_fetch(const struct reader *reader, uint64_t offset, size_t size, const char *what,
+// Replaces the content of `bytes` with a part of the file as it is stored, which it requires
+// before it allocates.
+bool reader_fetch(struct reader *reader, uint64_t offset, size_t size, const char *what,
                   struct buffer *bytes, struct error *error);
+
+// Fails if the window has met the end of what can be read or unpacked before the end of the file.
+bool reader_check_window(struct reader *reader, struct error *error);
+
+// Fails if so many stored bytes must not unpack to so much.
+bool reader_check_unpacked(struct reader *reader, uint64_t unpacked, uint64_t stored,
+                           struct error *error);
+
+// fail_at() for what is past a limit. The next skip or failure is then a refusal and not damage.
+bool reader_refuse(struct reader *reader, struct error *error, uint64_t offset, const char *format,
+                   ...) PRINTF_LIKE(4);
 
 // Tells of something amiss that costs no event.
 void reader_warn(struct reader *reader, uint64_t offset, const char *format, ...) PRINTF_LIKE(3);
@@ -43,3 +55,5 @@ void reader_skip(struct reader *reader, const struct error *cause, const char *f
 
 // fail() with "offset N: " in front.
 bool fail_at(struct error *error, uint64_t offset, const char *format, ...) PRINTF_LIKE(3);
+bool fail_truncated(struct error *error, uint64_t offset, const char *what, uint64_t size,
+                    uint64_t remaining);

@@ -26,10 +26,28 @@ __attribute__((constructor)) static void make_crc_table(void)
     }
 }
 
+#ifdef __x86_64__
+// The processor's own instruction is many times as fast as the table.
+__attribute__((target("sse4.2"))) static uint32_t crc_of_words(const uint8_t *bytes, size_t size)
+{
+    uint64_t crc = UINT32_MAX;
+    for (size_t i = 0; i < size; i += 8)
+        crc = __builtin_ia32_crc32di(crc, load_le64(bytes + i));
+    return (uint32_t)crc;
+}
+#endif
+
 uint32_t frd_crc32c(const uint8_t *bytes, size_t size)
 {
     uint32_t crc = UINT32_MAX;
-    for (size_t i = 0; i < size; i++)
+    size_t done = 0;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("sse4.2")) {
+        done = size - size % 8;
+        crc = crc_of_words(bytes, done);
+    }
+#endif
+    for (size_t i = done; i < size; i++)
         crc = crc >> 8 ^ crc_table[(uint8_t)(crc ^ bytes[i])];
     return ~crc;
 }

@@ -1,46 +1,34 @@
-// Reads FRD files.
+// Reads FRD files. They have no index and no marker between events, so after damage the next event
+// is found by trying every offset.
 #include "core/bytes.h"
 #include "core/memory.h"
-#include "corpus/case.h"
 #include "corpus/fed.h"
 #include "corpus/format.h"
-#include "corpus/frd.h"
+#include "corpus/frd_record.h"
 #include "corpus/tcds.h"
 
 #include <ctype.h>
-#include <zlib.h>
+#include <unistd.h>
 
-#define FIRST_VERSION 2
-#define LAST_VERSION 6
 #define FILE_TAG_SIZE 8
+#define FED_HEADER_MARK 0x5
 
-// Version 2 has, in place of a payload size, the sizes of FEDs 0 to 1023.
-#define TABLE_OFFSET 16
-#define TABLE_FEDS 1024
+// How far the next event is looked for: after damage, and in a file that opens like no format.
+#define SEARCH_LIMIT ((uint64_t)256 << 20)
+#define FIRST_SEARCH_LIMIT ((uint64_t)8 << 20)
+#define SEARCH_STEP ((size_t)64 << 10)
+#define EFFORT_OF_A_HEADER 256
 
-static uint32_t adler(const uint8_t *bytes, size_t size)
-{
-    return (uint32_t)adler32_z(1, bytes, size);
-}
-
-// Every event header opens with version, run, lumisection and event, 4 bytes each. The others are
-// offsets of 32-bit fields, 0 where the version has none.
-static const struct layout {
-    size_t header_size;
-    size_t event_high, payload_size, padding_size, checksum;
-    uint32_t (*compute_checksum)(const uint8_t *bytes, size_t size);
-} layouts[LAST_VERSION + 1] = {
-    [2] = {TABLE_OFFSET + 4 * TABLE_FEDS, 0, 0, 0, 0, NULL},
-    [3] = {28, 0, 16, 20, 24, adler},
-    [4] = {32, 16, 20, 24, 28, adler},
-    [5] = {24, 0, 16, 0, 20, frd_crc32c},
-    [6] = {24, 0, 16, 0, 20, frd_crc32c},
-};
+// Real events differ in at least their numbers, so they never pack as well as this.
+#define EVENTS_PER_STORED_BYTE 4
 
 struct frd_reading {
-    uint64_t offset;        // of the next record
+    uint64_t offset;        // where the last record's payload, or the file header, ends
+    uint32_t padding;       // that follows there
+    uint32_t run;           // of the last event, or 0
     uint64_t promised_size; // by the file header; 0 if there is none or the writer never closed it
-    struct buffer header, payload;
+    uint64_t record_count;  // tried
+    uint64_t effort;        // spent on what turned out to be no event
 };
 
 static bool has_file_header(const uint8_t *head, size_t size)
@@ -48,165 +36,253 @@ static bool has_file_header(const uint8_t *head, size_t size)
     for (size_t i = 4; i < MIN(size, FILE_TAG_SIZE); i++)
         if (!isdigit(head[i]))
             return false;
-    return memcmp(head, "RAW_", 4) == 0;
-}
-
-// From version 6 on, the upper half of the first field holds flags.
-static const struct layout *find_layout(const uint8_t *header)
-{
-    uint32_t version = load_le16(header) < 6 ? load_le32(header) : load_le16(header);
-    return version >= FIRST_VERSION && version <= LAST_VERSION ? &layouts[version] : NULL;
+    return size >= 4 && memcmp(head, "RAW_", 4) == 0;
 }
 
 static bool recognise(const uint8_t *head, size_t size)
 {
-    return has_file_header(head, size) || find_layout(head);
+    return has_file_header(head, size) || frd_version(head);
+}
+
+static bool exists(struct window *window, uint64_t offset)
+{
+    const uint8_t *byte;
+    return window_look(window, offset, 1, &byte);
+}
+
+// Whether the file ends just here, or a record starts.
+static bool is_boundary(struct window *window, uint64_t offset)
+{
+    const uint8_t *bytes;
+    size_t count = window_look(window, offset - 1, 1 + 4, &bytes);
+    return count == 1 || (count == 1 + 4 && frd_version(bytes + 1));
+}
+
+// The checksum has no say, since a damaged event is as welcome here as anywhere.
+static bool is_event(struct reader *reader, uint64_t offset)
+{
+    struct frd_reading *reading = reader->state;
+    struct frd_record record;
+    struct error ignored;
+    reading->effort += EFFORT_OF_A_HEADER;
+    if (!frd_read_header(&reader->window, offset, &record, &ignored))
+        return false;
+    uint64_t size = record.end - record.payload;
+    if (size > READER_MAX_EVENT_SIZE || size % FED_WORD)
+        return false;
+    bool same_run = reading->run && record.id.run == reading->run;
+    if (size == 0)
+        return same_run && record.checksum == frd_compute_checksum(&reader->window, &record);
+    const uint8_t *word;
+    bool marked = window_look(&reader->window, record.payload, FED_WORD, &word) == FED_WORD &&
+                  bits_get(load_le64(word), 63, 60) == FED_HEADER_MARK;
+    return (marked || same_run) &&
+           frd_check_payload(&reader->window, &record, &reading->effort, &ignored);
+}
+
+// The first offset from here on that has a version in it. STEP_FAILED: there is none in this step.
+static enum step find_version(struct window *window, uint64_t *offset)
+{
+    const uint8_t *bytes;
+    window_release(window, *offset);
+    size_t count = window_look(window, *offset, SEARCH_STEP, &bytes), i = 0;
+    while (i + 4 <= count && !(bytes[i] && !bytes[i + 1] && frd_version(bytes + i)))
+        i++;
+    *offset += count < 4 ? count : i;
+    return count < 4 ? STEP_END : i + 4 <= count ? STEP_ITEM : STEP_FAILED;
+}
+
+// Moves to the next event or to the end, or gives up. It also stops at the end of the damaged
+// record if another follows, so that two damaged events are told of as two.
+static enum step search(struct reader *reader, uint64_t *offset, uint64_t limit,
+                        const struct frd_record *damaged)
+{
+    const struct frd_reading *reading = reader->state;
+    uint64_t expected = damaged->version ? damaged->end + damaged->padding : UINT64_MAX;
+    for (uint64_t start = *offset; *offset - start < limit;) {
+        if (reading->effort > SEARCH_LIMIT + 16 * *offset)
+            break;
+        enum step step = find_version(&reader->window, offset);
+        if (step == STEP_END)
+            return step;
+        if (step == STEP_FAILED)
+            continue;
+        if (*offset == expected || is_event(reader, *offset))
+            return STEP_ITEM;
+        ++*offset;
+    }
+    return STEP_FAILED;
+}
+
+static void tell_of_skip(struct reader *reader, const struct error *cause,
+                         const struct frd_record *record, uint64_t from, uint64_t to)
+{
+    struct buffer what = {0};
+    if (from == to)
+        buffer_print(&what, "nothing");
+    else
+        buffer_print(&what, "%sbytes %" PRIu64 " to %" PRIu64,
+                     reader->window.packing ? "unpacked " : "", from, to - 1);
+    if (record->version && from == record->offset)
+        buffer_print(&what, ", which open as event " EVENT_ID_FORMAT, EVENT_ID(&record->id));
+    reader_skip(reader, cause, "%s", buffer_text(&what));
+    buffer_free(&what);
+}
+
+// The search starts within the padding, whose size may be what is wrong.
+static bool skip_damage(struct reader *reader, const struct frd_record *record, struct error *error)
+{
+    struct frd_reading *reading = reader->state;
+    uint64_t last_end = reading->offset;
+    reading->offset += !reading->padding;
+    reading->padding = 0;
+    enum step step = search(reader, &reading->offset, SEARCH_LIMIT, record);
+    if (step != STEP_ITEM && record->offset == 0 && reader->refused) {
+        // Many a file opens with a small number by chance.
+        reader->foreign = true;
+        return false;
+    }
+    tell_of_skip(reader, error, record,
+                 reading->offset > record->offset ? record->offset : last_end, reading->offset);
+    if (step == STEP_END)
+        reading->promised_size = 0; // That has been said now.
+    return step != STEP_FAILED ||
+           reader_refuse(reader, error, reading->offset,
+                         "the search for the next event reached its limit of %" PRIu64
+                         " bytes; skipped the rest of the file",
+                         SEARCH_LIMIT);
+}
+
+// For a file that may have lost its first bytes.
+static bool open_by_search(struct reader *reader, struct error *error)
+{
+    struct frd_reading *reading = reader->state;
+    const struct frd_record none = {0};
+    reader->foreign = search(reader, &reading->offset, FIRST_SEARCH_LIMIT, &none) != STEP_ITEM;
+    fail_at(error, 0, "%s",
+            reader->foreign ? "not a case, an FRD file or a ROOT file"
+                            : "no header opens the file");
+    if (!reader->foreign)
+        tell_of_skip(reader, error, &none, 0, reading->offset);
+    return !reader->foreign;
 }
 
 static bool open_frd(struct reader *reader, struct error *error)
 {
     struct frd_reading *reading = reader->state;
-    struct buffer *header = &reading->header;
-    if (!reader_fetch(reader, 0, FILE_TAG_SIZE, "the first header", header, error))
-        return false;
-    if (!has_file_header(header->bytes, header->size))
-        return true;
-    const char *tag = buffer_text(header);
-    size_t size = strcmp(tag, "RAW_0001") == 0 ? 24 : strcmp(tag, "RAW_0002") == 0 ? 32 : 0;
+    const uint8_t *header;
+    size_t count = window_look(&reader->window, 0, FORMAT_MAX_HEAD, &header);
+    if (!has_file_header(header, count))
+        return (count >= 4 && frd_version(header)) || open_by_search(reader, error);
+    if (count < FILE_TAG_SIZE)
+        return fail_truncated(error, 0, "the first header", FILE_TAG_SIZE, count);
+    size_t size = memcmp(header, "RAW_0001", FILE_TAG_SIZE) == 0   ? 24
+                  : memcmp(header, "RAW_0002", FILE_TAG_SIZE) == 0 ? 32
+                                                                   : 0;
     if (!size)
-        return fail_unsupported(error, "offset 0: the file header %s is of an unknown version",
-                                tag);
-    if (!reader_fetch(reader, 0, size, "the file header", header, error))
-        return false;
-    if (load_le16(header->bytes + FILE_TAG_SIZE) != size)
-        return fail_at(error, FILE_TAG_SIZE, "the file header gives its size as %u, not %zu",
-                       load_le16(header->bytes + FILE_TAG_SIZE), size);
+        return fail_unsupported(error, "offset 0: the file header %.8s is of an unknown version",
+                                header);
+    if (count < size)
+        return fail_truncated(error, 0, "the file header", size, count);
+    if (load_le16(header + FILE_TAG_SIZE) != size)
+        reader_warn(reader, FILE_TAG_SIZE, "the file header gives its size as %u, not %zu",
+                    load_le16(header + FILE_TAG_SIZE), size);
     reading->offset = size;
-    reading->promised_size = load_le64(header->bytes + size - 8);
+    reading->promised_size = load_le64(header + size - 8);
     return true;
 }
 
-static uint32_t field(const struct frd_reading *reading, size_t offset)
-{
-    return offset ? load_le32(reading->header.bytes + offset) : 0;
-}
-
-static const struct layout *fetch_header(struct reader *reader, struct error *error)
+static bool read_record(struct reader *reader, struct frd_record *record, struct error *error)
 {
     struct frd_reading *reading = reader->state;
-    struct buffer *header = &reading->header;
-    if (!reader_fetch(reader, reading->offset, 4, "the event's version", header, error))
-        return NULL;
-    const struct layout *layout = find_layout(header->bytes);
-    if (!layout)
-        fail_at(error, reading->offset,
-                "not an event header of version %d to %d: it opens with %#x", FIRST_VERSION,
-                LAST_VERSION, load_le32(header->bytes));
-    else if (reader_fetch(reader, reading->offset, layout->header_size, "the event header", header,
-                          error))
-        return layout;
-    return NULL;
+    struct window *window = &reader->window;
+    uint64_t offset = reading->offset + reading->padding;
+    *record = (struct frd_record){.offset = reading->offset};
+    if (reading->padding > READER_MAX_EVENT_SIZE)
+        return fail_at(error, reading->offset, "padding cannot have %u bytes", reading->padding);
+    if (reading->padding && !exists(window, offset - 1))
+        return fail_truncated(error, reading->offset, "the padding", reading->padding,
+                              window_end(window) - reading->offset);
+    if (!frd_read_header(window, offset, record, error))
+        return false;
+    uint64_t size = record->end - record->payload, effort = 0;
+    if (size > READER_MAX_EVENT_SIZE)
+        return reader_refuse(reader, error, offset,
+                             "an event of %" PRIu64 " bytes; the limit is %zu", size,
+                             READER_MAX_EVENT_SIZE);
+    // Version 2 needs no trailers, but has no checksum either to show that its sizes are right.
+    if (frd_check_payload(window, record, &effort, error) ||
+        (record->version == 2 && is_boundary(window, record->end)))
+        return true;
+    reading->effort += effort;
+    return false;
 }
 
-static uint64_t payload_size(const struct frd_reading *reading, const struct layout *layout)
+static void take_event(struct reader *reader, const struct frd_record *record, struct event *event)
 {
-    uint64_t size = field(reading, layout->payload_size);
-    for (uint32_t id = 0; !layout->payload_size && id < TABLE_FEDS; id++)
-        size += field(reading, TABLE_OFFSET + 4 * id);
-    return size;
+    struct frd_reading *reading = reader->state;
+    frd_take_feds(&reader->window, record, event);
+    event->run = reading->run = record->id.run;
+    event->lumi = record->id.lumi;
+    event->number = tcds_event_number(event, record->id.number);
+    reader->header_number = record->id.number;
+    uint32_t computed = frd_compute_checksum(&reader->window, record);
+    if (computed != record->checksum)
+        reader_warn(reader, record->offset,
+                    "event " EVENT_ID_FORMAT " has the checksum 0x%08x, but its bytes give 0x%08x",
+                    EVENT_ID(event), record->checksum, computed);
+    reading->offset = record->end;
+    reading->padding = record->padding;
+    window_release(&reader->window, record->end);
 }
 
-static void split_by_table(const struct frd_reading *reading, struct event *event)
+static bool check_packing(struct reader *reader, struct error *error)
 {
-    const uint8_t *next = reading->payload.bytes;
-    for (uint32_t id = 0; id < TABLE_FEDS; id++) {
-        uint32_t size = field(reading, TABLE_OFFSET + 4 * id);
-        if (size)
-            buffer_append(&event_add_fed(event, id)->block, next, size);
-        next += size;
-    }
+    struct frd_reading *reading = reader->state;
+    if (!reader->window.packing)
+        return true;
+    uint64_t stored = (uint64_t)lseek(reader->descriptor, 0, SEEK_CUR);
+    if (++reading->record_count > EVENTS_PER_STORED_BYTE * stored)
+        return reader_refuse(reader, error, reading->offset,
+                             "its %s data unpacks to more than the limit of %d events a byte; "
+                             "skipped the rest of the file",
+                             reader->window.packing, EVENTS_PER_STORED_BYTE);
+    return reader_check_unpacked(reader, reading->offset, stored, error);
 }
 
-// Works from the end, and then puts the FEDs back in the order of the file.
-static bool split_by_trailers(const struct buffer *payload, uint64_t start, struct event *event,
-                              struct error *error)
-{
-    for (size_t end = payload->size, size; end > 0; end -= size) {
-        if (end < FED_WORD)
-            return fail_at(error, start, "%zu bytes before the first FED", end);
-        size = fed_stated_size(payload->bytes + end - FED_WORD);
-        if (size == 0 || size > end)
-            return fail_at(error, start + end - FED_WORD,
-                           "a FED trailer gives a length of %zu bytes where %zu remain", size, end);
-        if (event->fed_count == CASE_MAX_FEDS)
-            return fail_at(error, start, "an event past the limit of %d FEDs", CASE_MAX_FEDS);
-        struct fed *fed = event_add_fed(event, 0);
-        buffer_append(&fed->block, payload->bytes + end - size, size);
-        fed->id = fed_read_header(&fed->block).id;
-    }
-    for (size_t i = 0; i < event->fed_count / 2; i++)
-        event_swap_feds(event, i, event->fed_count - 1 - i);
-    return true;
-}
-
-static void check_sum(struct reader *reader, const struct layout *layout, const struct event *event)
+static bool is_at_end(struct reader *reader)
 {
     const struct frd_reading *reading = reader->state;
-    uint32_t stored = field(reading, layout->checksum);
-    uint32_t computed = layout->compute_checksum(reading->payload.bytes, reading->payload.size);
-    if (stored != computed)
-        reader_warn(reader, reading->offset,
-                    "event " EVENT_ID_FORMAT " has the checksum 0x%08x, but its bytes give 0x%08x",
-                    EVENT_ID(event), stored, computed);
+    uint64_t offset = reading->offset + reading->padding;
+    return reading->padding <= READER_MAX_EVENT_SIZE && !exists(&reader->window, offset) &&
+           window_end(&reader->window) == offset;
 }
 
-static bool read_event(struct reader *reader, struct event *event, struct error *error)
+static bool check_end(struct reader *reader, struct error *error)
 {
-    struct frd_reading *reading = reader->state;
-    const struct layout *layout = fetch_header(reader, error);
-    if (!layout)
-        return false;
-    uint64_t start = reading->offset + layout->header_size, size = payload_size(reading, layout);
-    uint32_t padding = field(reading, layout->padding_size);
-    if (size > READER_MAX_EVENT_SIZE)
-        return fail_at(error, reading->offset, "an event of %" PRIu64 " bytes; the limit is %zu",
-                       size, READER_MAX_EVENT_SIZE);
-    if (!reader_require(reader, start, size + padding, "the event's payload", error) ||
-        !reader_fetch(reader, start, size, "the event's payload", &reading->payload, error))
-        return false;
-    if (!layout->payload_size)
-        split_by_table(reading, event);
-    else if (!split_by_trailers(&reading->payload, start, event, error))
-        return false;
-
-    event->run = field(reading, 4);
-    event->lumi = field(reading, 8);
-    event->number = tcds_event_number(event, (uint64_t)field(reading, layout->event_high) << 32 |
-                                                 field(reading, 12));
-    if (layout->checksum)
-        check_sum(reader, layout, event);
-    reading->offset = start + size + padding;
-    return true;
+    const struct frd_reading *reading = reader->state;
+    uint64_t end = window_end(&reader->window);
+    return reader_check_window(reader, error) &&
+           (reading->promised_size <= end ||
+            fail_at(error, end, "truncated: the file header promises %" PRIu64 " bytes",
+                    reading->promised_size));
 }
 
 static enum step next_of_frd(struct reader *reader, struct event *event, struct error *error)
 {
-    const struct frd_reading *reading = reader->state;
-    if (reading->offset < reader->size)
-        return read_event(reader, event, error) ? STEP_ITEM : STEP_FAILED;
-    if (reading->promised_size <= reader->size)
-        return STEP_END;
-    fail_at(error, reader->size, "truncated: the file header promises %" PRIu64 " bytes",
-            reading->promised_size);
-    return STEP_FAILED;
-}
-
-static void close_frd(void *state)
-{
-    struct frd_reading *reading = state;
-    buffer_free(&reading->header);
-    buffer_free(&reading->payload);
+    while (!is_at_end(reader)) {
+        struct frd_record record;
+        if (!check_packing(reader, error))
+            return STEP_FAILED;
+        if (read_record(reader, &record, error)) {
+            take_event(reader, &record, event);
+            return STEP_ITEM;
+        }
+        if (!skip_damage(reader, &record, error))
+            return STEP_FAILED;
+    }
+    return check_end(reader, error) ? STEP_END : STEP_FAILED;
 }
 
 const struct format frd_format = {
-    "frd", sizeof(struct frd_reading), recognise, open_frd, next_of_frd, close_frd};
+    "frd", sizeof(struct frd_reading), recognise, open_frd, next_of_frd, NULL};

@@ -9,8 +9,13 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+// Packed data may give this much, and so many bytes more for each that is stored.
+#define UNPACKED_LIMIT ((uint64_t)16 << 30)
+#define UNPACKED_RATIO 100
 
 struct case_reading {
     struct fuzz_case content;
@@ -23,12 +28,12 @@ static bool open_case(struct reader *reader, struct error *error)
     reader->refused = true;
     if (reader->size > CASE_MAX_SIZE)
         return fail_at(error, 0, "a case past the limit of %zu bytes", CASE_MAX_SIZE);
-    struct buffer bytes = {0};
-    bool good =
-        reader_fetch(reader, 0, reader->size, "the case", &bytes, error) &&
-        case_decode_noted(bytes.bytes, bytes.size, &reading->content, &reader->noted, error);
+    const uint8_t *bytes;
+    size_t size = window_look(&reader->window, 0, CASE_MAX_SIZE + 1, &bytes);
+    bool good = reader_check_window(reader, error) &&
+                case_decode_noted(bytes, size, &reading->content, &reader->noted, error);
     reader->environment = reading->content.environment;
-    buffer_free(&bytes);
+    window_release(&reader->window, size);
     return good;
 }
 
@@ -69,16 +74,52 @@ bool fail_at(struct error *error, uint64_t offset, const char *format, ...)
     return false;
 }
 
+bool fail_truncated(struct error *error, uint64_t offset, const char *what, uint64_t size,
+                    uint64_t remaining)
+{
+    return fail_at(error, offset, "truncated: %s needs %" PRIu64 " bytes and %" PRIu64 " remain",
+                   what, size, remaining);
+}
+
+bool reader_refuse(struct reader *reader, struct error *error, uint64_t offset, const char *format,
+                   ...)
+{
+    va_list list;
+    va_start(list, format);
+    fail_at_list(error, offset, format, list);
+    va_end(list);
+    reader->refused = true;
+    return false;
+}
+
+bool reader_check_window(struct reader *reader, struct error *error)
+{
+    const struct window *window = &reader->window;
+    if (!window->broken)
+        return true;
+    reader->refused |= !window->packing;
+    return fail_at(error, window_end(window), "%s; skipped the rest of the file",
+                   window->cause.message);
+}
+
+bool reader_check_unpacked(struct reader *reader, uint64_t unpacked, uint64_t stored,
+                           struct error *error)
+{
+    return unpacked <= UNPACKED_LIMIT + UNPACKED_RATIO * stored ||
+           reader_refuse(reader, error, 0,
+                         "%" PRIu64 " bytes unpack to %" PRIu64 "; the limit is %" PRIu64
+                         " and %d for each",
+                         stored, unpacked, UNPACKED_LIMIT, UNPACKED_RATIO);
+}
+
 bool reader_require(const struct reader *reader, uint64_t offset, uint64_t size, const char *what,
                     struct error *error)
 {
     uint64_t remaining = reader->size - MIN(offset, reader->size);
-    return size <= remaining ||
-           fail_at(error, offset, "truncated: %s needs %" PRIu64 " bytes and %" PRIu64 " remain",
-                   what, size, remaining);
+    return size <= remaining || fail_truncated(error, offset, what, size, remaining);
 }
 
-bool reader_fetch(const struct reader *reader, uint64_t offset, size_t size, const char *what,
+bool reader_fetch(struct reader *reader, uint64_t offset, size_t size, const char *what,
                   struct buffer *bytes, struct error *error)
 {
     if (!reader_require(reader, offset, size, what, error))
@@ -87,28 +128,33 @@ bool reader_fetch(const struct reader *reader, uint64_t offset, size_t size, con
     for (size_t done = 0; done < size;) {
         ssize_t count = TEMP_FAILURE_RETRY(
             pread(reader->descriptor, bytes->bytes + done, size - done, (off_t)(offset + done)));
-        if (count < 0)
-            return fail_errno(error, "offset %" PRIu64 ": cannot read", offset + done);
-        if (count == 0)
-            return fail_at(error, offset + done, "the file shrank while it was read");
+        if (count <= 0) {
+            buffer_resize(bytes, done);
+            return reader_refuse(reader, error, offset + done, "cannot read: %s",
+                                 count ? strerror(errno) : "the file has shrunk");
+        }
         done += (size_t)count;
     }
     return true;
 }
 
+// What opens like no format may still be an FRD file that has lost its first bytes.
 static bool find_format(struct reader *reader, struct error *error)
 {
-    struct buffer head = {0};
-    bool good = reader_fetch(reader, 0, MIN(reader->size, FORMAT_MAX_HEAD), "it", &head, error);
-    for (size_t i = 0; good && head.size >= FORMAT_MIN_HEAD && formats[i]; i++)
-        if (formats[i]->recognise(head.bytes, head.size))
+    window_open(&reader->window, reader->descriptor);
+    bool is_archive = source_content(reader->window.source) == CONTENT_ARCHIVE;
+    const uint8_t *head;
+    size_t size = window_look(&reader->window, 0, FORMAT_MAX_HEAD, &head);
+    for (size_t i = 0; size >= FORMAT_MIN_HEAD && formats[i]; i++)
+        if (formats[i]->recognise(head, size))
             reader->format = formats[i];
-    buffer_free(&head);
-    if (!good || reader->format)
-        return good;
-    reader->foreign = true;
-    return fail_at(error, 0, "%s",
-                   reader->size ? "not a case, an FRD file or a ROOT file" : "the file is empty");
+    if (size == 0 && !reader_check_window(reader, error))
+        return false;
+    reader->foreign = !reader->format && (size == 0 || is_archive);
+    if (reader->foreign)
+        return fail_at(error, 0, "%s", size ? "an archive; unpack it first" : "the file is empty");
+    reader->format = reader->format ? reader->format : &frd_format;
+    return true;
 }
 
 static bool open_regular(struct reader *reader, struct error *error)
@@ -171,12 +217,14 @@ void reader_skip(struct reader *reader, const struct error *cause, const char *f
     fail(&damage, "%s; skipped %s", cause->message, buffer_text(&skipped));
     buffer_free(&skipped);
     tell(reader, reader->refused ? NOTICE_REFUSAL : NOTICE_DAMAGE, &damage);
+    reader->refused = false;
 }
 
 static bool give_up(struct reader *reader, struct error *error)
 {
     bool refused = reader->refused || error->status == EXIT_UNSUPPORTED;
     reader->ended = true;
+    reader->format_name = reader->foreign ? NULL : reader->format_name;
     tell(reader, reader->foreign ? NOTICE_STRAY : refused ? NOTICE_REFUSAL : NOTICE_DAMAGE, error);
     return false;
 }
@@ -212,7 +260,8 @@ bool reader_next(struct reader *reader, struct event *event, struct error *error
 
 bool reader_close(struct reader *reader)
 {
-    if (reader->state)
+    window_close(&reader->window);
+    if (reader->state && reader->format->close)
         reader->format->close(reader->state);
     free(reader->state);
     if (reader->descriptor >= 0)

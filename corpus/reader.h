@@ -11,6 +11,7 @@
 #include "core/environment.h"
 #include "corpus/event.h"
 #include "corpus/origin.h"
+#include "corpus/window.h"
 
 // The most bytes that one event of an FRD or ROOT file may have.
 #define READER_MAX_EVENT_SIZE ((size_t)128 << 20)
@@ -45,7 +46,8 @@ struct reader {
     const struct format *format;
     void *state;
     int descriptor;
-    uint64_t size;
+    uint64_t size; // as stored
+    struct window window;
     bool refused, ended;
     struct error first_failure;
 };

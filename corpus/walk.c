@@ -60,7 +60,7 @@ static bool walk_file(struct stop *stop, struct error *error)
         going = walk->visit(walk->context, &reader, &event, error);
         event_free(&event);
     }
-    if (going && reader.format_name && !reader.foreign) {
+    if (going && reader.format_name) {
         walk->file_count++;
         going = !walk->end || walk->end(walk->context, &reader, error);
     }

@@ -302,6 +302,11 @@ enum content source_content(struct source *source)
     return controls > 2 + size / 64 ? CONTENT_BINARY : CONTENT_TEXT;
 }
 
+const char *source_packing(const struct source *source)
+{
+    return source->format ? source->format->name : NULL;
+}
+
 size_t source_read(struct source *source, char *bytes, size_t size)
 {
     size_t done = 0;

@@ -14,6 +14,9 @@ struct source *source_of_bytes(const void *bytes, size_t size);
 
 enum content source_content(struct source *source);
 
+// The name of the innermost encoding, such as "gzip"; NULL for a plain file.
+const char *source_packing(const struct source *source);
+
 // Gives fewer than `size` bytes only at the end, or where the rest cannot be read.
 size_t source_read(struct source *source, char *bytes, size_t size);
 

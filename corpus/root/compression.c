@@ -2,24 +2,32 @@
 
 #include "core/bytes.h"
 #include "core/memory.h"
-#include "corpus/format.h"
 
 #include <lz4.h>
 #include <lzma.h>
 #include <xxhash.h>
+#define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
 
-#define CHUNK_HEADER_SIZE 9
 #define LZ4_HASH_SIZE 8
 #define XZ_MEMORY_LIMIT ((uint64_t)80 << 20) // the highest preset needs 65 MiB
-
-// Each is true if the data was good and filled the room exactly.
 
 static bool unpack_zlib(const uint8_t *data, size_t size, uint8_t *room, size_t room_size)
 {
     uLongf filled = room_size;
     return uncompress(room, &filled, data, size) == Z_OK && filled == room_size;
+}
+
+// ROOT's oldest algorithm is deflate with no header and no checksum.
+static bool unpack_deflate(const uint8_t *data, size_t size, uint8_t *room, size_t room_size)
+{
+    z_stream stream = {.next_in = data, .avail_in = (uInt)size, .avail_out = (uInt)room_size};
+    stream.next_out = room;
+    bool good = inflateInit2(&stream, -MAX_WBITS) == Z_OK &&
+                inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
+    inflateEnd(&stream);
+    return good;
 }
 
 static bool unpack_zstd(const uint8_t *data, size_t size, uint8_t *room, size_t room_size)
@@ -47,42 +55,15 @@ static bool unpack_lz4(const uint8_t *data, size_t size, uint8_t *room, size_t r
            LZ4_decompress_safe(block, (char *)room, (int)size, (int)room_size) == (int)room_size;
 }
 
-static const struct algorithm {
-    const char *letters, *name;
-    bool (*unpack)(const uint8_t *data, size_t size, uint8_t *room, size_t room_size);
-} algorithms[] = {
-    {"ZL", "zlib", unpack_zlib},
-    {"ZS", "zstd", unpack_zstd},
-    {"XZ", "xz", unpack_xz},
-    {"L4", "LZ4", unpack_lz4},
+static const struct compression compressions[] = {
+    {"ZL", "zlib", unpack_zlib}, {"CS", "deflate", unpack_deflate}, {"ZS", "zstd", unpack_zstd},
+    {"XZ", "xz", unpack_xz},     {"L4", "LZ4", unpack_lz4},
 };
 
-static const struct algorithm *find_algorithm(const uint8_t *chunk)
+const struct compression *compression_find(const uint8_t *letters)
 {
-    for (size_t i = 0; i < COUNT_OF(algorithms); i++)
-        if (memcmp(chunk, algorithms[i].letters, 2) == 0)
-            return &algorithms[i];
+    for (size_t i = 0; i < COUNT_OF(compressions); i++)
+        if (memcmp(letters, compressions[i].letters, 2) == 0)
+            return &compressions[i];
     return NULL;
-}
-
-bool root_decompress(const struct buffer *stored, uint64_t offset, size_t size, struct buffer *body,
-                     struct error *error)
-{
-    buffer_resize(body, 0);
-    for (size_t next = 0; body->size < size;) {
-        if (stored->size - next < CHUNK_HEADER_SIZE)
-            return fail_at(error, offset + next, "the chunks hold %zu of the record's %zu bytes",
-                           body->size, size);
-        const uint8_t *chunk = stored->bytes + next;
-        const struct algorithm *algorithm = find_algorithm(chunk);
-        size_t packed = load_le32(chunk + 2) >> 8, full = load_le32(chunk + 5) >> 8;
-        if (!algorithm)
-            return fail_at(error, offset + next, "an unknown compression, \"%.2s\"", chunk);
-        if (packed > stored->size - next - CHUNK_HEADER_SIZE || full > size - body->size)
-            return fail_at(error, offset + next, "a chunk is larger than its record");
-        if (!algorithm->unpack(chunk + CHUNK_HEADER_SIZE, packed, buffer_extend(body, full), full))
-            return fail_at(error, offset + next, "damaged %s data", algorithm->name);
-        next += CHUNK_HEADER_SIZE + packed;
-    }
-    return true;
 }

@@ -1,11 +1,16 @@
-// The compressed body of a ROOT record: a series of chunks, each of at most 16 MiB.
-//
-//     2 letters for the algorithm | method | 3 bytes of stored size | 3 bytes of full size | data
+// The algorithms in which ROOT compresses a chunk.
 #pragma once
 
-#include "core/buffer.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
-// Replaces the content of `body` with the `size` bytes that `stored` holds. Memory grows only as
-// chunks prove good. `offset` is where `stored` lies in its file, for the errors.
-bool root_decompress(const struct buffer *stored, uint64_t offset, size_t size, struct buffer *body,
-                     struct error *error);
+struct compression {
+    const char *letters, *name;
+
+    // True if the data was good and filled the room exactly.
+    bool (*unpack)(const uint8_t *data, size_t size, uint8_t *room, size_t room_size);
+};
+
+// By the two letters that open a chunk; NULL if they are unknown.
+const struct compression *compression_find(const uint8_t *letters);

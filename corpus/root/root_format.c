@@ -1,22 +1,23 @@
 // Reads the FEDRawDataCollection and the EventAuxiliary of each event in a CMSSW ROOT file.
+#include "core/memory.h"
 #include "core/text.h"
 #include "corpus/case.h"
-#include "corpus/root/branch.h"
+#include "corpus/root/body.h"
+#include "corpus/tcds.h"
 
-#include <stdlib.h>
-
-#define BYTE_COUNT_FLAG 0x40000000
 #define MEMBER_WISE_FLAG 0x4000
-#define USUAL_COLLECTION "FEDRawDataCollection_rawDataCollector_"
+#define USUAL_LABEL "rawDataCollector"
 
 struct root_reading {
-    char *collection_name;
-    char *other_name; // of a collection that is passed over, until that has been said
-    struct branch collection, identities;
-
-    // ROOT writes small branches last, so a cut-off file tends to keep raw data and lose these.
-    bool identities_lost;
-    struct error loss;
+    struct survey survey;
+    struct branch *collection;
+    struct body raw, identities;
+    size_t next_basket;    // of the collection
+    size_t next_in_basket; // in the one before that
+    uint64_t next_entry;   // of the tree, after that basket
+    size_t identity_basket;
+    bool out_of_step; // a key has miscounted, so no entry is known any more
+    bool guessing;    // the last event had no identity
 };
 
 static bool recognise(const uint8_t *head, size_t size)
@@ -25,41 +26,67 @@ static bool recognise(const uint8_t *head, size_t size)
     return memcmp(head, "root", 4) == 0 && (size == 4 || head[4] == 0);
 }
 
-static void consider_collection(struct root_reading *reading, const char *name)
+// A name goes on with label, instance and process, so more than the label may be given.
+static struct branch *find_collection(const struct survey *survey, const char *label)
 {
-    if (!text_starts_with(name, "FEDRawDataCollection_") || !text_ends_with(name, ".obj"))
-        return;
-    if (!reading->collection_name) {
-        reading->collection_name = text_copy(name);
-    } else if (text_starts_with(name, USUAL_COLLECTION) &&
-               !text_starts_with(reading->collection_name, USUAL_COLLECTION)) {
-        free(reading->other_name);
-        reading->other_name = reading->collection_name;
-        reading->collection_name = text_copy(name);
-    } else if (!reading->other_name && strcmp(name, reading->collection_name) != 0) {
-        reading->other_name = text_copy(name);
+    for (size_t i = 0; i < survey->collection_count; i++) {
+        const char *rest = survey->collections[i].name + strlen(COLLECTION_PREFIX);
+        if (text_starts_with(rest, label) && strchr("_.", rest[strlen(label)]))
+            return &survey->collections[i];
     }
+    return NULL;
+}
+
+static bool choose_collection(struct reader *reader, struct error *error)
+{
+    struct root_reading *reading = reader->state;
+    const struct survey *survey = &reading->survey;
+    const char *label = reader->options.collection;
+    struct branch *chosen = find_collection(survey, label ? label : USUAL_LABEL);
+    reading->collection = chosen || label ? chosen : survey->collections;
+    struct buffer others = {0};
+    for (size_t i = 0; i < survey->collection_count; i++)
+        if (&survey->collections[i] != reading->collection)
+            buffer_print(&others, "%s%s", others.size ? ", " : "", survey->collections[i].name);
+    if (!reading->collection)
+        reader_refuse(reader, error, 0, "no raw collection is labelled %s; there is %s", label,
+                      buffer_text(&others));
+    else if (others.size && !label)
+        reader_warn(reader, 0,
+                    "only %s is read, not %s; `quench seed --collection LABEL` takes another",
+                    reading->collection->name, buffer_text(&others));
+    buffer_free(&others);
+    return reading->collection != NULL;
+}
+
+static uint64_t unpacked_size(const struct branch *branch)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < branch->basket_count; i++)
+        size += MIN(branch->baskets[i].body_size, MAX_BASKET_SIZE);
+    return size;
 }
 
 static bool open_root(struct reader *reader, struct error *error)
 {
     struct root_reading *reading = reader->state;
-    struct basket_walk walk;
-    if (!basket_walk_begin(reader, &walk, error))
+    struct survey *survey = &reading->survey;
+    if (reader->window.packing)
+        return fail_unsupported(error, "offset 0: a ROOT file within %s; unpack it first",
+                                reader->window.packing);
+    if (!survey_file(reader, survey, error))
         return false;
-    reading->collection.walk = reading->identities.walk = walk;
-    enum step step;
-    while ((step = basket_walk_next(reader, &walk, error)) == STEP_ITEM)
-        consider_collection(reading, buffer_text(&walk.branch_name));
-    basket_walk_free(&walk);
-
-    // Damage behind a collection is met again, once the events before it have been given.
-    reading->collection.name = reading->collection_name;
-    reading->identities.name = "EventAuxiliary";
-    if (reading->collection_name || step == STEP_FAILED)
-        return reading->collection_name != NULL;
-    reader->foreign = true;
-    return fail_at(error, reader->size, "the ROOT file ends with no FEDRawDataCollection in it");
+    if (!survey->collection_count) {
+        reader->foreign = !reader->failed;
+        return fail_at(error, reader->size,
+                       "the ROOT file ends with no FEDRawDataCollection in it");
+    }
+    if (!choose_collection(reader, error))
+        return false;
+    branches_align(survey, reading->collection);
+    return reader_check_unpacked(
+        reader, unpacked_size(reading->collection) + unpacked_size(&survey->identities),
+        reader->size, error);
 }
 
 // A class version of 0 is followed by a checksum of the class's layout.
@@ -113,78 +140,150 @@ static bool parse_identity(struct scan entry, struct event *event)
     return true;
 }
 
-static bool read_identity(struct reader *reader, struct event *event, struct error *error)
-{
-    struct branch *branch = &((struct root_reading *)reader->state)->identities;
-    struct scan entry;
-    enum step step = branch_next(reader, branch, &entry, error);
-    if (step == STEP_END)
-        return fail_at(error, reader->size, "the file ends with too few entries of %s",
-                       branch->name);
-    return step == STEP_ITEM &&
-           (parse_identity(entry, event) ||
-            fail_at(error, branch->walk.offset, "an entry of %s is malformed", branch->name));
-}
-
-static bool read_event(struct reader *reader, struct scan entry, struct event *event,
-                       struct error *error)
+static bool read_identity(struct reader *reader, uint64_t entry_number, struct event *event)
 {
     struct root_reading *reading = reader->state;
-    uint64_t offset = reading->collection.walk.offset;
-    if (entry.size > READER_MAX_EVENT_SIZE)
-        return fail_at(error, offset, "an event of %zu bytes; the limit is %zu", entry.size,
-                       READER_MAX_EVENT_SIZE);
-    if (!parse_collection(entry, event))
-        return fail_at(error, offset, "an entry of %s is malformed", reading->collection_name);
-
-    if (!reading->identities_lost && !read_identity(reader, event, &reading->loss)) {
-        reading->identities_lost = true;
-        reader_warn(reader, offset,
-                    "run, lumisection and event number are lost from here on, and read as 0");
-    } else if (reading->other_name) {
-        reader_warn(reader, offset, "only %s is read, not %s", reading->collection_name,
-                    reading->other_name);
-        free(reading->other_name);
-        reading->other_name = NULL;
+    const struct branch *branch = &reading->survey.identities;
+    for (; reading->identity_basket < branch->basket_count; reading->identity_basket++) {
+        const struct basket *basket = &branch->baskets[reading->identity_basket];
+        if (entry_number == ENTRY_UNKNOWN || entry_number < basket->first_entry)
+            return false;
+        if (reading->identities.basket != basket) {
+            body_load(reader, basket, &reading->identities);
+            reading->out_of_step |= reading->identities.miscounted;
+            reader->refused = false; // It costs no event.
+        }
+        struct scan entry;
+        uint64_t index = entry_number - basket->first_entry;
+        if (index < basket->entry_count)
+            return !reading->out_of_step && reading->identities.has_table &&
+                   body_entry(&reading->identities, index, &entry) && parse_identity(entry, event);
     }
+    return false;
+}
+
+// ROOT writes small branches last, so a cut-off file tends to keep raw data and lose the numbers.
+static void identify(struct reader *reader, size_t index, struct event *event)
+{
+    struct root_reading *reading = reader->state;
+    const struct basket *basket = reading->raw.basket;
+    bool was_guessing = reading->guessing, known = basket->first_entry != ENTRY_UNKNOWN;
+    reading->guessing =
+        !read_identity(reader, known ? basket->first_entry + index : ENTRY_UNKNOWN, event);
+    if (!reading->guessing)
+        return;
+    struct event_id id = tcds_identity(event);
+    struct origin named = origin_of(reader->path, 0);
+    event->run = named.run ? named.run : id.run;
+    event->lumi = id.lumi ? id.lumi : named.lumi;
+    event->number = id.number;
+    if (!was_guessing)
+        reader_warn(reader, basket->offset,
+                    "EventAuxiliary is lost at index %" PRIu64
+                    "; where it is, run, lumisection and event "
+                    "number are those of the TCDS record and the file's name, or 0",
+                    reader->event_count);
+}
+
+static void skip_entries(struct reader *reader, const struct error *cause, uint64_t first,
+                         uint64_t count)
+{
+    const struct root_reading *reading = reader->state;
+    const char *name = reading->collection->name;
+    if (first == ENTRY_UNKNOWN || reading->out_of_step)
+        reader_skip(reader, cause, "%" PRIu64 " entr%s of %s", count, count == 1 ? "y" : "ies",
+                    name);
+    else if (count == 1)
+        reader_skip(reader, cause, "entry %" PRIu64 " of %s", first, name);
+    else
+        reader_skip(reader, cause, "entries %" PRIu64 " to %" PRIu64 " of %s", first,
+                    first + count - 1, name);
+}
+
+// The collection goes on with this entry of the tree, so those before it must have come.
+static void expect_entry(struct reader *reader, uint64_t offset, uint64_t entry)
+{
+    const struct root_reading *reading = reader->state;
+    if (reading->next_entry == ENTRY_UNKNOWN || entry <= reading->next_entry)
+        return;
+    struct error cause;
+    if (entry != ENTRY_UNKNOWN) {
+        fail_at(&cause, offset, "raw data that belongs before this is missing");
+        skip_entries(reader, &cause, reading->next_entry, entry - reading->next_entry);
+    } else {
+        fail_at(&cause, offset, "raw data that belongs before this may be missing");
+        reader_skip(reader, &cause, "an unknown number of entries from entry %" PRIu64,
+                    reading->next_entry);
+    }
+}
+
+static bool load_next_basket(struct reader *reader)
+{
+    struct root_reading *reading = reader->state;
+    if (reading->next_basket == reading->collection->basket_count)
+        return false;
+    const struct basket *basket = &reading->collection->baskets[reading->next_basket++];
+    uint64_t first = basket->first_entry;
+    expect_entry(reader, basket->offset, first);
+    reading->next_entry = first == ENTRY_UNKNOWN ? first : first + basket->entry_count;
+    reading->next_in_basket = 0;
+    body_load(reader, basket, &reading->raw);
+    reading->out_of_step |= reading->raw.miscounted;
     return true;
 }
 
-// Baskets that were never written as records of their own would otherwise go missing unseen.
-static bool check_all_read(struct reader *reader, struct error *error)
+// The next sound entry of the current basket.
+static bool take_entry(struct reader *reader, struct event *event)
 {
     struct root_reading *reading = reader->state;
-    if (reading->identities_lost) {
-        *error = reading->loss;
-        return false;
+    struct body *body = &reading->raw;
+    const struct basket *basket = body->basket;
+    size_t first = reading->next_in_basket, index = first;
+    for (; index < basket->entry_count; index++) {
+        struct scan entry;
+        bool found = body_entry(body, index, &entry);
+        if (entry.size > READER_MAX_EVENT_SIZE)
+            reader_refuse(reader, &body->cause, basket->offset,
+                          "an event of %zu bytes; the limit is %zu", entry.size,
+                          READER_MAX_EVENT_SIZE);
+        else if (found && parse_collection(entry, event))
+            break;
+        event_free(event);
+        if (!found && !body->has_table)
+            index = basket->entry_count - 1;
     }
-    struct scan entry;
-    enum step step = branch_next(reader, &reading->identities, &entry, error);
-    if (step == STEP_ITEM)
-        fail_at(error, reader->size, "the file ends with too few entries of %s",
-                reading->collection_name);
-    return step == STEP_END;
+    if (index > first)
+        skip_entries(reader, &body->cause,
+                     basket->first_entry == ENTRY_UNKNOWN ? ENTRY_UNKNOWN
+                                                          : basket->first_entry + first,
+                     index - first);
+    reading->next_in_basket = index + 1;
+    if (index >= basket->entry_count)
+        return false;
+    identify(reader, index, event);
+    return true;
 }
 
 static enum step next_of_root(struct reader *reader, struct event *event, struct error *error)
 {
+    (void)error;
     struct root_reading *reading = reader->state;
-    struct scan entry;
-    enum step step = branch_next(reader, &reading->collection, &entry, error);
-    if (step == STEP_FAILED)
-        return step;
-    bool good =
-        step == STEP_END ? check_all_read(reader, error) : read_event(reader, entry, event, error);
-    return good ? step : STEP_FAILED;
+    do {
+        if (reading->raw.basket && take_entry(reader, event))
+            return STEP_ITEM;
+    } while (load_next_basket(reader));
+
+    // Baskets that were never written as records of their own would otherwise go missing unseen.
+    expect_entry(reader, reader->size, reading->survey.identities.entry_count);
+    return STEP_END;
 }
 
 static void close_root(void *state)
 {
     struct root_reading *reading = state;
-    branch_free(&reading->collection);
-    branch_free(&reading->identities);
-    free(reading->collection_name);
-    free(reading->other_name);
+    buffer_free(&reading->raw.bytes);
+    buffer_free(&reading->identities.bytes);
+    survey_free(&reading->survey);
 }
 
 const struct format root_format = {

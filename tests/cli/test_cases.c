@@ -2,6 +2,7 @@
 #include "core/json.h"
 #include "corpus/frd.h"
 #include "corpus/simulator/simulate.h"
+#include "corpus/tcds.h"
 #include "tests/corpus/events.h"
 #include "tests/support/program.h"
 
@@ -75,6 +76,7 @@ static void seed_takes_a_tree_as_it_is(void **state)
     scratch_file("tree/run1/side\x1b.jsn", "{\"data\": [1]}", 13);
     assert_int_equal(mkfifo(scratch_path("tree/pipe"), 0600), 0);
     assert_int_equal(symlink("..", scratch_path("tree/run1/loop")), 0);
+    assert_int_equal(symlink("self.raw", scratch_path("tree/self.raw")), 0);
 
     struct outcome outcome = assert_status(QUENCH("seed", tree, "-o", cases), 0);
     assert_contains(outcome.output, "5 events in 2 files: 4 new");
@@ -88,7 +90,8 @@ static void seed_takes_a_tree_as_it_is(void **state)
     json_t *report = json_loads(outcome.output, 0, NULL);
     assert_int_equal(json_get_count(report, "events"), 7);
     assert_int_equal(json_get_count(report, "new"), 2);
-    assert_int_equal(json_array_size(json_object_get(report, "strays")), 3);
+    assert_int_equal(json_array_size(json_object_get(report, "strays")), 4);
+    assert_int_equal(json_get_count(report, "unchanged_files"), 2);
     assert_int_equal(json_array_size(json_object_get(report, "errors")), 1);
     json_decref(report);
     assert_int_equal(count_entries(cases), 6);
@@ -207,6 +210,86 @@ static void the_bundled_cases_open(void **state)
     assert_int_equal(count_entries(scratch_path("own")), count_entries(bundled));
 }
 
+static void show_and_seed_judge_a_folder_alike(void **state)
+{
+    const char *tree = scratch_path("alike"), *cases = scratch_path("alike-cases");
+    assert_done(file_make_folder(tree, &error), &error);
+    write_raw("alike/CUT.RAW", 1, 3, 1);
+    scratch_file("alike/empty.raw", "", 0);
+    scratch_file("alike/foreign.root", "<html>", 6);
+    for (int status = 0; status <= 2; status += 2) {
+        struct outcome shown = assert_status(QUENCH("show", tree, "--json=-"), status);
+        assert_string_equal(assert_status(QUENCH("seed", tree, "-o", cases), status).errors,
+                            shown.errors);
+        json_t *report = json_loads(shown.output, 0, NULL);
+        assert_int_equal(json_array_size(json_object_get(report, "events")), 2);
+        assert_int_equal(json_array_size(json_object_get(report, "strays")), 2);
+        assert_contains(json_get_text(report, "error"), "; skipped bytes ");
+        json_decref(report);
+        scratch_file("alike/cut.case", "\x0a\x0bquench", 8);
+    }
+}
+
+static void a_case_keeps_its_first_origin_and_comes_back_if_removed(void **state)
+{
+    const char *cases = scratch_path("origins");
+    const char *first = write_raw("run000007_ls0001_index000000_fu-1_pid42.raw", 1, 2, 0);
+    assert_contains(QUENCH("seed", first, write_raw("copy.raw", 2, 2, 0), "-o", cases).output,
+                    "2 new");
+    assert_contains(QUENCH("seed", cases, "-o", scratch_path("again")).output, "2 new");
+    assert_status(RUN("diff", "-r", "-x", ".*", cases, scratch_path("again")), 0);
+    assert_contains(QUENCH("show", cases).output, "_pid42.raw, index 1, host fu-1, process 42\n");
+    json_t *report = json_loads(QUENCH("show", cases, "--json=-").output, 0, NULL);
+    const json_t *event = json_array_get(json_object_get(report, "events"), 0);
+    assert_string_equal(json_get_text(json_object_get(event, "origin"), "file"), first);
+    assert_int_equal(json_get_count(json_object_get(event, "origin"), "run"), 7);
+
+    assert_contains(QUENCH("seed", first, "-o", cases).output, "0 new");
+    assert_int_equal(unlink(json_get_text(event, "file")), 0);
+    assert_contains(QUENCH("seed", first, "-o", cases).output, "1 new");
+    write_raw(path_name(first), 1, 4, 0);
+    assert_contains(QUENCH("seed", first, "-o", cases).output, "2 new");
+    json_decref(report);
+}
+
+static void events_are_picked_by_the_numbers_in_logs(void **state)
+{
+    struct fuzz_case content = small_case();
+    struct frd_file file = {0};
+    for (size_t i = 0; i < content.event_count; i++) {
+        tcds_ensure(&content.events[i]);
+        assert_done(frd_append(&file, &content.events[i], &error), &error);
+    }
+    const char *raw = scratch_file("picked.raw", file.bytes.bytes, file.bytes.size),
+               *cases = scratch_path("picked");
+    assert_status(
+        QUENCH("seed", raw, "-o", cases, "--event", "12:3:4294967296", "--event=12:4:4294967298"),
+        0);
+    assert_int_equal(count_entries(cases), 2);
+    struct outcome outcome = QUENCH("seed", raw, "-o", cases, "--event=12:3:1",
+                                    "--event=12:3:4294967296", "--event=9:9:9");
+    assert_contains(assert_status(outcome, 2).errors,
+                    "no event matches 12:3:1 (the event with that Level-1 id is 12:3:4294967297");
+    assert_contains(outcome.errors, "), 9:9:9");
+    assert_contains(assert_status(QUENCH("seed", raw, "-o", cases, "--event=12:3"), 2).errors,
+                    "RUN:LUMI:EVENT");
+    assert_contains(QUENCH("seed", raw, "-o", cases).output, "1 new");
+    buffer_free(&file.bytes);
+    case_free(&content);
+}
+
+static void export_says_that_an_order_or_a_number_is_not_carried(void **state)
+{
+    struct fuzz_case content = small_case();
+    content.events[2].lumi = 2;
+    tcds_ensure(&content.events[0]);
+    content.events[0].number = 5;
+    struct outcome outcome =
+        QUENCH("export", write_case("back.case", &content), "-o", scratch_path("back"));
+    assert_contains(assert_status(outcome, 0).errors, "12:3:5 will be read as number 4294967296");
+    assert_contains(outcome.errors, "12:2:4294967298 follows one of another run or a later");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -218,6 +301,10 @@ int main(void)
         cmocka_unit_test(export_writes_stock_files_that_read_back),
         cmocka_unit_test(real_events_go_through_seed_and_export),
         cmocka_unit_test(the_bundled_cases_open),
+        cmocka_unit_test(show_and_seed_judge_a_folder_alike),
+        cmocka_unit_test(a_case_keeps_its_first_origin_and_comes_back_if_removed),
+        cmocka_unit_test(events_are_picked_by_the_numbers_in_logs),
+        cmocka_unit_test(export_says_that_an_order_or_a_number_is_not_carried),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,1 +1,18 @@
 quench_tests(corpus corpus_checked)
+
+# The readers again, with libFuzzer's counters.
+file(GLOB readers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/corpus/root/*.c)
+foreach(name case frd_format frd_record reader window wire)
+    list(APPEND readers ${PROJECT_SOURCE_DIR}/corpus/${name}.c)
+endforeach()
+add_library(counted_readers OBJECT ${readers})
+target_compile_options(counted_readers PUBLIC -O0 -fsanitize=fuzzer-no-link)
+target_link_libraries(counted_readers PUBLIC corpus_checked)
+quench_sanitize(counted_readers)
+foreach(format case frd root)
+    add_executable(fuzz_${format} fuzz_reader.c)
+    target_compile_definitions(fuzz_${format} PRIVATE FORMAT="${format}")
+    target_link_libraries(fuzz_${format} PRIVATE counted_readers -fsanitize=fuzzer)
+    quench_sanitize(fuzz_${format})
+    add_dependencies(corpus_${format} fuzz_${format})
+endforeach()

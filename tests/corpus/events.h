@@ -7,6 +7,7 @@
 #include "corpus/case.h"
 #include "corpus/fed.h"
 #include "corpus/reader.h"
+#include "tests/support/program.h"
 #include "tests/support/testing.h"
 
 #include <string.h>
@@ -189,4 +190,23 @@ static inline void check_random_damage(const struct buffer *file, size_t rounds)
     }
     assert_in_range(refused, rounds / 10, rounds);
     buffer_free(&damaged);
+}
+
+static inline void add_fuzzing_seed(const struct buffer *file)
+{
+    static unsigned count;
+    char name[32];
+    struct error error;
+    assert_done(file_make_folder(scratch_path("seeds"), &error), &error);
+    snprintf(name, sizeof name, "seeds/%u", count++);
+    scratch_file(name, file->bytes, file->size);
+}
+
+// Runs a program made from fuzz_reader.c on those seeds, briefly.
+static inline void check_by_fuzzing(const char *program)
+{
+    char prefix[4096];
+    snprintf(prefix, sizeof prefix, "-artifact_prefix=%s", scratch_path(""));
+    struct outcome outcome = RUN(program, "-seed=1", "-runs=2000", prefix, scratch_path("seeds"));
+    assert_contains(assert_status(outcome, 0).errors, "NEW");
 }

@@ -97,6 +97,8 @@ static void what_a_later_version_wrote_is_refused_by_name(void **state)
     } rows[] = {
         {LITERAL(OPENING "\x02 anything"), "offset 14: a case of version 2"},
         {LITERAL(OPENING "\x01" EVENT "\x70\x01\x78\x01"), "offset 23: field 14 of Case"},
+        {LITERAL(OPENING "\x01" EVENT "\x2a\x06\x08\x02\x12\x00\x18\x00\x78\x01"),
+         "origin version 2"},
         {LITERAL(OPENING "\x01\x1a\x02\x72\x00" EVENT "\x78\x01"), "field 14 of Environment"},
         {LITERAL(OPENING "\x01\x1a\x02\x28\x63" EVENT "\x78\x01"), "capacity_shift 99"},
         {LITERAL(OPENING "\x01\x1a\x06\x32\x04melt" EVENT "\x78\x01"), "\"melt\" is no action"},
@@ -151,6 +153,21 @@ static void a_case_past_a_limit_is_neither_written_nor_read(void **state)
     case_free(&large);
 }
 
+static void libfuzzer_finds_nothing(void **state)
+{
+    struct random random = {3};
+    struct origin origin = origin_of("/run1_ls2_index3_host_pid4.raw", 5);
+    struct buffer file = {0};
+    for (int i = 0; i < 4; i++) {
+        struct fuzz_case content = any_case(&random);
+        case_encode_noted(&content, i % 2 ? &origin : NULL, &file);
+        add_fuzzing_seed(&file);
+        case_free(&content);
+    }
+    buffer_free(&file);
+    check_by_fuzzing(BUILD_FOLDER "/tests/bin/fuzz_case");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -160,6 +177,7 @@ int main(void)
         cmocka_unit_test(what_a_later_version_wrote_is_refused_by_name),
         cmocka_unit_test(malformed_cases_say_why),
         cmocka_unit_test(a_case_past_a_limit_is_neither_written_nor_read),
+        cmocka_unit_test(libfuzzer_finds_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

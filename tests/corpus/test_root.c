@@ -1,158 +1,6 @@
 // The ROOT reader on files made here, in the forms that no public sample has.
-#include "core/bytes.h"
-#include "tests/corpus/events.h"
-
-#include <lz4.h>
-#include <lzma.h>
-#include <xxhash.h>
-#include <zlib.h>
-#include <zstd.h>
-
-#define COLLECTION "FEDRawDataCollection_rawDataCollector__LHC.obj"
-#define SLOTS 24
-
-struct style {
-    const char *algorithm; // its two letters, or NULL
-    size_t chunk_size;
-    bool large; // 64-bit offsets
-    bool old;   // class checksums and 32-bit event numbers
-};
-
-static void store(uint8_t *place, size_t size, uint64_t number)
-{
-    for (; size--; number >>= 8)
-        place[size] = (uint8_t)number;
-}
-
-static void put(struct buffer *out, size_t size, uint64_t number)
-{
-    store(buffer_extend(out, size), size, number);
-}
-
-static void put_text(struct buffer *out, const char *text)
-{
-    if (strlen(text) >= 255)
-        put(out, 1, 255);
-    put(out, strlen(text) >= 255 ? 4 : 1, strlen(text));
-    buffer_print(out, "%s", text);
-}
-
-static size_t begin_object(struct buffer *out, uint16_t version)
-{
-    size_t start = out->size;
-    put(out, 6, version);
-    put(out, version ? 0 : 4, 0xC0FFEE);
-    return start;
-}
-
-static void end_object(struct buffer *out, size_t start)
-{
-    store(out->bytes + start, 4, 0x40000000 | (out->size - start - 4));
-}
-
-static void put_collection(struct buffer *out, const struct event *event, bool old)
-{
-    size_t collection = begin_object(out, old ? 0 : 11);
-    end_object(out, begin_object(out, old ? 0 : 10));
-    size_t vector = begin_object(out, 0x4009);
-    put(out, old ? 6 : 2, old ? 0xC0FFEE : 10);
-    put(out, 4, SLOTS);
-    size_t slots = begin_object(out, 9);
-    for (uint32_t id = 0; id < SLOTS; id++) {
-        const struct fed *fed = event_find_fed(event, id);
-        put(out, 4, fed ? fed->block.size : 0);
-        if (fed)
-            buffer_append(out, fed->block.bytes, fed->block.size);
-    }
-    end_object(out, slots);
-    end_object(out, vector);
-    end_object(out, collection);
-}
-
-static void put_identity(struct buffer *out, const struct event *event, bool old)
-{
-    end_object(out, begin_object(out, 10));
-    size_t id = begin_object(out, old ? 0 : 11);
-    put(out, 4, event->run);
-    put(out, 4, event->lumi);
-    put(out, old ? 4 : 8, event->number);
-    end_object(out, id);
-    put(out, 8, 0);
-}
-
-static void put_chunk(struct buffer *out, const char *algorithm, const uint8_t *data, size_t size)
-{
-    uint8_t room[4096];
-    size_t packed = sizeof room;
-    if (strcmp(algorithm, "ZL") == 0) {
-        assert_int_equal(compress(room, &packed, data, size), Z_OK);
-    } else if (strcmp(algorithm, "XZ") == 0) {
-        packed = 0;
-        assert_int_equal(lzma_easy_buffer_encode(0, LZMA_CHECK_CRC32, NULL, data, size, room,
-                                                 &packed, sizeof room),
-                         LZMA_OK);
-    } else if (strcmp(algorithm, "L4") == 0) {
-        packed = 8 + (size_t)LZ4_compress_default((const char *)data, (char *)room + 8, (int)size,
-                                                  sizeof room - 8);
-        store(room, 8, XXH64(room + 8, packed - 8, 0));
-    } else {
-        packed = ZSTD_compress(room, sizeof room, data, size, 4);
-    }
-    buffer_print(out, "%s\1", algorithm);
-    buffer_append(out, &packed, 3);
-    buffer_append(out, &size, 3);
-    buffer_append(out, room, packed);
-}
-
-static void put_basket(struct buffer *file, struct style style, const char *tree,
-                       const char *branch, const struct event *events, size_t count)
-{
-    size_t start = file->size;
-    buffer_extend(file, style.large ? 34 : 26);
-    put_text(file, "TBasket");
-    put_text(file, branch);
-    put_text(file, tree);
-    buffer_extend(file, 19);
-    size_t key_size = file->size - start;
-
-    struct buffer body = {0}, table = {0};
-    put(&table, 4, count + 1);
-    for (size_t i = 0; i < count; i++) {
-        put(&table, 4, key_size + body.size);
-        (strcmp(branch, "EventAuxiliary") != 0 ? put_collection : put_identity)(&body, &events[i],
-                                                                                style.old);
-    }
-    put(&table, 4, 0);
-    store(file->bytes + file->size - 9, 4, count);
-    store(file->bytes + file->size - 5, 4, key_size + body.size);
-    buffer_append(&body, table.bytes, table.size);
-
-    for (size_t done = 0; style.algorithm && done < body.size; done += style.chunk_size)
-        put_chunk(file, style.algorithm, body.bytes + done,
-                  MIN(style.chunk_size, body.size - done));
-    // As in ROOT, equal sizes mean that the body is stored as it is.
-    if (!style.algorithm || file->size - start - key_size == body.size) {
-        buffer_resize(file, start + key_size);
-        buffer_append(file, body.bytes, body.size);
-    }
-    store(file->bytes + start, 4, file->size - start);
-    store(file->bytes + start + 4, 2, style.large ? 1004 : 4);
-    store(file->bytes + start + 6, 4, body.size);
-    store(file->bytes + start + 14, 2, key_size);
-    store(file->bytes + 12, style.large ? 8 : 4, file->size);
-    buffer_free(&body);
-    buffer_free(&table);
-}
-
-static struct buffer begin_file(struct style style)
-{
-    struct buffer file = {0};
-    buffer_print(&file, "root");
-    put(&file, 4, style.large ? 1062400 : 62400);
-    put(&file, 4, 24);
-    buffer_resize(&file, 24);
-    return file;
-}
+#include "corpus/tcds.h"
+#include "tests/corpus/root_writer.h"
 
 // Three events in baskets that do not line up, around a gap and the baskets of another tree.
 static struct buffer make_file(struct style style, const struct fuzz_case *content)
@@ -178,7 +26,7 @@ static struct fuzz_case make_content(struct random *random)
     return content;
 }
 
-static const char *const algorithms[] = {NULL, "ZL", "ZS", "XZ", "L4"};
+static const char *const algorithms[] = {NULL, "ZL", "ZS", "XZ", "L4", "CS"};
 
 static void every_style_is_read(void **state)
 {
@@ -214,7 +62,7 @@ static void events_whose_numbers_are_cut_off_are_kept_with_a_warning(void **stat
     struct buffer file = make_file((struct style){0}, &content);
     struct reading result = read_bytes(file.bytes, file.size - 1);
     assert_false(result.good);
-    assert_contains(result.warning.message, "event number are lost");
+    assert_contains(result.warning.message, "EventAuxiliary is lost at index 1");
     for (size_t i = 1; i < 3; i++)
         content.events[i].number = content.events[i].lumi = content.events[i].run = 0;
     assert_same_events(&result.content, &content);
@@ -236,7 +84,7 @@ static void what_is_missing_or_passed_over_is_named(void **state)
     put_basket(&file, style, "Events", "FEDRawDataCollection_other__HLT.obj", content.events + 2,
                1);
     put_basket(&file, style, "Events", COLLECTION, content.events, 1);
-    assert_refused(&file, EXIT_BAD_INPUT, "too few entries of " COLLECTION);
+    assert_refused(&file, EXIT_BAD_INPUT, "is missing; skipped entry 1 of " COLLECTION);
 
     put_basket(&file, style, "Events", COLLECTION, content.events + 1, 1);
     struct reading result = read_bytes(file.bytes, file.size);
@@ -245,7 +93,9 @@ static void what_is_missing_or_passed_over_is_named(void **state)
     assert_same_events(&result.content, &(struct fuzz_case){content.events, 2});
 
     put_basket(&file, style, "Events", COLLECTION, content.events + 2, 1);
-    assert_refused(&file, EXIT_BAD_INPUT, "too few entries of EventAuxiliary");
+    case_free(&result.content);
+    result = read_bytes(file.bytes, file.size);
+    assert_contains(result.warning.message, "EventAuxiliary is lost at index 2");
     case_free(&result.content);
     buffer_free(&file);
     case_free(&content);
@@ -254,10 +104,10 @@ static void what_is_missing_or_passed_over_is_named(void **state)
 static void sizes_are_not_taken_on_trust(void **state)
 {
     struct fuzz_case content = make_content(&(struct random){5});
-    struct style style = {"CS", 2000};
+    struct style style = {"QS", 2000};
     struct buffer file = begin_file(style);
     put_basket(&file, style, "Events", COLLECTION, content.events, 1);
-    assert_refused(&file, EXIT_BAD_INPUT, "an unknown compression, \"CS\"");
+    assert_refused(&file, EXIT_BAD_INPUT, "an unknown compression, \"QS\"");
     file.bytes[24 + load_be16(file.bytes + 24 + 14)] = 'Z';
     store(file.bytes + 24 + 6, 4, 200 << 20);
     assert_refused(&file, EXIT_BAD_INPUT, "of the record's 209715200 bytes");
@@ -271,6 +121,186 @@ static void sizes_are_not_taken_on_trust(void **state)
     case_free(&content);
 }
 
+static void another_collection_is_read_by_its_label(void **state)
+{
+    struct fuzz_case content = make_content(&(struct random){6});
+    struct style style = {0};
+    struct buffer file = begin_file(style);
+    put_basket(&file, style, "Events", COLLECTION, content.events, 1);
+    put_basket(&file, style, "Events", "FEDRawDataCollection_other__HLT.obj", content.events + 1,
+               1);
+    put_basket(&file, style, "Events", "EventAuxiliary", content.events + 1, 1);
+    const char *path = scratch_file("two.root", file.bytes, file.size);
+    struct reader reader;
+    struct event event;
+    struct error error;
+    assert_done(reader_open_with(&reader, path, (struct reader_options){"other"}, &error) &&
+                    reader_next(&reader, &event, &error) && reader_close(&reader),
+                &error);
+    assert_same_event(&event, &content.events[1]);
+    assert_false(reader_open_with(&reader, path, (struct reader_options){"oth"}, &error));
+    assert_contains(error.message,
+                    "no raw collection is labelled oth; there is " COLLECTION ", FEDRaw");
+    reader_close(&reader);
+    event_free(&event);
+    buffer_free(&file);
+    case_free(&content);
+}
+
+#define ROUNDS 3
+
+// Each round is a basket of two events and one of their numbers. `starts` gets the offsets.
+static struct buffer make_rounds(struct style style, struct fuzz_case *content,
+                                 struct random *random, size_t starts[2 * ROUNDS + 1])
+{
+    struct buffer file = begin_file(style);
+    *content = sound_events(random, 2 * (size_t)ROUNDS);
+    for (size_t i = 0; i < content->event_count; i++) {
+        event_remove_feds(&content->events[i], SLOTS - 1, FED_MAX_ID);
+        add_sound_fed(&content->events[i], SLOTS - 1, 2, random);
+    }
+    for (size_t i = 0; i < content->event_count; i++) {
+        starts[i] = file.size;
+        put_basket(&file, style, "Events", i % 2 ? "EventAuxiliary" : COLLECTION,
+                   content->events + i - i % 2, 2);
+    }
+    starts[content->event_count] = file.size;
+    return file;
+}
+
+static void a_damaged_basket_costs_only_its_own_entries(void **state)
+{
+    struct random random = {7};
+    for (size_t round = 0; round < 120; round++) {
+        struct fuzz_case content;
+        size_t starts[2 * ROUNDS + 1], victim = 2 * (size_t)random_below(&random, ROUNDS);
+        struct style style = {algorithms[1 + round % 5], 2000, round & 1};
+        struct buffer file = make_rounds(style, &content, &random, starts);
+        uint8_t *key = file.bytes + starts[victim];
+        size_t kind = round / 5 % 3;
+        if (kind == 0)
+            memset(key + load_be16(key + 14) + 9, 0xFF, 20); // its data
+        else if (kind == 1)
+            memset(key, 0, 60); // its key
+        else
+            key[60] ^= 1; // its branch's name, which nothing but the numbers shows
+        char skipped[64];
+        snprintf(skipped, sizeof skipped, "skipped entries %zu to %zu of ", victim, victim + 1);
+        case_remove_event(&content, victim);
+        case_remove_event(&content, victim);
+
+        struct reading result = read_bytes(file.bytes, file.size);
+        assert_contains(result.told, skipped);
+        assert_same_events(&result.content, &content);
+        case_free(&result.content);
+        case_free(&content);
+        buffer_free(&file);
+    }
+}
+
+// Here no count can tell how many entries each branch has lost.
+static void no_event_gets_the_number_of_another(void **state)
+{
+    struct fuzz_case content;
+    size_t starts[2 * ROUNDS + 1];
+    struct buffer file =
+        make_rounds((struct style){"ZS", 2000}, &content, &(struct random){8}, starts);
+    memset(file.bytes + starts[1], 0, starts[3] - starts[1]);
+    char skipped[64];
+    snprintf(skipped, sizeof skipped, "skipped bytes %zu to %zu", starts[1], starts[3] - 1);
+    case_remove_event(&content, 2);
+    case_remove_event(&content, 2);
+    for (size_t i = 0; i < content.event_count; i++)
+        content.events[i].number = content.events[i].lumi = content.events[i].run = 0;
+    struct reading result = read_bytes(file.bytes, file.size);
+    assert_contains(result.told, skipped);
+    assert_contains(result.told, "an unknown number of entries from entry 2");
+    assert_same_events(&result.content, &content);
+    case_free(&result.content);
+    case_free(&content);
+    buffer_free(&file);
+}
+
+static void baskets_are_taken_in_the_order_of_their_numbers(void **state)
+{
+    struct fuzz_case content;
+    size_t starts[2 * ROUNDS + 1];
+    struct buffer file = make_rounds((struct style){"ZL", 2000}, &content, &(struct random){9},
+                                     starts),
+                  moved = {0};
+    buffer_append(&moved, file.bytes, starts[0]);
+    buffer_append(&moved, file.bytes + starts[5], starts[6] - starts[5]);
+    buffer_append(&moved, file.bytes + starts[0], starts[5] - starts[0]);
+    assert_reads_as(&moved, &content);
+    case_free(&content);
+    buffer_free(&moved);
+    buffer_free(&file);
+}
+
+static void the_whole_entries_of_a_cut_or_damaged_basket_are_kept(void **state)
+{
+    struct fuzz_case content = make_content(&(struct random){10});
+    for (int cut = 0; cut < 2; cut++) {
+        struct style style = {"ZL", 40};
+        struct buffer file = begin_file(style);
+        put_basket(&file, style, "Events", "EventAuxiliary", content.events, 3);
+        size_t start = file.size;
+        put_basket(&file, style, "Events", COLLECTION, content.events, 3);
+        file.bytes[start + load_be16(file.bytes + start + 14) + 20] ^= (uint8_t)!cut;
+        struct reading result = read_bytes(file.bytes, file.size - (cut ? 90 : 0));
+        assert_contains(result.told,
+                        cut ? "; skipped entry 2 of" : "zlib data; skipped entry 0 of");
+        assert_same_events(&result.content, &(struct fuzz_case){content.events + !cut, 2});
+        case_free(&result.content);
+        buffer_free(&file);
+    }
+    case_free(&content);
+}
+
+static void a_file_that_was_never_closed_gives_the_numbers_of_tcds(void **state)
+{
+    struct fuzz_case content = make_content(&(struct random){11});
+    struct style style = {"ZS", 2000};
+    struct buffer file = begin_file(style);
+    for (size_t i = 0; i < content.event_count; i++) {
+        tcds_ensure(&content.events[i]);
+        put_basket(&file, style, "Events", COLLECTION, content.events + i, 1);
+    }
+    store(file.bytes + 12, 4, 24);
+    struct reading result = read_bytes(file.bytes, file.size);
+    assert_true(result.good);
+    assert_contains(result.told, "never closed");
+    assert_same_events(&result.content, &content);
+    case_free(&result.content);
+    case_free(&content);
+    buffer_free(&file);
+}
+
+static void a_bomb_is_refused_before_any_of_it_is_unpacked(void **state)
+{
+    struct style style = {"ZS", 2000};
+    struct buffer file = begin_file(style);
+    for (int i = 0; i < 100; i++) {
+        size_t start = file.size;
+        put_basket(&file, style, "Events", COLLECTION, &(struct event){0}, 1);
+        store(file.bytes + start + 6, 4, 200 << 20);
+    }
+    assert_refused(&file, EXIT_BAD_INPUT, "unpack to 20971520000; the limit is");
+    buffer_free(&file);
+}
+
+static void libfuzzer_finds_nothing(void **state)
+{
+    struct fuzz_case content = make_content(&(struct random){12});
+    for (size_t i = 0; i < COUNT_OF(algorithms); i++) {
+        struct buffer file = make_file((struct style){algorithms[i], 300, i % 2}, &content);
+        add_fuzzing_seed(&file);
+        buffer_free(&file);
+    }
+    case_free(&content);
+    check_by_fuzzing(BUILD_FOLDER "/tests/bin/fuzz_root");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -279,6 +309,14 @@ int main(void)
         cmocka_unit_test(events_whose_numbers_are_cut_off_are_kept_with_a_warning),
         cmocka_unit_test(what_is_missing_or_passed_over_is_named),
         cmocka_unit_test(sizes_are_not_taken_on_trust),
+        cmocka_unit_test(another_collection_is_read_by_its_label),
+        cmocka_unit_test(a_damaged_basket_costs_only_its_own_entries),
+        cmocka_unit_test(no_event_gets_the_number_of_another),
+        cmocka_unit_test(baskets_are_taken_in_the_order_of_their_numbers),
+        cmocka_unit_test(the_whole_entries_of_a_cut_or_damaged_basket_are_kept),
+        cmocka_unit_test(a_file_that_was_never_closed_gives_the_numbers_of_tcds),
+        cmocka_unit_test(a_bomb_is_refused_before_any_of_it_is_unpacked),
+        cmocka_unit_test(libfuzzer_finds_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
