@@ -12,6 +12,7 @@
 
 #define FILE_TAG_SIZE 8
 #define FED_HEADER_MARK 0x5
+#define FED_TRAILER_MARK 0xA
 
 // How far the next event is looked for: after damage, and in a file that opens like no format.
 #define SEARCH_LIMIT ((uint64_t)256 << 20)
@@ -58,7 +59,27 @@ static bool is_boundary(struct window *window, uint64_t offset)
     return count == 1 || (count == 1 + 4 && frd_version(bytes + 1));
 }
 
-// The checksum has no say, since a damaged event is as welcome here as anywhere.
+static bool has_mark(struct window *window, uint64_t offset, uint32_t mark)
+{
+    const uint8_t *word;
+    return window_look(window, offset, FED_WORD, &word) == FED_WORD &&
+           bits_get(load_le64(word), 63, 60) == mark;
+}
+
+// A record that was cut short takes in the start of the next, which may divide into FEDs by chance.
+static bool check_record_end(struct window *window, const struct frd_record *record,
+                             uint64_t *effort, struct error *error)
+{
+    if (has_mark(window, record->end - FED_WORD, FED_TRAILER_MARK))
+        return true;
+    *effort += (record->end - record->payload) / FED_WORD;
+    return (record->padding <= READER_MAX_EVENT_SIZE &&
+            is_boundary(window, record->end + record->padding)) ||
+           (record->version > 2 && record->checksum == frd_compute_checksum(window, record)) ||
+           fail_at(error, record->end, "the event does not end where its header says");
+}
+
+// A bad checksum alone does not count against it: a damaged event is as welcome here as anywhere.
 static bool is_event(struct reader *reader, uint64_t offset)
 {
     struct frd_reading *reading = reader->state;
@@ -73,11 +94,9 @@ static bool is_event(struct reader *reader, uint64_t offset)
     bool same_run = reading->run && record.id.run == reading->run;
     if (size == 0)
         return same_run && record.checksum == frd_compute_checksum(&reader->window, &record);
-    const uint8_t *word;
-    bool marked = window_look(&reader->window, record.payload, FED_WORD, &word) == FED_WORD &&
-                  bits_get(load_le64(word), 63, 60) == FED_HEADER_MARK;
-    return (marked || same_run) &&
-           frd_check_payload(&reader->window, &record, &reading->effort, &ignored);
+    return (same_run || has_mark(&reader->window, record.payload, FED_HEADER_MARK)) &&
+           frd_check_payload(&reader->window, &record, &reading->effort, &ignored) &&
+           check_record_end(&reader->window, &record, &reading->effort, &ignored);
 }
 
 // The first offset from here on that has a version in it. STEP_FAILED: there is none in this step.
@@ -211,8 +230,9 @@ static bool read_record(struct reader *reader, struct frd_record *record, struct
                              "an event of %" PRIu64 " bytes; the limit is %zu", size,
                              READER_MAX_EVENT_SIZE);
     // Version 2 needs no trailers, but has no checksum either to show that its sizes are right.
-    if (frd_check_payload(window, record, &effort, error) ||
-        (record->version == 2 && is_boundary(window, record->end)))
+    if (frd_check_payload(window, record, &effort, error)
+            ? check_record_end(window, record, &effort, error)
+            : record->version == 2 && is_boundary(window, record->end))
         return true;
     reading->effort += effort;
     return false;

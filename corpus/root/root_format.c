@@ -17,6 +17,7 @@ struct root_reading {
     uint64_t next_entry;   // of the tree, after that basket
     size_t identity_basket;
     bool out_of_step; // a key has miscounted, so no entry is known any more
+    bool skipped;     // some entry of the current basket
     bool guessing;    // the last event had no identity
 };
 
@@ -220,6 +221,9 @@ static void expect_entry(struct reader *reader, uint64_t offset, uint64_t entry)
 static bool load_next_basket(struct reader *reader)
 {
     struct root_reading *reading = reader->state;
+    if (reading->raw.lost_to && !reading->skipped)
+        reader_warn(reader, reading->raw.basket->offset,
+                    "no entry of this basket is lost, despite %s", reading->raw.cause.message);
     if (reading->next_basket == reading->collection->basket_count)
         return false;
     const struct basket *basket = &reading->collection->baskets[reading->next_basket++];
@@ -227,6 +231,7 @@ static bool load_next_basket(struct reader *reader)
     expect_entry(reader, basket->offset, first);
     reading->next_entry = first == ENTRY_UNKNOWN ? first : first + basket->entry_count;
     reading->next_in_basket = 0;
+    reading->skipped = false;
     body_load(reader, basket, &reading->raw);
     reading->out_of_step |= reading->raw.miscounted;
     return true;
@@ -252,6 +257,7 @@ static bool take_entry(struct reader *reader, struct event *event)
         if (!found && !body->has_table)
             index = basket->entry_count - 1;
     }
+    reading->skipped |= index > first;
     if (index > first)
         skip_entries(reader, &body->cause,
                      basket->first_entry == ENTRY_UNKNOWN ? ENTRY_UNKNOWN

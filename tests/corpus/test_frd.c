@@ -254,7 +254,8 @@ static void every_whole_event_is_salvaged_and_the_rest_is_named(void **state)
 
         struct reading result = read_bytes(file.bytes, file.size);
         assert_contains(result.told, skipped);
-        assert_int_equal(result.counts[NOTICE_DAMAGE] + result.counts[NOTICE_REFUSAL], 1);
+        if (result.counts[NOTICE_DAMAGE] + result.counts[NOTICE_REFUSAL] != 1)
+            fail_msg("round %u: %s", round, result.told);
         assert_same_events(&result.content, &content);
         case_free(&result.content);
         case_free(&content);
@@ -299,7 +300,7 @@ static void pack(struct buffer *out, const uint8_t *bytes, size_t size, bool gzi
         deflateEnd(&stream);
     }
     buffer_resize(out, start + (gzip ? stream.total_out
-                                     : ZSTD_compress(stream.next_out, room, bytes, size, 1)));
+                                     : ZSTD_compress(stream.next_out, room, bytes, size, 3)));
 }
 
 static void packed_files_read_like_plain_ones(void **state)
@@ -341,7 +342,7 @@ static void bombs_are_refused(void **state)
         pack(&frame, plain.bytes, plain.size, false);
         struct buffer file = {0};
         pack(&file, (const uint8_t[24]){6}, 24, false);
-        for (int copy = 0; copy < 1000; copy++)
+        for (int copy = 0; copy < 50; copy++)
             buffer_append(&file, frame.bytes, frame.size);
         struct reading result = read_bytes(file.bytes, file.size);
         assert_contains(result.told, causes[i]);

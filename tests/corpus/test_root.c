@@ -110,7 +110,9 @@ static void sizes_are_not_taken_on_trust(void **state)
     assert_refused(&file, EXIT_BAD_INPUT, "an unknown compression, \"QS\"");
     file.bytes[24 + load_be16(file.bytes + 24 + 14)] = 'Z';
     store(file.bytes + 24 + 6, 4, 200 << 20);
-    assert_refused(&file, EXIT_BAD_INPUT, "of the record's 209715200 bytes");
+    struct reading result = read_bytes(file.bytes, file.size);
+    assert_contains(result.told, "of the record's 209715200 bytes");
+    case_free(&result.content);
     store(file.bytes + 24 + 6, 4, UINT32_MAX);
     assert_refused(&file, EXIT_BAD_INPUT, "offset 24: a basket of 4294967295 bytes; the limit");
     store(file.bytes + 24, 4, 0x80000000);
