@@ -1,4 +1,5 @@
 #include "campaign/engine.h"
+#include "core/bytes.h"
 #include "core/memory.h"
 #include "core/process.h"
 #include "core/text.h"
@@ -7,38 +8,21 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 // afl-fuzz names this folder of its output itself.
 #define INSTANCE "default"
 
-// The place of edges_found in a line of plot_data.
-#define EDGES_COLUMN 12
+// The cases of others come to it as the queue of a main instance beside its own.
+#define OTHERS "others"
 
 static const char *const settings[] = {
     "AFL_FAST_CAL=1",
     // Run on the machine as it is set up. Our programs dump no core, so a handler delays nothing.
-    "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
-    "AFL_SKIP_CPUFREQ=1",
-    "AFL_NO_AFFINITY=1",
+    "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1", "AFL_SKIP_CPUFREQ=1", "AFL_NO_AFFINITY=1",
     // The kernels are compiled by now, but their cache may have been emptied since.
-    "AFL_FORKSRV_INIT_TMOUT=1800000",
-    "AFL_NO_UI=1",
+    "AFL_FORKSRV_INIT_TMOUT=1800000", "AFL_NO_UI=1",
+    "AFL_SYNC_TIME=1", // in minutes
 };
-
-static bool is_installed(const char *program)
-{
-    const char *folders = getenv("PATH");
-    bool found = false;
-    while (!found && folders && *folders) {
-        int length = (int)strcspn(folders, ":");
-        char *path = text_format("%.*s/%s", length, folders, program);
-        found = access(path, X_OK) == 0;
-        free(path);
-        folders += length + (folders[length] == ':');
-    }
-    return found;
-}
 
 static bool mutate_cases(struct engine_launch *launch, struct error *error)
 {
@@ -68,7 +52,10 @@ static void pass_preload_on(struct path_list *environment)
 // It gets no seed: with a fixed one, afl-fuzz stops timing inputs and so favouring cheap ones.
 static bool prepare(struct engine_launch *launch, struct error *error)
 {
-    if (!is_installed("afl-fuzz"))
+    char *program = process_find_program("afl-fuzz");
+    bool installed = program;
+    free(program);
+    if (!installed)
         return fail_unsupported(error, "afl-fuzz is not in PATH; install AFL++ (Debian's afl++)%s",
                                 launch->target->program.count ? "" : ", or use --engine libfuzzer");
     if (launch->detectors && !mutate_cases(launch, error))
@@ -95,10 +82,25 @@ static bool prepare(struct engine_launch *launch, struct error *error)
     return true;
 }
 
+static uint64_t count_taken(const char *scratch)
+{
+    char *path = path_join(scratch, INSTANCE "/.synced/" OTHERS);
+    struct buffer next = {0};
+    bool read = file_read(path, sizeof(uint32_t), &next, &(struct error){0});
+    uint64_t count = read && next.size == sizeof(uint32_t) ? load_le32(next.bytes) : 0;
+    buffer_free(&next);
+    free(path);
+    return count;
+}
+
 const struct engine afl_engine = {
     .name = "afl",
     .queue = INSTANCE "/queue",
     .crash_folders = (const char *const[]){INSTANCE "/crashes", INSTANCE "/hangs", NULL},
+    .inbox = OTHERS "/queue",
+    .inbox_mark = OTHERS "/is_main_node",
+    .count_taken = count_taken,
     .copy_mark = ",orig:",
+    .offer_mark = ",sync:",
     .prepare = prepare,
 };

@@ -1,9 +1,13 @@
 #include "campaign/campaign.h"
 
 #include "campaign/aftercare.h"
+#include "campaign/disk.h"
 #include "campaign/display.h"
+#include "campaign/hook.h"
 #include "campaign/laboratory.h"
 #include "campaign/lines.h"
+#include "campaign/pruner.h"
+#include "campaign/record.h"
 #include "campaign/seeds.h"
 #include "campaign/worker.h"
 #include "core/interrupt.h"
@@ -11,6 +15,7 @@
 #include "core/text.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -24,6 +29,17 @@
 #define FINISHING_SHARE 0.1
 #define LEAST_FINISHING_SECONDS 5
 #define MOST_FINISHING_SECONDS 120
+
+// After a signal, a kill may soon follow.
+#define HURRIED_SECONDS 3
+
+#define LAST_HOOK_SECONDS 10
+
+// Measuring the disk takes at most this share of the time.
+#define MEASURING_SHARE 0.005
+
+// Of the disk: a worker's channel, logs and working files, in the half that is not the corpus's.
+#define WORKER_BYTES (UINT64_C(8) << 20)
 
 const char *const engine_choice_names[ENGINE_CHOICES] = {"libfuzzer", "afl", "both"};
 
@@ -39,16 +55,28 @@ struct campaign {
     struct laboratory laboratory;
     struct aftercare aftercare;
     struct lines lines;
-    uint64_t earlier_executions;
-    double finish_by;     // once the engines have stopped; like the next two
-    double tended, saved; // by monotonic_seconds
-    bool cut_short;       // the time ran out during an experiment
+    struct pruner pruner;
+    struct hook hook;
+    struct build build;
+    struct record record;
+    struct progress before;      // of all workers, when the engines started
+    uint64_t earlier_executions; // of this run's workers, by then
+    uint64_t executions;         // of theirs since, once they have stopped
+    uint64_t disk;               // bytes
+    double measure_at;           // when that is next due, by monotonic_seconds
+    bool rebuilt;                // the target's file has changed under the workers
+    double finish_by;            // once the engines have stopped; like the next two
+    double tended, saved;        // by monotonic_seconds
+    bool cut_short;              // the time ran out during an experiment
 };
 
 static bool check_needs(const struct campaign_settings *settings, struct error *error)
 {
     if (settings->corpus && !file_exists(settings->corpus))
         return fail_errno(error, "%s: cannot open the corpus", settings->corpus);
+    uint64_t least = WORKER_BYTES * MAX(settings->jobs, ENGINE_COUNT);
+    if (settings->disk_limit < least)
+        return fail(error, "--max-disk: these workers need at least %s", size_text(least).text);
     struct environment given = {0};
     if (settings->target->inject && environment_inject(&given, settings->target->inject, error) &&
         environment_is_damaged(&given, (1U << given.fault_count) - 1))
@@ -99,11 +127,13 @@ static bool open_workers(struct campaign *campaign, struct error *error)
     bool both = settings->engines == USE_BOTH;
     unsigned engine_count = both ? ENGINE_COUNT : 1;
     bool done = !both || settings->jobs != 1 || keep_to_one_core(error);
-    for (unsigned i = 0; done && i < MAX(settings->jobs, engine_count); i++) {
+    unsigned count = MAX(settings->jobs, engine_count);
+    campaign->workers = memory_allocate(count, sizeof *campaign->workers);
+    for (unsigned i = 0; done && i < count; i++) {
         const struct engine *engine = engines[both ? i % engine_count : settings->engines];
         char *name = text_format("%s-%u", engine->name, i / engine_count);
-        done = worker_open(APPEND(campaign->workers, campaign->worker_count), &campaign->ledger,
-                           engine, name, error);
+        done = worker_open(&campaign->workers[campaign->worker_count++], &campaign->ledger, engine,
+                           name, error);
         free(name);
     }
     return done;
@@ -117,23 +147,61 @@ static uint64_t count_executions(const struct campaign *campaign)
     return executions;
 }
 
+static bool stop_workers(struct campaign *campaign, struct error *error)
+{
+    bool done = true;
+    for (size_t i = 0; i < campaign->worker_count; i++)
+        worker_ask_to_stop(&campaign->workers[i]);
+    for (size_t i = 0; i < campaign->worker_count; i++)
+        done = worker_stop(&campaign->workers[i], done ? error : &(struct error){0}) && done;
+    return done;
+}
+
+// The engines' own files go with them, and they start again at their next turn.
+static bool bound_disk(struct campaign *campaign, struct error *error)
+{
+    struct ledger *ledger = &campaign->ledger;
+    double start = monotonic_seconds();
+    if (start < campaign->measure_at)
+        return true;
+    campaign->disk = disk_measure_home(ledger->store.home);
+    campaign->measure_at = start + (monotonic_seconds() - start) / MEASURING_SHARE;
+    if (campaign->disk <= ledger->settings->disk_limit)
+        return true;
+    display_line("quench: the folder has grown to %s, past --max-disk; the engines start again",
+                 size_text(campaign->disk).text);
+    return stop_workers(campaign, error) && disk_make_room(ledger, error);
+}
+
 static bool save_and_show(struct campaign *campaign, struct error *error)
 {
-    struct progress total;
-    for (size_t i = 0; i < campaign->worker_count; i++)
+    const struct ledger *ledger = &campaign->ledger;
+    struct progress total = campaign->before;
+    for (size_t i = 0; i < campaign->worker_count; i++) {
         if (!worker_save(&campaign->workers[i], error))
             return false;
-    if (!store_read_progress(&campaign->ledger.store, &total, error))
+        total.edges = MAX(total.edges, campaign->workers[i].account.progress.edges);
+        total.rate += campaign->workers[i].account.progress.rate;
+    }
+    total.executions += count_executions(campaign) - campaign->earlier_executions;
+    total.corpus = ledger->pool.count;
+    total.seconds = ledger_seconds(ledger);
+    if (!bound_disk(campaign, error))
         return false;
-    display_progress(&total, campaign->ledger.announced);
+    display_progress(&total, ledger->announced, campaign->disk);
     return true;
 }
 
 static bool tend(struct campaign *campaign, struct error *error)
 {
+    campaign->rebuilt = build_has_changed(&campaign->build);
+    if (campaign->rebuilt)
+        return true;
     for (size_t i = 0; i < campaign->worker_count; i++)
         if (!worker_tend(&campaign->workers[i], error))
             return false;
+    hook_tend(&campaign->hook);
+    process_reap_adopted();
     campaign->tended = monotonic_seconds();
     if (campaign->tended - campaign->saved < SAVE_SECONDS)
         return true;
@@ -143,7 +211,7 @@ static bool tend(struct campaign *campaign, struct error *error)
 
 static bool has_time(const struct campaign *campaign)
 {
-    return !interrupt_pending() &&
+    return !interrupt_pending() && !campaign->rebuilt &&
            monotonic_seconds() - campaign->ledger.start < campaign->ledger.settings->seconds;
 }
 
@@ -166,6 +234,8 @@ static bool tend_during_aftercare(void *context, struct error *error)
 {
     struct campaign *campaign = context;
     bool finishing = campaign->finish_by > 0;
+    if (finishing)
+        hook_tend(&campaign->hook);
     campaign->cut_short =
         finishing ? monotonic_seconds() > campaign->finish_by : !goes_on(campaign);
     return !campaign->cut_short && (finishing || tend_during_experiment(campaign, error));
@@ -176,14 +246,19 @@ static bool is_excused(const struct campaign *campaign)
     return campaign->cut_short || interrupt_pending();
 }
 
+// A signal that came before leaves a moment for this; one that comes now ends it.
 static bool finish(struct campaign *campaign, struct error *error)
 {
     double now = monotonic_seconds(), share = (now - campaign->ledger.start) * FINISHING_SHARE;
-    campaign->finish_by = now + MIN(MAX(share, LEAST_FINISHING_SECONDS), MOST_FINISHING_SECONDS);
+    int signal = interrupt_take();
+    share = MIN(MAX(share, LEAST_FINISHING_SECONDS), MOST_FINISHING_SECONDS);
+    campaign->finish_by = now + (signal ? HURRIED_SECONDS : share);
     campaign->aftercare.deadline = campaign->finish_by;
     campaign->cut_short = false;
-    return interrupt_pending() || aftercare_finish(&campaign->aftercare, error) ||
-           is_excused(campaign);
+    bool done = aftercare_finish(&campaign->aftercare, error) || is_excused(campaign);
+    if (signal)
+        raise(signal);
+    return done;
 }
 
 static bool supervise(struct campaign *campaign, struct error *error)
@@ -193,6 +268,8 @@ static bool supervise(struct campaign *campaign, struct error *error)
         "quench: fuzzing %s with %s from %zu case%s; Ctrl-C ends it", settings->target->name,
         settings->engines == USE_BOTH ? "both engines" : engine_choice_names[settings->engines],
         COUNTED(campaign->ledger.pool.count));
+    if (!store_read_progress(&campaign->ledger.store, &campaign->before, error))
+        return false;
     campaign->earlier_executions = count_executions(campaign);
     campaign->ledger.start = monotonic_seconds();
     campaign->aftercare.deadline = campaign->ledger.start + settings->seconds;
@@ -200,13 +277,14 @@ static bool supervise(struct campaign *campaign, struct error *error)
         if (!tend(campaign, error))
             return false;
         bool done = laboratory_work(&campaign->laboratory, error) &&
-                    aftercare_work(&campaign->aftercare, error);
+                    aftercare_work(&campaign->aftercare, error) &&
+                    pruner_work(&campaign->pruner, error);
         if (!done && !is_excused(campaign))
             return false;
         usleep(TEND_MICROSECONDS);
     }
     return count_executions(campaign) > campaign->earlier_executions || interrupt_pending() ||
-           json_array_size(campaign->ledger.signatures) ||
+           campaign->rebuilt || json_array_size(campaign->ledger.signatures) ||
            fail_unsupported(error, "the time ran out before the engines had run any input");
 }
 
@@ -219,23 +297,30 @@ static void wait_for_orphans(void)
             usleep(TEND_MICROSECONDS / 10);
 }
 
+// What an interrupt keeps from being taken in stays in the scratch folders, for the next run.
+static bool is_interrupt(const struct error *error)
+{
+    return interrupt_pending() && text_ends_with(error->message, "interrupted");
+}
+
 static bool fuzz(struct campaign *campaign, struct error *error)
 {
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    laboratory_open(&campaign->laboratory, &campaign->ledger, tend_during_experiment, campaign);
-    aftercare_open(&campaign->aftercare, &campaign->ledger, tend_during_aftercare, campaign);
-    bool done = open_workers(campaign, error) && supervise(campaign, error);
+    struct ledger *ledger = &campaign->ledger;
+    laboratory_open(&campaign->laboratory, ledger, tend_during_experiment, campaign);
+    pruner_open(&campaign->pruner, ledger, tend_during_experiment, campaign);
+    bool done =
+        (open_workers(campaign, error) && supervise(campaign, error)) || is_interrupt(error);
     laboratory_close(&campaign->laboratory);
-    for (size_t i = 0; i < campaign->worker_count; i++) {
-        struct error later;
-        done = worker_stop(&campaign->workers[i], done ? error : &later) && done;
-        worker_close(&campaign->workers[i]);
+    pruner_close(&campaign->pruner);
+    struct error later;
+    if (!stop_workers(campaign, &later) && done && !is_interrupt(&later)) {
+        *error = later;
+        done = false;
     }
+    campaign->executions = count_executions(campaign) - campaign->earlier_executions;
+    for (size_t i = 0; i < campaign->worker_count; i++)
+        worker_close(&campaign->workers[i]);
     free(campaign->workers);
-    done = done && finish(campaign, error);
-    aftercare_close(&campaign->aftercare);
-    wait_for_orphans();
-    display_clear();
     return done;
 }
 
@@ -252,24 +337,97 @@ static void tell_of_idle_faults(const struct ledger *ledger)
     }
 }
 
-bool campaign_run(const struct campaign_settings *settings, bool *started, struct error *error)
+static bool prepare(struct campaign *campaign, struct runner *runner, struct error *error)
+{
+    struct ledger *ledger = &campaign->ledger;
+    char *log = path_join(ledger->store.home, "log");
+    display_keep_log(log);
+    free(log);
+    disk_remove_drafts(ledger->store.home);
+    return lines_open(&campaign->lines, &ledger->store, campaign->build.hash, error) &&
+           recover_workers(ledger, error) &&
+           record_open(&campaign->record, ledger, &campaign->build, runner, error) &&
+           seeds_add(ledger, runner, error) && record_add_seeds(&campaign->record, ledger, error);
+}
+
+// `failure` is NULL if there was none.
+static bool wind_up(struct campaign *campaign, struct error *failure, struct error *error)
+{
+    struct ledger *ledger = &campaign->ledger;
+    bool refused = failure && ledger_note_refusal(ledger, failure);
+    if (failure && disk_was_full(failure))
+        fail_within(failure,
+                    "the disk is full; make room, and the same command resumes the campaign");
+    if (failure)
+        display_log(failure->message);
+    hook_finish(&campaign->hook,
+                monotonic_seconds() + (interrupt_pending() ? HURRIED_SECONDS : LAST_HOOK_SECONDS));
+    wait_for_orphans();
+    display_clear();
+    const char *ending = refused               ? "refusal"
+                         : failure             ? "failure"
+                         : interrupt_pending() ? "signal"
+                         : campaign->rebuilt   ? "rebuilt"
+                                               : "limit";
+    return record_end(&campaign->record, ledger, ending, failure, error);
+}
+
+static bool run_build(struct campaign *campaign, struct runner *runner, struct error *error)
+{
+    struct ledger *ledger = &campaign->ledger;
+    campaign->hook.ledger = ledger;
+    aftercare_open(&campaign->aftercare, ledger, tend_during_aftercare, campaign);
+    bool prepared = prepare(campaign, runner, error);
+    runner_close(runner);
+    bool done = prepared ? fuzz(campaign, error) : is_interrupt(error);
+    // A target that is being written fails in many ways.
+    campaign->rebuilt |= build_has_changed(&campaign->build);
+    done = campaign->rebuilt || (done && finish(campaign, error));
+    aftercare_close(&campaign->aftercare);
+    done = lines_finish(&campaign->lines, done ? error : &(struct error){0}) && done;
+    if (done && prepared && !campaign->rebuilt)
+        tell_of_idle_faults(ledger);
+    return wind_up(campaign, done ? NULL : error, done ? error : &(struct error){0}) && done;
+}
+
+// Takes what it has used from the limits of `rest`, and says whether to run again for a new build.
+static bool run_once(struct campaign_settings *rest, bool *started, bool *again,
+                     struct error *error)
 {
     struct campaign campaign = {0};
     struct ledger *ledger = &campaign.ledger;
     struct runner runner = {0};
     // The runner comes first: it compiles the kernels, and a mistyped defect leaves no folder.
-    *started = check_needs(settings, error) && counting_open(&campaign.lines.counting, error) &&
-               runner_open(&runner, settings->target, error) &&
-               ledger_open(ledger, settings, runner.detectors, error);
-    bool done = *started &&
-                lines_open(&campaign.lines, &ledger->store, settings->target->name, error) &&
-                recover_workers(ledger, error) && seeds_add(ledger, &runner, error);
+    bool opened = check_needs(rest, error) && build_read(&campaign.build, rest->target, error) &&
+                  counting_open(&campaign.lines.counting, error) &&
+                  runner_open(&runner, rest->target, error) &&
+                  ledger_open(ledger, rest, runner.detectors, error);
+    *started |= opened;
+    bool done = opened && run_build(&campaign, &runner, error);
+    rest->seconds -= ledger_seconds(ledger) - ledger->earlier_seconds;
+    rest->executions -= MIN(rest->executions, campaign.executions);
+    *again = done && campaign.rebuilt && rest->seconds > 0 && rest->executions;
+    if (*again) {
+        display_line("quench: %s has changed; starting again with it", campaign.build.path);
+        build_wait_for_rest(&campaign.build);
+    }
+    display_keep_log(NULL);
     runner_close(&runner);
-    done = done && fuzz(&campaign, error);
-    done = lines_finish(&campaign.lines, done ? error : &(struct error){0}) && done;
     lines_close(&campaign.lines);
-    if (done)
-        tell_of_idle_faults(ledger);
+    record_close(&campaign.record);
+    build_free(&campaign.build);
     ledger_close(ledger);
+    return done || (*started && is_interrupt(error));
+}
+
+bool campaign_run(const struct campaign_settings *settings, bool *started, struct error *error)
+{
+    struct campaign_settings rest = *settings;
+    bool done, again;
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    *started = false;
+    do
+        done = run_once(&rest, started, &again, error);
+    while (again && !interrupt_pending());
     return done;
 }

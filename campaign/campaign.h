@@ -3,6 +3,10 @@
 
 #include "triage/store.h"
 
+#define DEFAULT_STALL_SECONDS 60
+#define DEFAULT_MEMORY_LIMIT (UINT64_C(2) << 30)
+#define DEFAULT_DISK_LIMIT (UINT64_C(4) << 30)
+
 enum engine_choice { USE_LIBFUZZER, USE_AFL, USE_BOTH, ENGINE_CHOICES };
 
 extern const char *const engine_choice_names[ENGINE_CHOICES];
@@ -18,11 +22,18 @@ struct campaign_settings {
     uint64_t seed;
     bool oracle; // look for mismatches too
 
+    const char *const *hook; // a command for each new bucket, with NULL after it; or NULL
+
+    double stall_seconds;  // a worker that does nothing for so long starts again
+    uint64_t memory_limit; // so does one that holds more bytes than this
+    uint64_t disk_limit;   // bytes, in this member's home
+
     // This run ends at the first of these, or when it is interrupted.
     double seconds;
     uint64_t executions;
 };
 
-// Progress goes to standard error. `started` says whether the folder is a campaign that this call
+// Progress goes to standard error. An interrupt is no failure, and is still pending afterwards.
+// `started` says whether the folder is a campaign that this call
 // worked on, so that there may be something to report even after a failure.
 bool campaign_run(const struct campaign_settings *settings, bool *started, struct error *error);

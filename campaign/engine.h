@@ -6,6 +6,9 @@
 
 #define ENGINE_INPUTS "inputs"
 
+// With a number from 000000 on, the name of a case in an inbox.
+#define ENGINE_OFFER "id:"
+
 struct engine_launch {
     const struct target *target;
     struct path_list command; // the target's, for this engine
@@ -27,8 +30,17 @@ struct engine {
     const char *queue;
     const char *const *crash_folders;
 
-    // In the name of a case in the queue that is a copy of an input; or NULL.
-    const char *copy_mark;
+    bool forgets_queue; // it never reads a case there again
+
+    // Also within the scratch folder: where it takes the cases of others while it runs, and a file
+    // without which it would not look there. Either may be NULL.
+    const char *inbox, *inbox_mark;
+
+    // How many it has taken from there. If this is NULL, it must look every second or so.
+    uint64_t (*count_taken)(const char *scratch);
+
+    // In the name of a case in the queue that is a copy of an input, or of an offer; or NULL.
+    const char *copy_mark, *offer_mark;
 
     // Touches no file. Fails as unsupported if the engine is not installed.
     bool (*prepare)(struct engine_launch *launch, struct error *error);

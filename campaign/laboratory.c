@@ -131,7 +131,7 @@ static bool record(struct laboratory *laboratory, const struct experiment *exper
     account->progress.executions += 1 + experiment->runs;
     if (experiment->aim)
         ledger_find_suspect(account->ledger, experiment->aim)->trials += experiment->runs;
-    return account_save(account, 0, error) && keep_leads(account->ledger, experiment, error) &&
+    return account_save(account, error) && keep_leads(account->ledger, experiment, error) &&
            (!experiment->aim ||
             store_add_counts(account->folder, experiment->aim, 0, experiment->runs, account->engine,
                              ledger_seconds(account->ledger), error));

@@ -11,6 +11,9 @@
 
 #define WAITING_FAILURES 16
 
+// As report_to_finding has them.
+#define REFUSAL_WORDS "unsupported by the virtual GPU"
+
 static struct input *copy_input(const struct input *input)
 {
     struct input copy = input_copy(input);
@@ -63,11 +66,29 @@ static bool recall_suspect(struct ledger *ledger, const struct bucket *bucket, s
     suspect->candidate = memory_allocate(1, sizeof *suspect->candidate);
     bool done = input_read(finding.input, suspect->candidate, error);
     suspect->candidate->is_case = ledger->detectors;
-    return done;
+    return done || !file_exists(finding.input); // Another member may have found a smaller one.
 }
 
-static bool read_signatures(struct ledger *ledger, struct error *error)
+static void forget_findings(struct ledger *ledger)
 {
+    json_decref(ledger->signatures);
+    for (size_t i = 0; i < ledger->suspect_count; i++) {
+        finding_free(&ledger->suspects[i].finding);
+        ledger_free_input(ledger->suspects[i].candidate);
+    }
+    free(ledger->suspects);
+    for (size_t i = 0; i < ledger->failure_count; i++)
+        ledger_free_input(ledger->failures[i]);
+    free(ledger->failures);
+    ledger->suspects = NULL;
+    ledger->failures = NULL;
+    ledger->suspect_count = ledger->failure_count = ledger->announced = 0;
+}
+
+bool ledger_recall(struct ledger *ledger, struct error *error)
+{
+    forget_findings(ledger);
+    ledger->signatures = json_array();
     struct bucket_list list = {0};
     bool done = store_read_buckets(&ledger->store, &list, error);
     for (size_t i = 0; done && i < list.count; i++) {
@@ -86,14 +107,12 @@ bool ledger_open(struct ledger *ledger, const struct campaign_settings *settings
                  unsigned detectors, struct error *error)
 {
     struct progress earlier = {0};
-    *ledger = (struct ledger){.settings = settings,
-                              .needs.target = settings->target,
-                              .detectors = detectors,
-                              .signatures = json_array()};
+    *ledger = (struct ledger){
+        .settings = settings, .needs.target = settings->target, .detectors = detectors};
     bool done = store_claim_member(&ledger->store, settings->folder, settings->member,
                                    settings->target, error) &&
                 store_read_progress(&ledger->store, &earlier, error) &&
-                pool_open(&ledger->pool, &ledger->store, error) && read_signatures(ledger, error);
+                pool_open(&ledger->pool, &ledger->store, error) && ledger_recall(ledger, error);
     ledger->earlier_seconds = earlier.seconds;
     return done;
 }
@@ -103,16 +122,19 @@ void ledger_close(struct ledger *ledger)
     store_close(&ledger->store);
     needs_close(&ledger->needs);
     pool_close(&ledger->pool);
-    json_decref(ledger->signatures);
-    for (size_t i = 0; i < ledger->suspect_count; i++) {
-        finding_free(&ledger->suspects[i].finding);
-        ledger_free_input(ledger->suspects[i].candidate);
-    }
-    free(ledger->suspects);
-    for (size_t i = 0; i < ledger->failure_count; i++)
-        ledger_free_input(ledger->failures[i]);
-    free(ledger->failures);
+    forget_findings(ledger);
+    free(ledger->refusal);
     *ledger = (struct ledger){0};
+}
+
+bool ledger_note_refusal(struct ledger *ledger, const struct error *error)
+{
+    const char *refusal = strstr(error->message, REFUSAL_WORDS);
+    if (refusal) {
+        free(ledger->refusal);
+        ledger->refusal = text_copy(refusal);
+    }
+    return refusal;
 }
 
 double ledger_seconds(const struct ledger *ledger)
@@ -138,14 +160,14 @@ void account_close(struct account *account)
     *account = (struct account){0};
 }
 
-bool account_save(struct account *account, size_t queued, struct error *error)
+bool account_save(struct account *account, struct error *error)
 {
-    struct path_list cases = {0};
-    bool done = file_list_within(account->folder, CORPUS_FOLDER, &cases, error);
-    account->progress.corpus = cases.count + queued;
+    const struct pool *pool = &account->ledger->pool;
+    account->progress.corpus = 0;
+    for (size_t i = 0; i < pool->count; i++)
+        account->progress.corpus += pool_case_is_of(&pool->cases[i], account->folder);
     account->progress.seconds = ledger_seconds(account->ledger);
-    path_list_free(&cases);
-    return done && progress_write(account->folder, &account->progress, error);
+    return progress_write(account->folder, &account->progress, error);
 }
 
 bool account_add_case(struct account *account, const struct input *input, struct error *error)

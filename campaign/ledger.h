@@ -29,6 +29,9 @@ struct ledger {
     struct input **failures;
     size_t failure_count;
 
+    uint64_t pruned; // cases, in this run
+    char *refusal;   // why the virtual GPU could not run an input on this build; or NULL
+
     struct needs needs;
     uint32_t given_fired; // as in the channel, over all workers
 
@@ -48,6 +51,12 @@ struct account {
 bool ledger_open(struct ledger *ledger, const struct campaign_settings *settings,
                  unsigned detectors, struct error *error);
 void ledger_close(struct ledger *ledger);
+
+// Reads the buckets again, and forgets all that it knew of them.
+bool ledger_recall(struct ledger *ledger, struct error *error);
+
+// Keeps the error's message if that tells of a refusal, and says whether it does.
+bool ledger_note_refusal(struct ledger *ledger, const struct error *error);
 
 // The campaign's clock.
 double ledger_seconds(const struct ledger *ledger);
@@ -73,8 +82,7 @@ bool account_open(struct account *account, struct ledger *ledger, const char *na
                   const char *engine, struct error *error);
 void account_close(struct account *account);
 
-// `queued` counts the new cases that its engine still holds.
-bool account_save(struct account *account, size_t queued, struct error *error);
+bool account_save(struct account *account, struct error *error);
 
 // Adds a case to the corpus, unless it is there.
 bool account_add_case(struct account *account, const struct input *input, struct error *error);

@@ -17,7 +17,7 @@ static const char *const options[] = {
     "-report_slow_units=1000000",
     "-detect_leaks=0",
     "-print_funcs=0",
-    "-reload=0",
+    "-reload=1",
     "-create_missing_dirs=1",
 };
 
@@ -60,6 +60,9 @@ static uint64_t count_edges(const char *log)
 const struct engine libfuzzer_engine = {
     .name = "libfuzzer",
     .queue = QUEUE,
+    .forgets_queue = true,
+    .inbox = QUEUE,
+    .offer_mark = ENGINE_OFFER,
     .crash_folders = (const char *const[]){NULL},
     .prepare = prepare,
     .count_edges = count_edges,

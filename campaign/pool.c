@@ -134,14 +134,17 @@ bool pool_case_is_of(const struct pool_case *item, const char *worker_folder)
     return text_starts_with(item->path, worker_folder) && item->path[strlen(worker_folder)] == '/';
 }
 
-bool pool_case_link(const struct pool_case *item, const char *copy, struct error *error)
+bool pool_case_copy(const struct pool_case *item, const char *copy, struct error *error)
 {
-    if (link(item->path, copy) == 0)
-        return true;
     struct buffer bytes = {0};
     bool done = file_read(item->path, FUZZ_INPUT_LIMIT, &bytes, error)
                     ? file_write(copy, bytes.bytes, bytes.size, error)
                     : !file_exists(item->path);
     buffer_free(&bytes);
     return done;
+}
+
+bool pool_case_link(const struct pool_case *item, const char *copy, struct error *error)
+{
+    return link(item->path, copy) == 0 || pool_case_copy(item, copy, error);
 }

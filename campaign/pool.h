@@ -52,5 +52,7 @@ void pool_withdraw(struct pool *pool, const char *name);
 
 bool pool_case_is_of(const struct pool_case *item, const char *worker_folder);
 
-// Gives the file a second name, or else copies it. A file that is gone is no error.
+// Each gives the file a second name; the second copies only if it must. A file that is gone is no
+// error.
+bool pool_case_copy(const struct pool_case *item, const char *copy, struct error *error);
 bool pool_case_link(const struct pool_case *item, const char *copy, struct error *error);

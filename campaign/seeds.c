@@ -148,7 +148,7 @@ static bool sow(struct sowing *sowing, struct error *error)
     bool done = (!ledger->settings->corpus || add_given(sowing, ledger->settings->corpus, error)) &&
                 (ledger->detectors ? add_own_cases : add_own_bytes)(sowing, error);
     struct error later;
-    return account_save(&sowing->account, 0, done ? error : &later) && done;
+    return account_save(&sowing->account, done ? error : &later) && done;
 }
 
 bool seeds_add(struct ledger *ledger, struct runner *runner, struct error *error)

@@ -8,6 +8,9 @@ struct status {
     bool running;
     struct progress progress;
     json_t *lines;              // the summary of its device coverage, or NULL
+    json_t *workers;            // an array, as in the JSON
+    uint64_t disk;              // bytes
+    char *refusal;              // as in triage/runs.h
     struct bucket_list buckets; // those that the policy shows
     bool fails;                 // they call for EXIT_FINDINGS
 };

@@ -1,10 +1,10 @@
 #include "campaign/worker.h"
 
+#include "campaign/disk.h"
 #include "campaign/display.h"
 #include "core/memory.h"
 #include "core/random.h"
 #include "core/text.h"
-#include "corpus/case.h"
 #include "triage/runner.h"
 
 #include <signal.h>
@@ -13,14 +13,12 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-// A log that passes this size becomes log.old.
-#define LOG_LIMIT ((size_t)256 << 10)
-
 // An engine that ends this often in a row, each time this soon and with no finding, is broken.
 #define FAILURE_LIMIT 5
 #define SHORT_RUN_SECONDS 60
 
-#define STOP_SECONDS 10
+#define STOP_SECONDS 3
+#define RATE_SECONDS 10
 #define CHANNEL_FOLDER "channel"
 
 // A process that said nothing may have been killed from outside, so the input gets a second try.
@@ -40,58 +38,28 @@ static bool try_again(struct account *account, const struct input *input, struct
     return done;
 }
 
+// The report is taken like any other, or it would end every later run too.
+static bool keep_refusal(struct worker *worker, const struct input *input, struct error *error)
+{
+    worker->refused = ledger_note_refusal(worker->account.ledger, error);
+    char *path =
+        text_format("%s/refused.%s", worker->account.folder, input->is_case ? "case" : "input");
+    bool done = input_write(path, input, error);
+    free(path);
+    return done;
+}
+
 static bool take_report(void *context, const struct report *report, struct error *error)
 {
     struct worker *worker = context;
     struct finding finding;
     bool explained;
     if (!report_to_finding(report, &finding, &explained, error))
-        return false;
+        return keep_refusal(worker, &report->input, error);
     worker->crashed |= finding.severity == SEVERITY_ERROR;
     bool done = explained ? account_add_finding(&worker->account, &finding, &report->input, error)
                           : try_again(&worker->account, &report->input, error);
     finding_free(&finding);
-    return done;
-}
-
-// The cases that the engine has found since it started.
-static bool list_queue(const struct worker *worker, struct path_list *found, struct error *error)
-{
-    const char *mark = worker->engine->copy_mark;
-    struct path_list queue = {0};
-    bool done = file_list_within(worker->scratch, worker->engine->queue, &queue, error);
-    for (size_t i = 0; i < queue.count; i++)
-        if (!mark || !strstr(path_name(queue.paths[i]), mark))
-            path_list_add(found, "%s", queue.paths[i]);
-    path_list_free(&queue);
-    return done;
-}
-
-// An engine may die while it writes one.
-static bool is_whole(const struct input *input)
-{
-    const struct buffer *bytes = &input->bytes;
-    if (!input->is_case)
-        return bytes->size > 0;
-    struct fuzz_case decoded;
-    struct error ignored;
-    bool whole = case_decode(bytes->bytes, bytes->size, &decoded, &ignored);
-    case_free(&decoded);
-    return whole;
-}
-
-// Each file goes as soon as it is copied, so this needs no room on the disk to speak of.
-static bool harvest_queue(struct worker *worker, struct error *error)
-{
-    struct path_list queue = {0};
-    struct input input = {.is_case = worker->account.ledger->detectors != 0};
-    bool done = list_queue(worker, &queue, error);
-    for (size_t i = 0; done && i < queue.count; i++)
-        done = file_read(queue.paths[i], FUZZ_INPUT_LIMIT, &input.bytes, error) &&
-               (!is_whole(&input) || account_add_case(&worker->account, &input, error)) &&
-               file_remove(queue.paths[i], error);
-    buffer_free(&input.bytes);
-    path_list_free(&queue);
     return done;
 }
 
@@ -134,18 +102,6 @@ static void ask_for_candidates(struct worker *worker)
     }
 }
 
-static bool bound_log(const struct worker *worker, struct error *error)
-{
-    if (file_size(worker->log) <= LOG_LIMIT)
-        return true;
-    char *path = text_format("%s.old", worker->log), *tail = file_read_tail(worker->log, LOG_LIMIT);
-    bool done = file_write(path, tail, strlen(tail), error) &&
-                (truncate(worker->log, 0) == 0 || fail_errno(error, "%s: cannot cut", worker->log));
-    free(tail);
-    free(path);
-    return done;
-}
-
 static bool empty_crash_folders(const struct worker *worker, struct error *error)
 {
     struct path_list files = {0};
@@ -166,47 +122,65 @@ static bool save_history(struct worker *worker, struct error *error)
     return history_write(worker->account.folder, &worker->history, error);
 }
 
+// Averaged over the last RATE_SECONDS or so.
+static void measure(struct worker *worker)
+{
+    struct progress *progress = &worker->account.progress;
+    uint64_t edges = worker->channel.state ? worker->channel.state->edges : 0;
+    if (worker->engine->count_edges && worker->channel.state)
+        edges = worker->engine->count_edges(worker->log);
+    if (edges > progress->edges) {
+        progress->edges = edges;
+        progress->covered_at = ledger_seconds(worker->account.ledger);
+    }
+    count_executions(worker);
+    double now = monotonic_seconds();
+    double span = MAX(MIN(now - worker->first_started, RATE_SECONDS), now - worker->rated);
+    double surplus = (double)(progress->executions - worker->rated_executions) -
+                     progress->rate * (now - worker->rated);
+    progress->rate = worker->first_started > 0 ? MAX(progress->rate + surplus / span, 0) : 0;
+    progress->memory = worker->process.running ? worker->vitals.resident : 0;
+    worker->rated = now;
+    worker->rated_executions = progress->executions;
+}
+
+static bool save_account(struct worker *worker, struct error *error)
+{
+    measure(worker);
+    return account_save(&worker->account, error) && save_history(worker, error) &&
+           empty_tallies(worker, error);
+}
+
 bool worker_save(struct worker *worker, struct error *error)
 {
-    uint64_t edges = worker->channel.state ? worker->channel.state->edges : 0;
-    if (worker->engine->count_edges)
-        edges = worker->engine->count_edges(worker->log);
-    worker->account.progress.edges = MAX(worker->account.progress.edges, edges);
-    count_executions(worker);
-    struct path_list queue = {0};
-    bool done = list_queue(worker, &queue, error) &&
-                account_save(&worker->account, queue.count, error) && save_history(worker, error) &&
-                bound_log(worker, error) && empty_crash_folders(worker, error) &&
-                empty_tallies(worker, error);
-    path_list_free(&queue);
-    return done;
+    return (!worker->process.running || (feed_harvest(&worker->feed, true, error) &&
+                                         feed_offer(&worker->feed, worker->inputs, error))) &&
+           save_account(worker, error) && display_bound_log(worker->log, error) &&
+           empty_crash_folders(worker, error);
+}
+
+// The engine of a run that was killed a moment ago may still be writing its last words.
+static bool remove_scratch(const struct worker *worker, struct error *error)
+{
+    double deadline = monotonic_seconds() + STOP_SECONDS;
+    while (!file_remove(worker->scratch, error)) {
+        if (monotonic_seconds() > deadline)
+            return false;
+        usleep(100000);
+    }
+    return true;
 }
 
 // With the engine gone, moves all of value out of the scratch folder and removes it.
 static bool clear_scratch(struct worker *worker, struct error *error)
 {
     struct channel left = {.folder = path_join(worker->scratch, CHANNEL_FOLDER)};
-    bool done = harvest_queue(worker, error) && worker_save(worker, error) &&
+    bool done = feed_harvest(&worker->feed, false, error) && save_account(worker, error) &&
                 channel_receive(&left, take_report, worker, error) &&
-                empty_tallies(worker, error) && file_remove(worker->scratch, error);
+                empty_tallies(worker, error) && remove_scratch(worker, error);
+    feed_end(&worker->feed);
     channel_close(&left);
     channel_close(&worker->channel);
-    return done;
-}
-
-static bool gather_inputs(struct worker *worker, struct error *error)
-{
-    const struct pool *pool = &worker->account.ledger->pool;
-    if (!pool->count)
-        return fail(error, "every case of the corpus crashes the target: none is left to mutate");
-    char *inputs = path_join(worker->scratch, ENGINE_INPUTS);
-    bool done = file_make_folder(inputs, error);
-    for (size_t i = 0; done && i < pool->count; i++) {
-        char *copy = path_join(inputs, path_name(pool->cases[i].path));
-        done = pool_case_link(&pool->cases[i], copy, error);
-        free(copy);
-    }
-    free(inputs);
     return done;
 }
 
@@ -258,6 +232,13 @@ static bool start_engine(struct worker *worker, struct error *error)
 {
     worker->started = monotonic_seconds();
     worker->crashed = false;
+    worker->stop_by = 0;
+    worker->vitals = (struct vitals){0};
+    uint64_t last_inputs = worker->first_started > 0 ? worker->inputs : UINT64_MAX;
+    if (worker->first_started > 0)
+        worker->account.progress.restarts++;
+    else
+        worker->first_started = worker->rated = worker->started;
     worker->signatures_told = worker->inputs = worker->launches = 0;
     char *folder = path_join(worker->scratch, CHANNEL_FOLDER);
     struct engine_launch launch = {.target = worker->account.ledger->settings->target,
@@ -265,8 +246,8 @@ static bool start_engine(struct worker *worker, struct error *error)
                                    .scratch = worker->scratch,
                                    .detectors = worker->account.ledger->detectors,
                                    .seed = engine_seed(worker)};
-    bool done = gather_inputs(worker, error) && channel_create(&worker->channel, folder, error) &&
-                tell_signatures(worker, error) &&
+    bool done = feed_begin(&worker->feed, last_inputs, launch.seed, error) &&
+                channel_create(&worker->channel, folder, error) && tell_signatures(worker, error) &&
                 target_environment(launch.target, folder, &launch.environment, error) &&
                 prepare_launch(worker->engine, &launch, error);
     if (done) {
@@ -287,18 +268,53 @@ static bool start_engine(struct worker *worker, struct error *error)
     return done;
 }
 
-static bool judge_end(struct worker *worker, struct error *error)
+// `what` tells of the engine, for a start that brought no finding.
+static bool count_failure(struct worker *worker, bool in_vain, const char *what,
+                          struct error *error)
 {
-    if (worker->crashed || monotonic_seconds() - worker->started > SHORT_RUN_SECONDS)
-        worker->failures = 0;
-    if (worker->crashed)
-        return true;
-    if (++worker->failures == FAILURE_LIMIT)
-        return fail_unsupported(error, "%s keeps ending with status %d and no finding; see %s",
-                                worker->engine->name, worker->process.status, worker->log);
-    display_line("quench: %s ended with status %d and no finding, and starts again; see %s",
-                 worker->engine->name, worker->process.status, worker->log);
+    const char *name = path_name(worker->account.folder);
+    if (!disk_check_room(worker->account.folder, error))
+        return false;
+    worker->failures = in_vain ? worker->failures + 1 : 0;
+    if (worker->failures == FAILURE_LIMIT)
+        return fail_unsupported(error, "%s %s, %d times in a row; see %s", name, what,
+                                FAILURE_LIMIT, worker->log);
+    display_line("quench: %s %s, and starts again; see %s", name, what, worker->log);
     return true;
+}
+
+static bool take_end(struct worker *worker, struct error *error)
+{
+    const struct channel_state *state = worker->channel.state;
+    bool done = channel_send_death(&worker->channel, error);
+    worker->crashed |= state->fired && state->faulted; // with no report
+    if (!done || !clear_scratch(worker, error))
+        return false;
+    if (worker->crashed || worker->refused) {
+        worker->failures = 0;
+        return true;
+    }
+    char *what = text_format("ended with status %d and no finding", worker->process.status);
+    done = count_failure(worker, monotonic_seconds() - worker->started < SHORT_RUN_SECONDS, what,
+                         error);
+    free(what);
+    return done;
+}
+
+// One that leaks is restarted for as long as it gets past its first cases.
+static bool treat(struct worker *worker, enum ailment ailment, struct error *error)
+{
+    const struct campaign_settings *settings = worker->account.ledger->settings;
+    bool in_vain =
+        worker->inputs <= worker->feed.first_count ||
+        (ailment == AILMENT_MEMORY && monotonic_seconds() - worker->started < STOP_SECONDS);
+    char *what =
+        ailment == AILMENT_STALL
+            ? text_format("stalled for %s", clock_text(settings->stall_seconds).text)
+            : text_format("grew to %s, past --max-memory", size_text(worker->vitals.resident).text);
+    bool done = worker_stop(worker, error) && count_failure(worker, in_vain, what, error);
+    free(what);
+    return done;
 }
 
 bool worker_open(struct worker *worker, struct ledger *ledger, const struct engine *engine,
@@ -314,42 +330,65 @@ bool worker_open(struct worker *worker, struct ledger *ledger, const struct engi
     worker->scratch = path_join(folder, "scratch");
     worker->log = path_join(worker->account.folder, "log");
     free(folder);
+    worker->feed =
+        (struct feed){.engine = engine, .account = &worker->account, .scratch = worker->scratch};
+    worker->rated_executions = worker->account.progress.executions;
+    worker->account.progress.rate = 0;
     return !file_exists(worker->scratch) || clear_scratch(worker, error);
 }
 
-bool worker_tend(struct worker *worker, struct error *error)
+static bool tend_engine(struct worker *worker, struct error *error)
 {
-    if (!worker->process.running)
-        return start_engine(worker, error);
     struct channel *channel = &worker->channel;
     bool ended = process_wait(&worker->process, 0);
     count_executions(worker);
     if (!target_check(channel, error))
         return false;
-    if (ended) {
-        bool sent = channel_send_death(channel, error);
-        worker->crashed |= channel->state->fired && channel->state->faulted; // with no report
-        return sent && clear_scratch(worker, error) && judge_end(worker, error);
-    }
-    target_watch(worker->account.ledger->settings->target, channel);
+    if (ended)
+        return take_end(worker, error);
+    enum ailment ailment =
+        vitals_check(&worker->vitals, worker->account.ledger->settings, &worker->process, channel);
+    if (ailment)
+        return treat(worker, ailment, error);
+    if (feed_is_bloated(&worker->feed))
+        return worker_stop(worker, error);
     bool done =
         channel_receive(channel, take_report, worker, error) && tell_signatures(worker, error);
     ask_for_candidates(worker);
     return done;
 }
 
+bool worker_tend(struct worker *worker, struct error *error)
+{
+    return (worker->process.running ? tend_engine : start_engine)(worker, error) &&
+           (!worker->refused || fail_unsupported(error, "%s", worker->account.ledger->refusal));
+}
+
+void worker_ask_to_stop(struct worker *worker)
+{
+    if (worker->stop_by > 0 || process_wait(&worker->process, 0))
+        return;
+    process_signal(&worker->process, SIGTERM);
+    process_signal(&worker->process, SIGCONT);
+    worker->stop_by = monotonic_seconds() + STOP_SECONDS;
+}
+
 bool worker_stop(struct worker *worker, struct error *error)
 {
     if (!worker->channel.state)
         return true;
+    worker_ask_to_stop(worker);
+    process_wait(&worker->process, MAX(worker->stop_by - monotonic_seconds(), 0));
+    process_stop(&worker->process, SIGKILL, 0);
     // An input that is still in flight dies with the engine, through no fault of its own.
-    bool ended = process_wait(&worker->process, 0);
-    process_stop(&worker->process, SIGTERM, STOP_SECONDS);
-    return (!ended || channel_send_death(&worker->channel, error)) && clear_scratch(worker, error);
+    bool blameless = worker->stop_by > 0 && !worker->channel.state->overrun;
+    return (blameless || channel_send_death(&worker->channel, error)) &&
+           clear_scratch(worker, error);
 }
 
 void worker_close(struct worker *worker)
 {
+    feed_end(&worker->feed);
     channel_close(&worker->channel);
     account_close(&worker->account);
     history_free(&worker->history);

@@ -6,7 +6,9 @@
 #include "core/text.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -217,6 +219,46 @@ bool option_duration(const struct arguments *arguments, const char *name, double
     const char *text = option_text(arguments, name);
     return !text || parse_duration(text, seconds) ||
            fail(error, "--%s: \"%s\" is not a duration such as 90s, 5m or 1h30m", name, text);
+}
+
+bool option_size(const struct arguments *arguments, const char *name, uint64_t *bytes,
+                 struct error *error)
+{
+    static const char units[] = "KMGT";
+    const char *text = option_text(arguments, name), *rest = text;
+    if (!text)
+        return true;
+    double count;
+    const char *unit = take_decimal(&rest, &count) && *rest
+                           ? strchr(units, toupper((unsigned char)*rest++))
+                           : NULL;
+    count = unit ? ldexp(count, 10 * (int)(unit - units + 1)) : 0;
+    if (count < 1 || count > 0x1p60 ||
+        (*rest && strcasecmp(rest, "B") != 0 && strcasecmp(rest, "iB") != 0))
+        return fail(error, "--%s: \"%s\" is not a size such as 500M or 2G", name, text);
+    *bytes = (uint64_t)count;
+    return true;
+}
+
+bool option_words(const struct arguments *arguments, const char *name, struct path_list *words,
+                  struct error *error)
+{
+    const char *next = option_text(arguments, name);
+    char quote = 0;
+    while (next && *(next += strspn(next, " \t"))) {
+        struct buffer word = {0};
+        for (; *next && (quote || !strchr(" \t", *next)); next++) {
+            if (*next == quote)
+                quote = 0;
+            else if (!quote && (*next == '"' || *next == '\''))
+                quote = *next;
+            else
+                buffer_append(&word, next, 1);
+        }
+        path_list_add(words, "%s", buffer_text(&word));
+        buffer_free(&word);
+    }
+    return !quote || fail(error, "--%s: a quote is not closed", name);
 }
 
 bool report_wants_text(const struct arguments *arguments)

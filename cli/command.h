@@ -2,6 +2,7 @@
 // listed in commands.def. Parsing and --help both come from this one description.
 #pragma once
 
+#include "core/file.h"
 #include "core/text.h"
 
 #include <jansson.h>
@@ -90,6 +91,14 @@ bool option_choice(const struct arguments *arguments, const char *name, const ch
 // "90", "90s", "5m", "1.5h", "2d" or "1h30m", as a positive number of seconds.
 bool option_duration(const struct arguments *arguments, const char *name, double *seconds,
                      struct error *error);
+
+// "500M", "1.5G" or "2GiB", in powers of 1024 from K to T, as a positive number of bytes.
+bool option_size(const struct arguments *arguments, const char *name, uint64_t *bytes,
+                 struct error *error);
+
+// Appends the words of a command, which spaces part and quotes hold together. Nothing is expanded.
+bool option_words(const struct arguments *arguments, const char *name, struct path_list *words,
+                  struct error *error);
 
 // False under `--json -`, when standard output holds the document and nothing else.
 bool report_wants_text(const struct arguments *arguments);

@@ -1,10 +1,28 @@
 #include "campaign/campaign.h"
 #include "campaign/status.h"
+#include "campaign/summary.h"
+#include "cli/settings_file.h"
 #include "cli/target_options.h"
 #include "core/interrupt.h"
 #include "core/process.h"
 
+#include <stdlib.h>
+
 #define MAX_JOBS 1024
+
+static bool read_hook(const struct arguments *arguments, struct path_list *words,
+                      struct error *error)
+{
+    if (!option_given(arguments, "hook"))
+        return true;
+    if (!option_words(arguments, "hook", words, error))
+        return false;
+    const char *name = words->count ? words->paths[0] : "";
+    char *program = process_find_program(name);
+    bool found = program || fail(error, "--hook: there is no program \"%s\" to run", name);
+    free(program);
+    return found;
+}
 
 static bool read_settings(const struct arguments *arguments, struct campaign_settings *settings,
                           struct error *error)
@@ -18,6 +36,9 @@ static bool read_settings(const struct arguments *arguments, struct campaign_set
     settings->seed = 1;
     settings->seconds = NO_TIME_LIMIT;
     settings->executions = UINT64_MAX;
+    settings->stall_seconds = DEFAULT_STALL_SECONDS;
+    settings->memory_limit = DEFAULT_MEMORY_LIMIT;
+    settings->disk_limit = DEFAULT_DISK_LIMIT;
     if (arguments->program && arguments->operand_count)
         return fail(error, "fuzz: name a target or a program, not both");
     bool good =
@@ -25,9 +46,32 @@ static bool read_settings(const struct arguments *arguments, struct campaign_set
         option_number(arguments, "jobs", 1, MAX_JOBS, &jobs, error) &&
         option_number(arguments, "seed", 0, UINT64_MAX, &settings->seed, error) &&
         option_number(arguments, "runs", 1, UINT64_MAX, &settings->executions, error) &&
+        option_size(arguments, "max-memory", &settings->memory_limit, error) &&
+        option_size(arguments, "max-disk", &settings->disk_limit, error) &&
+        option_duration(arguments, "stall", &settings->stall_seconds, error) &&
+        (!settings->member || store_check_member_name(settings->member, error)) &&
         option_duration(arguments, "time", &settings->seconds, error);
     settings->engines = engines;
     settings->jobs = (unsigned)jobs;
+    return good;
+}
+
+// For a line of a file of settings. Paths are left for later, as the command line may name others.
+static bool check_values(const struct arguments *arguments, struct error *error)
+{
+    struct path_list words = {0};
+    struct policy policy = {0};
+    char *inject = NULL;
+    bool good =
+        read_settings(arguments, &(struct campaign_settings){0}, error) &&
+        option_words(arguments, "hook", &words, error) &&
+        checks_from_arguments(arguments, &(check_set){0}, error) &&
+        option_duration(arguments, "timeout", &(double){0}, error) &&
+        inject_from_arguments(arguments, &(struct environment){0}, &inject, error) &&
+        (option_given(arguments, "suppress") || policy_from_arguments(arguments, &policy, error));
+    free(inject);
+    policy_free(&policy);
+    path_list_free(&words);
     return good;
 }
 
@@ -53,6 +97,11 @@ static int report(const struct arguments *arguments, const char *folder, struct 
          fails = status.fails;
     if (good && complete && !fails && !status.progress.kernel_launches)
         good = target_fail_unchecked(&status.store.target, &error);
+    if (good && complete && !fails && status.refusal)
+        good = fail_unsupported(&error,
+                                "not all was checked: an earlier run of this build ended at "
+                                "something %s",
+                                status.refusal);
     // A campaign that failed has no clean result to show.
     if (good && (complete || status.buckets.count)) {
         if (report_wants_text(arguments)) {
@@ -68,8 +117,30 @@ static int report(const struct arguments *arguments, const char *folder, struct 
     return !good ? error_report(&error) : fails ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
-static int run(const struct arguments *arguments)
+// One member cannot know when the others are done, and would have to read all their folders.
+static int finish(const struct arguments *arguments, const struct campaign_settings *settings,
+                  struct policy *policy, bool complete)
 {
+    struct error error;
+    bool written = !settings->member && summary_write(settings->folder, policy, &error);
+    int status = report(arguments, settings->folder, policy, complete);
+    fflush(stdout);
+    if (written) {
+        char *page = path_join(settings->folder, SUMMARY_PAGE),
+             *json = path_join(settings->folder, SUMMARY_JSON);
+        text_print(stderr, "quench: the report is %s, and as JSON %s\n", page, json);
+        free(json);
+        free(page);
+    } else if (!settings->member && complete) {
+        fail_within(&error, "the campaign is intact, but has no new report");
+        return error_report(&error);
+    }
+    return status;
+}
+
+static int fuzz(const struct arguments *arguments)
+{
+    struct path_list hook = {0};
     struct target target = {0};
     struct policy policy = {0};
     struct campaign_settings settings = {.target = &target, .policy = &policy};
@@ -77,29 +148,47 @@ static int run(const struct arguments *arguments)
     bool started = false;
     interrupt_catch();
     bool done = read_settings(arguments, &settings, &error) &&
-                policy_from_arguments(arguments, &policy, &error) &&
-                target_from_arguments(arguments, &target, &error) &&
-                keep_checks(arguments, settings.folder, &target, &error) &&
-                campaign_run(&settings, &started, &error);
+                read_hook(arguments, &hook, &error) &&
+                (settings.folder || fail(&error, "fuzz: --output CAMPAIGN is required"));
+    settings.hook = hook.count ? path_list_words(&hook) : NULL;
+    done = done && policy_from_arguments(arguments, &policy, &error) &&
+           target_from_arguments(arguments, &target, &error) &&
+           keep_checks(arguments, settings.folder, &target, &error) &&
+           campaign_run(&settings, &started, &error);
     target_free(&target);
-    int status = started ? report(arguments, settings.folder, &policy, done) : EXIT_CLEAN;
+    int status = started ? finish(arguments, &settings, &policy, done) : EXIT_CLEAN;
     policy_free(&policy);
-    fflush(stdout);
+    path_list_free(&hook);
     return done ? status : error_report(&error);
 }
 
+static int run(const struct arguments *given)
+{
+    struct settings_file file;
+    struct error error;
+    int status = settings_file_read(&file, given, check_values, &error) ? fuzz(&file.arguments)
+                                                                        : error_report(&error);
+    settings_file_free(&file);
+    return status;
+}
+
 static const struct command_option options[] = {
-    {.name = "output",
-     .value = "CAMPAIGN",
-     .help = "the campaign's folder",
-     .letter = 'o',
-     .required = true},
+    {.name = "output", .value = "CAMPAIGN", .help = "the campaign's folder", .letter = 'o'},
+    SETTINGS_OPTION,
     {.name = "corpus", .value = "DIR", .help = "inputs to start from (default: simulated)"},
     {.name = "engine", .value = "NAME", .help = "libfuzzer, afl or both (default; a program: afl)"},
     {.name = "time", .value = "TIME", .help = "end after 90s, 5m, 8h (default: at Ctrl-C)"},
     {.name = "runs", .value = "N", .help = "end after at least this many executions"},
     {.name = "jobs", .value = "N", .help = "cores to use (default: one for each engine)"},
     {.name = "seed", .value = "S", .help = "for simulated seeds and libFuzzer (default 1)"},
+    {.name = "hook", .value = "COMMAND", .help = "run this for each new bucket, with no shell"},
+    {.name = "max-memory",
+     .value = "SIZE",
+     .help = "restart a worker that holds more (default 2G)"},
+    {.name = "max-disk", .value = "SIZE", .help = "keep the folder within this (default 4G)"},
+    {.name = "stall",
+     .value = "TIME",
+     .help = "restart a worker that is idle so long (default 1m)"},
     {.name = "member", .value = "NAME", .help = "run beside others in one campaign, by this name"},
     {.name = "oracle", .help = "compare cases across environments and with the serial build"},
     TARGET_OPTIONS,
@@ -110,7 +199,7 @@ static const struct command_option options[] = {
 
 const struct command fuzz_command = {
     .name = "fuzz",
-    .operands = "TARGET",
+    .operands = "-o CAMPAIGN TARGET",
     .summary = "Run or resume a campaign",
     .details = TARGET_HELP "The same command resumes the campaign.",
     .example = "quench fuzz pipeline -o night --time 8h --jobs 4",

@@ -69,6 +69,7 @@ struct channel_state {
     // While the first is set, every process adds to the second. Only the command empties it.
     bool wants_features;
     struct feature_set features;
+    struct feature_set host_features; // likewise; the edges of a library's host code
 
     // While any kernel is being compiled, the input's time stands still.
     _Atomic int compilations;

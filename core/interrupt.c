@@ -26,6 +26,13 @@ int interrupt_pending(void)
     return pending;
 }
 
+int interrupt_take(void)
+{
+    int number = pending;
+    pending = 0;
+    return number;
+}
+
 void interrupt_deliver(void)
 {
     if (!pending)

@@ -7,5 +7,8 @@ void interrupt_catch(void);
 // The signal that came, or 0.
 int interrupt_pending(void);
 
+// The same, and it is forgotten; for work that is to follow the request.
+int interrupt_take(void);
+
 // If one came, ends the process as that signal would have.
 void interrupt_deliver(void);

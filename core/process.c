@@ -253,6 +253,34 @@ void process_kill_adopted(void)
     }
 }
 
+// Our own children are in our session, and in our group or at the head of their own.
+void process_reap_adopted(void)
+{
+    for (;;) {
+        siginfo_t end = {0};
+        waitid(P_ALL, 0, &end, WEXITED | WNOHANG | WNOWAIT);
+        pid_t id = end.si_pid, group = getpgid(id);
+        if (!id || (getsid(id) == getsid(0) && (group == id || group == getpgrp())))
+            return;
+        waitpid(id, NULL, 0);
+    }
+}
+
+char *process_find_program(const char *program)
+{
+    if (strchr(program, '/'))
+        return access(program, X_OK) == 0 && !file_is_folder(program) ? text_copy(program) : NULL;
+    for (const char *folders = getenv("PATH"); folders && *folders;) {
+        int length = (int)strcspn(folders, ":");
+        char *path = text_format("%.*s%s/%s", length, folders, length ? "" : ".", program);
+        if (access(path, X_OK) == 0 && !file_is_folder(path))
+            return path;
+        free(path);
+        folders += length + (folders[length] == ':');
+    }
+    return NULL;
+}
+
 double monotonic_seconds(void)
 {
     struct timespec now;

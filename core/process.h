@@ -65,6 +65,12 @@ bool process_run(const struct process_settings *settings, double seconds, struct
 void process_adopt_orphans(void);
 void process_kill_adopted(void);
 
+// Reaps the adopted children that have ended, and leaves those of process_start to their owners.
+void process_reap_adopted(void);
+
+// The path that process_start would run, to free(); or NULL.
+char *process_find_program(const char *program);
+
 // Seconds on a clock that never steps back.
 double monotonic_seconds(void);
 

@@ -21,6 +21,7 @@ foreach(engine libfuzzer afl replay)
 endforeach()
 target_link_libraries(quench-libfuzzer PRIVATE payload_checked)
 target_link_options(quench-libfuzzer PRIVATE -fsanitize=fuzzer)
+target_sources(quench-replay PRIVATE host_features.c)
 target_sources(quench-afl PRIVATE afl_map.c)
 target_link_libraries(quench-afl PRIVATE ${AFL_DRIVER} ${AFL_RUNTIME})
 

@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "targets/harness.h"
+#include "targets/host_features.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,8 +18,12 @@ size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t capacity)
 
 static _Noreturn void serve(void)
 {
-    while (!harness_is_spent())
-        harness_replay(flight_wait_for_request());
+    while (!harness_is_spent()) {
+        const char *path = flight_wait_for_request();
+        host_features_begin();
+        harness_replay(path);
+        host_features_end();
+    }
     fflush(stdout);
     _Exit(EXIT_FINDINGS);
 }

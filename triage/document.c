@@ -8,7 +8,7 @@ bool document_read(const char *folder, const char *name, json_t **json, struct e
 {
     char *path = path_join(folder, name);
     *json = NULL;
-    bool done = !file_exists(path) || (*json = json_read(path, error));
+    bool done = !file_exists(path) || (*json = json_read(path, error)) || !file_exists(path);
     free(path);
     return done;
 }

@@ -3,7 +3,7 @@
 
 #include "core/json.h"
 
-// A file that is not there yet gives true and NULL.
+// A file that is not there, or goes meanwhile, gives true and NULL.
 bool document_read(const char *folder, const char *name, json_t **json, struct error *error);
 
 // Takes the reference.

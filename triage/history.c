@@ -40,6 +40,14 @@ bool history_write(const char *worker_folder, struct history *history, struct er
     return !history->changed;
 }
 
+bool history_remove(const char *worker_folder, struct error *error)
+{
+    char *path = path_join(worker_folder, HISTORY_FILE);
+    bool done = file_remove(path, error);
+    free(path);
+    return done;
+}
+
 static double sample_value(const json_t *samples, size_t index, size_t column)
 {
     return json_number_value(json_array_get(json_array_get(samples, index), column));
@@ -204,7 +212,7 @@ bool history_gather(const struct store *store, json_t *campaign, struct error *e
         if (done && json_array_size(history.samples)) {
             json_array_append_new(history.samples, sample_of(&progress));
             json_array_append_new(coverage, json_pack("{so sO}", "worker",
-                                                      json_text(path_name(workers.paths[i])),
+                                                      store_worker_title(store, workers.paths[i]),
                                                       "samples", history.samples));
         }
         merge_headroom(headroom, history.headroom);

@@ -22,6 +22,8 @@ bool history_read(const char *worker_folder, struct history *history, struct err
 // Does nothing if it has not changed.
 bool history_write(const char *worker_folder, struct history *history, struct error *error);
 
+bool history_remove(const char *worker_folder, struct error *error);
+
 // A sample is kept only if the coverage has grown.
 void history_add_sample(struct history *history, const struct progress *progress);
 void history_add_gauges(struct history *history, const struct gauge table[GAUGE_SLOTS]);

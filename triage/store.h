@@ -11,7 +11,9 @@
 #define STORE_VERSION 1
 
 #define MEMBERS_FOLDER "members"
+#define WORKERS_FOLDER "workers"
 #define CORPUS_FOLDER "corpus"
+#define BUCKETS_FOLDER "buckets"
 
 // The smallest reproducers that each worker keeps of each bucket.
 #define STORE_REPRODUCERS 3
@@ -20,9 +22,15 @@
 struct progress {
     uint64_t executions;
     uint64_t kernel_launches;
-    uint64_t corpus; // cases
-    uint64_t edges;  // together: the most that any engine has counted
-    double seconds;  // the campaign's clock
+    uint64_t corpus;   // cases
+    uint64_t edges;    // together: the most that any engine has counted
+    double seconds;    // the campaign's clock
+    double covered_at; // when `edges` last grew, by that clock
+    uint64_t restarts;
+
+    // While it runs.
+    double rate;     // executions a second
+    uint64_t memory; // bytes
 };
 
 struct store {
@@ -72,15 +80,26 @@ bool store_owns(const struct store *store, const char *path);
 char *store_worker_folder(const struct store *store, const char *name);
 bool store_list_workers(const struct store *store, struct path_list *folders, struct error *error);
 
+// A worker's name as a JSON string, after that of its member: "afl-0" or "node7/afl-0".
+json_t *store_worker_title(const struct store *store, const char *worker_folder);
+
 // Sums over the workers. The buckets join those already in `list`.
 bool store_read_progress(const struct store *store, struct progress *total, struct error *error);
 bool store_read_buckets(const struct store *store, struct bucket_list *list, struct error *error);
+
+// The same for one folder within a worker's BUCKETS_FOLDER.
+bool store_read_bucket(const struct store *store, const char *folder, struct bucket_list *list,
+                       struct error *error);
 
 // A worker that has saved nothing yet has done nothing.
 bool progress_read(const char *worker_folder, struct progress *progress, struct error *error);
 bool progress_write(const char *worker_folder, const struct progress *progress,
                     struct error *error);
 json_t *progress_to_json(const struct progress *progress);
+
+// Its cases may have been pruned since it saved, so this counts them.
+bool progress_read_afresh(const char *worker_folder, struct progress *progress,
+                          struct error *error);
 
 // The name of a stored input, which follows from its content.
 struct case_name {
@@ -116,3 +135,9 @@ bool store_add_proof(const char *worker_folder, const struct finding *finding,
 // and `minimal`; and with its `engine` and `found_after` if the worker has none yet.
 bool store_add_minimal(const char *worker_folder, const struct bucket *bucket,
                        const struct input *input, struct error *error);
+
+// For a new build. The first replaces the finding in a bucket's folder. The second moves that
+// folder, or with a name one reproducer in it, to ATTIC/WORKER/.
+bool store_renew_bucket(const char *folder, const struct finding *finding, struct error *error);
+bool store_retire(const char *attic, const char *folder, const char *name, struct error *error);
+bool store_forget_explanations(const struct store *store, struct error *error);

@@ -48,7 +48,7 @@ static int compare_sizes(const void *first, const void *second)
 static bool list_reproducers(const char *folder, struct path_list *reproducers, struct error *error)
 {
     struct path_list files = {0};
-    bool done = file_list(folder, &files, error);
+    bool done = file_list(folder, &files, error) || !file_exists(folder);
     for (size_t i = 0; i < files.count; i++)
         if ((text_ends_with(files.paths[i], CASE_ENDING) ||
              text_ends_with(files.paths[i], BYTES_ENDING)) &&
@@ -113,8 +113,8 @@ bool store_add_explanation(const struct store *store, const struct bucket *bucke
     return done;
 }
 
-static bool read_bucket(const struct store *store, const char *folder, struct bucket_list *list,
-                        struct error *error)
+bool store_read_bucket(const struct store *store, const char *folder, struct bucket_list *list,
+                       struct error *error)
 {
     json_t *json;
     struct bucket bucket = {0};
@@ -159,9 +159,9 @@ bool store_read_buckets(const struct store *store, struct bucket_list *list, str
     bool done =
         store_list_homes(store, &homes, error) && store_list_workers(store, &workers, error);
     for (size_t i = 0; done && i < workers.count; i++)
-        done = file_list_within(workers.paths[i], "buckets", &folders, error);
+        done = file_list_within(workers.paths[i], BUCKETS_FOLDER, &folders, error);
     for (size_t i = 0; done && i < folders.count; i++)
-        done = read_bucket(store, folders.paths[i], list, error);
+        done = store_read_bucket(store, folders.paths[i], list, error);
     for (size_t i = 0; done && i < homes.count; i++)
         done = leads_read(homes.paths[i], list, error);
     path_list_free(&homes);
@@ -201,7 +201,8 @@ static char *bucket_folder(const char *worker_folder, const struct finding *find
     static const char *const by_severity[SEVERITY_COUNT] = {"", ".warning", ".note"};
     static const char *const by_strength[] = {
         [PROVED_BY_MISMATCH] = ".mismatch", [PROVED_BY_FAULT] = ".fault"};
-    return text_format("%s/buckets/%s%s", worker_folder, signature_id(finding->signature).text,
+    return text_format("%s/" BUCKETS_FOLDER "/%s%s", worker_folder,
+                       signature_id(finding->signature).text,
                        strength ? by_strength[strength] : by_severity[finding->severity]);
 }
 
@@ -272,6 +273,16 @@ bool store_add_counts(const char *worker_folder, const struct finding *finding, 
     return done;
 }
 
+static bool remove_other_reproducers(const char *folder, const char *path, struct error *error)
+{
+    struct path_list kept = {0};
+    bool done = list_reproducers(folder, &kept, error);
+    for (size_t i = 0; done && i < kept.count; i++)
+        done = strcmp(kept.paths[i], path) == 0 || input_remove(kept.paths[i], error);
+    path_list_free(&kept);
+    return done;
+}
+
 bool store_add_proof(const char *worker_folder, const struct finding *finding,
                      const struct proof *proof, const struct input *input, const char *engine,
                      double seconds, struct error *error)
@@ -281,9 +292,9 @@ bool store_add_proof(const char *worker_folder, const struct finding *finding,
     json_t *json = first_sighting(engine, seconds);
     json_object_set_new(json, "finding", finding_to_json(finding));
     json_object_set_new(json, "proof", proof_to_json(proof));
-    bool done = file_remove(folder, error) && file_make_folder(folder, error) &&
-                input_write(path, input, error) &&
-                document_write(folder, BUCKET_FILE, json_incref(json), error);
+    bool done = file_make_folder(folder, error) && input_write(path, input, error) &&
+                document_write(folder, BUCKET_FILE, json_incref(json), error) &&
+                remove_other_reproducers(folder, path, error);
     json_decref(json);
     free(path);
     free(folder);
@@ -296,7 +307,6 @@ bool store_add_minimal(const char *worker_folder, const struct bucket *bucket,
 {
     char *folder = bucket_folder(worker_folder, &bucket->finding, proof_strength(&bucket->proof));
     char *path = path_join(folder, store_case_name(input).text);
-    struct path_list kept = {0};
     json_t *earlier = NULL, *json = first_sighting(bucket->engine, bucket->found_after);
     bool done =
         file_make_folder(folder, error) && document_read(folder, BUCKET_FILE, &earlier, error);
@@ -307,13 +317,55 @@ bool store_add_minimal(const char *worker_folder, const struct bucket *bucket,
                                      path_name(path), "minimal", bucket->minimal));
     done = done && input_write(path, input, error) &&
            document_write(folder, BUCKET_FILE, json_incref(json), error) &&
-           list_reproducers(folder, &kept, error);
-    for (size_t i = 0; done && i < kept.count; i++)
-        done = strcmp(kept.paths[i], path) == 0 || input_remove(kept.paths[i], error);
-    path_list_free(&kept);
+           remove_other_reproducers(folder, path, error);
     json_decref(earlier);
     json_decref(json);
     free(path);
+    free(folder);
+    return done;
+}
+
+bool store_renew_bucket(const char *folder, const struct finding *finding, struct error *error)
+{
+    json_t *json;
+    if (!document_read(folder, BUCKET_FILE, &json, error))
+        return false;
+    json_object_set_new(json, "finding", finding_to_json(finding));
+    return !json || document_write(folder, BUCKET_FILE, json, error);
+}
+
+static bool move_if_there(const char *from, const char *to, const char *name, const char *ending,
+                          struct error *error)
+{
+    char *old = text_format("%s/%s%s", from, name, ending);
+    char *new = text_format("%s/%s%s", to, name, ending);
+    bool done = file_make_folder(to, error) && (rename(old, new) == 0 || errno == ENOENT ||
+                                                fail_errno(error, "%s: cannot move", old));
+    free(new);
+    free(old);
+    return done;
+}
+
+bool store_retire(const char *attic, const char *folder, const char *name, struct error *error)
+{
+    const char *id = path_name(folder);
+    char *buckets = text_format("%.*s", (int)(id - folder - 1), folder);
+    char *worker =
+        text_format("%.*s", (int)(strlen(buckets) - strlen("/" BUCKETS_FOLDER)), buckets);
+    char *place = text_format("%s/%s/%s", attic, path_name(worker), name ? id : "");
+    bool done = name ? move_if_there(folder, place, name, "", error) &&
+                           move_if_there(folder, place, name, ENVIRONMENT_ENDING, error)
+                     : move_if_there(buckets, place, id, "", error);
+    free(place);
+    free(worker);
+    free(buckets);
+    return done;
+}
+
+bool store_forget_explanations(const struct store *store, struct error *error)
+{
+    char *folder = path_join(store->home, EXPLANATIONS_FOLDER);
+    bool done = file_remove(folder, error);
     free(folder);
     return done;
 }

@@ -138,6 +138,17 @@ bool target_choose_serial(struct target *target, const char *path, struct error 
     return target->serial;
 }
 
+char *target_file(const struct target *target, struct error *error)
+{
+    if (target_is_bundled(target))
+        return bundled_path(target->name, error);
+    char *path =
+        target->program.count ? process_find_program(target->name) : text_copy(target->name);
+    if (!path)
+        fail(error, "%s: cannot run: there is no such program", target->name);
+    return path;
+}
+
 char *target_find_serial(const struct target *target)
 {
     if (target->serial || !target_is_bundled(target))

@@ -41,6 +41,9 @@ static inline bool target_is_job(const struct target *target)
     return target->progress;
 }
 
+// The path of its library or program, to free(); NULL if that is not there.
+char *target_file(const struct target *target, struct error *error);
+
 // The path of its second build, to free(); NULL if it has none.
 char *target_find_serial(const struct target *target);
 

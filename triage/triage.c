@@ -8,7 +8,7 @@
 #include "triage/links.h"
 #include "triage/logs/match.h"
 #include "triage/report/formats.h"
-#include "triage/store.h"
+#include "triage/runs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +19,8 @@
 
 static void pass_over(struct triage *triage, const char *path, const char *reason)
 {
-    text_print(stderr, "quench: passed over %s: %s\n", path, reason);
+    if (!triage->quiet)
+        text_print(stderr, "quench: passed over %s: %s\n", path, reason);
     path_list_add(&triage->passed_over, "%s", path);
 }
 
@@ -29,13 +30,20 @@ static bool add_campaign(struct triage *triage, const char *path, struct error *
     struct bucket_list found = {0};
     bool done = store_open(&store, path, error) && store_read_buckets(&store, &found, error);
     struct progress progress;
-    done = done && store_read_progress(&store, &progress, error);
+    char *refusal = NULL;
+    done = done && store_read_progress(&store, &progress, error) &&
+           runs_find_refusal(&store, &refusal, error);
     bool any = false;
     for (size_t i = 0; i < found.count; i++)
         any |= found.buckets[i].finding.severity != SEVERITY_NOTE;
     path_list_add(&triage->campaigns, "%s", path);
     triage->unchecked |= ~store.target.checks;
-    if (done && !any && !progress.kernel_launches)
+    if (refusal) {
+        char *reason = text_format("a refusal ended this campaign: %s", refusal);
+        pass_over(triage, path, reason);
+        free(reason);
+        free(refusal);
+    } else if (done && !any && !progress.kernel_launches)
         pass_over(triage, path, "no kernel has run in this campaign");
     else if (done && !any)
         path_list_add(&triage->unmatched, "%s", path);

@@ -9,6 +9,7 @@
 // Give `reader` its patterns, and leave the rest 0.
 struct triage {
     struct log_reader reader;
+    bool quiet; // it names nothing on standard error
     struct bucket_list buckets;
     struct path_list campaigns; // that were read
     size_t logs;                // likewise

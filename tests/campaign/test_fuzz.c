@@ -52,10 +52,12 @@ static void a_known_fault_is_one_bucket_and_fills_nothing(void **state)
     assert_null(strstr(strstr(outcome.errors, "] new bucket") + 1, "] new bucket"));
     assert_status(RUN("sh", "-c", json_get_text(bucket, "replay")), 1);
 
-    // Beside the corpus: settings, two accounts, the history, a log or two, the bucket with its
-    // reproducers and explanation; and the minimal one with its bucket.
+    // Beside the corpus: two accounts, the history, a log or two, the bucket with its reproducers;
+    // and the minimal one with its bucket.
     size_t minimal = json_is_object(json_object_get(bucket, "minimal")) ? 2 : 0;
-    assert_in_range(count_files(campaign) - status_count(campaign, "corpus") - minimal, 9, 10);
+    assert_in_range(count_files(kept_format("%s/workers", campaign)) -
+                        status_count(campaign, "corpus") - minimal,
+                    7, 9);
     const char *corpus = kept_format("%s/workers/%s-0/corpus", campaign, engine);
     assert_status(QUENCH("replay", FAULTY, "--defects", "device-assert", corpus), 0);
     assert_true(status_count(campaign, "edges") > 0);
@@ -89,6 +91,9 @@ static void a_refusal_ends_it_and_is_not_clean(void **state)
         FUZZ("refused-call", campaign, "--engine", engine, "--corpus", seeds(), "--runs", "5000");
     assert_contains(assert_status(outcome, 3).errors, "cudaDestroyTextureObject");
     assert_string_equal(outcome.output, "");
+    assert_contains(assert_status(QUENCH("triage", campaign), 3).errors, "a refusal ended");
+    assert_true(file_exists(kept_format("%s/workers/%s-0/refused.case", campaign, engine)));
+    assert_false(file_exists(kept_format("%s/workers/%s-0/scratch", campaign, engine)));
 }
 
 static void a_campaign_resumes(void **state)
