@@ -19,11 +19,6 @@ struct lock {
     enum strength guarded; // the narrowest that this was at an access
 };
 
-struct thread_order {
-    struct view view;
-    struct lock lock;
-};
-
 struct flag {
     const void *at;
     struct knowledge *released;
@@ -103,31 +98,42 @@ static uint32_t next_era(struct block_order *order)
     return order->era;
 }
 
-static struct thread_order *own_order(struct block_order *order, uint32_t rank)
+static struct view *own_view(struct block_order *order, uint32_t rank)
 {
-    if (!order->threads)
-        order->threads = memory_allocate(MAX_THREADS, sizeof *order->threads);
+    if (!order->views)
+        order->views = memory_allocate(MAX_THREADS, sizeof *order->views);
     order->informed = true;
     order->informed_warps |= 1U << rank / WARP_SIZE;
     order->agreeing[rank / WARP_SIZE] &= ~(1U << rank % WARP_SIZE);
-    return &order->threads[rank];
+    return &order->views[rank];
 }
 
-static void forget_block(struct block_order *order)
+// NULL unless the thread holds one.
+static struct lock *lock_of(const struct block_order *order, uint32_t rank)
 {
-    if (!order->informed)
-        return;
-    for (uint32_t rank = 0; order->threads && rank < MAX_THREADS; rank++) {
-        if (order->informed_warps >> rank / WARP_SIZE & 1)
-            view_clear(&order->threads[rank].view);
-        if (order->has_locks)
-            order->threads[rank].lock.at = NULL;
-    }
+    bool may_hold = order->locking_warps >> rank / WARP_SIZE & 1;
+    return may_hold && order->locks[rank].at ? &order->locks[rank] : NULL;
+}
+
+static void forget_clocks(struct block_order *order)
+{
+    FOR_EACH_BIT (warp, order->informed_warps)
+        FOR_EACH_BIT (lane, UINT32_MAX)
+            view_clear(&order->views[warp * WARP_SIZE + lane]);
     for (size_t barrier = 0; barrier < BARRIER_COUNT; barrier++)
         view_clear(&order->barriers[barrier]);
     view_clear(&order->view);
     tdestroy(order->released, free_flag);
-    *order = (struct block_order){.threads = order->threads};
+    *order = (struct block_order){.views = order->views, .locks = order->locks};
+}
+
+static void forget_block(struct block_order *order)
+{
+    while (order->locking_warps)
+        memset(&order->locks[take_lowest(&order->locking_warps) * WARP_SIZE], 0,
+               WARP_SIZE * sizeof *order->locks);
+    if (order->informed)
+        forget_clocks(order);
 }
 
 // The eras of the warps are older than the new block's, so they may stay.
@@ -143,7 +149,8 @@ void order_start_block(struct block_order *order, struct grid_order *grid, uint6
 void order_close_block(struct block_order *order)
 {
     forget_block(order);
-    free(order->threads);
+    free(order->views);
+    free(order->locks);
 }
 
 static uint64_t name_of(const struct block_order *order, uint32_t rank)
@@ -163,7 +170,7 @@ static void gather(const struct block_order *order, uint32_t warp, uint32_t lane
     uint32_t agreeing = lanes & order->agreeing[warp];
     if (order->informed_warps >> warp & 1)
         FOR_EACH_BIT (lane, lanes & ~(agreeing & (agreeing - 1)))
-            view_join(view, &order->threads[warp * WARP_SIZE + lane].view);
+            view_join(view, &order->views[warp * WARP_SIZE + lane]);
 }
 
 // The view holds all that these lanes know, so they can share its clocks.
@@ -171,7 +178,7 @@ static void spread_to(struct block_order *order, uint32_t warp, uint32_t lanes,
                       const struct view *view)
 {
     FOR_EACH_BIT (lane, lanes) {
-        struct view *own = &own_order(order, warp * WARP_SIZE + lane)->view;
+        struct view *own = own_view(order, warp * WARP_SIZE + lane);
         view_clear(own);
         view_join(own, view);
     }
@@ -228,7 +235,7 @@ static void pass_together(struct block_order *order)
     FOR_EACH_BIT (warp, order->informed_warps) {
         gather(order, warp, UINT32_MAX, &order->view);
         FOR_EACH_BIT (lane, UINT32_MAX)
-            view_clear(&order->threads[warp * WARP_SIZE + lane].view);
+            view_clear(&order->views[warp * WARP_SIZE + lane]);
     }
     order->informed_warps = 0;
 }
@@ -267,7 +274,7 @@ static void add_past(struct block_order *order, uint32_t rank, enum strength sco
         add_news(order, &past, rank, SPREAD_WARP, warp_era);
     if (order->barrier_era > order->first_era)
         add_news(order, &past, rank, SPREAD_BLOCK, order->barrier_era);
-    knowledge_join(&past, own_order(order, rank)->view.parts[ACQUIRED]);
+    knowledge_join(&past, own_view(order, rank)->parts[ACQUIRED]);
     knowledge_join(&past, order->view.parts[ACQUIRED]);
     knowledge_join(&view->parts[FENCED_FOR_BLOCK], past);
     if (scope != STRENGTH_BLOCK)
@@ -279,20 +286,21 @@ void order_fence(struct thread *thread, uint32_t site)
 {
     struct block_order *order = resident_of(thread)->order;
     const struct site *fence = &resident_of(thread)->kernel->image->sites[site];
-    struct thread_order *own = own_order(order, thread->rank);
-    if (fence->acquires) {
-        acquire(order, &own->view, fence->strength);
-        own->lock.fenced = MAX(own->lock.fenced, (enum strength)fence->strength);
-    }
+    struct view *own = own_view(order, thread->rank);
+    struct lock *lock = lock_of(order, thread->rank);
+    if (fence->acquires)
+        acquire(order, own, fence->strength);
+    if (fence->acquires && lock)
+        lock->fenced = MAX(lock->fenced, (enum strength)fence->strength);
     if (fence->releases)
-        add_past(order, thread->rank, fence->strength, &own->view);
+        add_past(order, thread->rank, fence->strength, own);
 }
 
 static void see(struct block_order *order, uint32_t rank, const struct site *site,
                 const struct flag *flag, enum part part)
 {
     if (flag)
-        knowledge_join(&own_order(order, rank)->view.parts[site->acquires ? ACQUIRED : part],
+        knowledge_join(&own_view(order, rank)->parts[site->acquires ? ACQUIRED : part],
                        flag->released);
 }
 
@@ -316,14 +324,16 @@ static uint64_t value_at(const void *at, const struct site *site)
 static enum strength turn_lock(struct block_order *order, uint32_t rank, const struct site *site,
                                const void *at, const void *before, bool shared)
 {
-    struct lock *held = order->has_locks ? &order->threads[rank].lock : NULL;
+    struct lock *held = lock_of(order, rank);
     if (held && held->at == at && held->free_value == value_at(at, site)) {
         held->at = NULL;
         return held->guarded;
     }
     if (site->swaps && value_at(before, site) != value_at(at, site)) {
-        order->has_locks = true;
-        own_order(order, rank)->lock =
+        if (!order->locks)
+            order->locks = memory_allocate(MAX_THREADS, sizeof *order->locks);
+        order->locking_warps |= 1U << rank / WARP_SIZE;
+        order->locks[rank] =
             (struct lock){.at = at,
                           .free_value = value_at(before, site),
                           .shared = shared,
@@ -345,7 +355,7 @@ void order_write_flag(const struct thread *thread, const struct site *site, cons
     struct view now = {0};
     if (site->releases)
         add_past(order, thread->rank, site->strength, &now);
-    const struct view views[] = {now, own_order(order, thread->rank)->view, order->view};
+    const struct view views[] = {now, *own_view(order, thread->rank), order->view};
     for (size_t i = 0; i < COUNT_OF(views); i++) {
         release_through(&order->released, at, views[i].parts[FENCED_FOR_BLOCK]);
         if (!shared && site->strength != STRENGTH_BLOCK && limit == STRENGTH_DEVICE)
@@ -356,15 +366,15 @@ void order_write_flag(const struct thread *thread, const struct site *site, cons
 
 void order_use_lock(const struct thread *thread, const void *at, bool shared)
 {
-    struct lock *lock = &resident_of(thread)->order->threads[thread->rank].lock;
-    if (lock->at != at && (lock->shared || !shared))
+    struct lock *lock = lock_of(resident_of(thread)->order, thread->rank);
+    if (lock && lock->at != at && (lock->shared || !shared))
         lock->guarded = MIN(lock->guarded, lock->fenced);
 }
 
 bool order_lock_is_unfenced(const struct block_order *order, uint32_t rank, struct record record)
 {
-    const struct lock *lock = order->has_locks ? &order->threads[rank].lock : NULL;
-    return lock && lock->at &&
+    const struct lock *lock = lock_of(order, rank);
+    return lock &&
            lock->fenced <
                (order_block_of(order, record) == order->number ? STRENGTH_BLOCK : STRENGTH_DEVICE);
 }
@@ -375,8 +385,8 @@ bool order_knows(const struct block_order *order, uint32_t rank, struct record r
     uint32_t levels = order->grid->levels;
     for (enum part part = ACQUIRED; part <= (seen ? SEEN_IN_DEVICE : ACQUIRED); part++)
         if (knowledge_has(order->view.parts[part], levels, thread, record.era) ||
-            (order->threads &&
-             knowledge_has(order->threads[rank].view.parts[part], levels, thread, record.era)))
+            (order->views &&
+             knowledge_has(order->views[rank].parts[part], levels, thread, record.era)))
             return true;
     return false;
 }

@@ -33,14 +33,16 @@ struct block_order {
     uint32_t first_era, barrier_era;
     uint32_t warp_eras[MAX_THREADS / WARP_SIZE]; // of the last barrier of each whole warp
 
-    bool informed;  // it has a clock or a lock, so the rest is in use
-    bool has_locks; // a thread has taken one
+    uint32_t locking_warps; // in which a thread has taken a lock
+    struct lock *locks;     // for each thread
+
+    bool informed; // it has a clock, so the rest is in use
     struct view view;
     struct view barriers[BARRIER_COUNT]; // what has been brought to each that counts its threads
     uint32_t informed_warps;
     uint32_t agreeing[MAX_THREADS / WARP_SIZE]; // lanes of each that have the same view
-    struct thread_order *threads;
-    void *released; // as the grid's, but within this block
+    struct view *views;                         // for each thread
+    void *released;                             // as the grid's, but within this block
 };
 
 void order_open_grid(struct grid_order *grid, uint64_t block_count);

@@ -287,7 +287,7 @@ HOT void observe(struct thread *thread, uint32_t site, uint64_t address, const u
                    .silent = silent && writes},
         .dead_before = shared ? order->barrier_era : 1,
         .writes = writes};
-    if (order->has_locks)
+    if (order->locking_warps)
         order_use_lock(thread, at, shared);
     if (strength != STRENGTH_PLAIN && access->access != ACCESS_WRITE)
         order_read_flag(thread, access, at);
@@ -335,6 +335,8 @@ HOT bool visit_usual(const struct thread *thread, uint32_t site, struct page *pa
     struct block_order *order = resident->order;
     if (thread->frame->caller)
         return false;
+    if (order->locking_warps)
+        order_use_lock(thread, at, !page->address);
     kind.era = order->era % RECORD_ERAS;
     kind.rank = thread->rank & (MAX_THREADS - 1);
     kind.site = site % RECORD_SITES;
@@ -360,7 +362,9 @@ void race_observe(struct thread *thread, uint32_t site, uint64_t address, const 
 {
     const struct site *access = &resident_of(thread)->kernel->image->sites[site];
     struct page *page = before ? page_if_usual(thread, at, access->size) : NULL;
-    if (page && !access->releases && !access->swaps) {
+    bool may_turn_lock = access->swaps || (resident_of(thread)->order->locking_warps &&
+                                           access->strength != STRENGTH_PLAIN);
+    if (page && !access->releases && !may_turn_lock) {
         bool silent = !was_unset && are_equal(at, before, access->size);
         bool writes = !silent || access->access != ACCESS_ATOMIC;
         struct record kind = {
@@ -374,12 +378,15 @@ void race_observe(struct thread *thread, uint32_t site, uint64_t address, const 
 }
 
 // Most loads are of cells that this thread, or several others, have just read. Where only barriers
-// order, whatever races with such a load races with one of those too.
+// order, whatever races with such a load races with one of those too. A lock must hear of it
+// anyway.
 HOT bool is_nothing_new(const struct thread *thread, struct record first)
 {
-    return first.company == COMPANY_OF_BLOCKS ||
-           (first.era == resident_of(thread)->order->era && first.strength == STRENGTH_PLAIN &&
-            (first.company != COMPANY_NONE || first.rank == thread->rank));
+    const struct block_order *order = resident_of(thread)->order;
+    return !order->locking_warps &&
+           (first.company == COMPANY_OF_BLOCKS ||
+            (first.era == order->era && first.strength == STRENGTH_PLAIN &&
+             (first.company != COMPANY_NONE || first.rank == thread->rank)));
 }
 
 static __attribute__((noinline)) void observe_usual_load(struct thread *thread, uint32_t site,

@@ -100,10 +100,20 @@ void block_destroy(struct resident *resident)
     backing_release(resident, resident->backing_size);
 }
 
-static struct frame *first_frame(const struct resident *resident, uint32_t rank)
+// Most kernels have neither locals nor calls, and many of their threads do less than frame_open.
+static void open_first_frames(struct resident *resident)
 {
-    return (struct frame *)(resident->frames +
-                            (size_t)rank * resident->kernel->image->functions->frame_size);
+    const struct kernel_image *image = resident->kernel->image;
+    const struct function *kernel = image->functions;
+    bool is_bare = !kernel->area_size[AREA_LOCALS] && image->function_count == 1;
+    uint8_t *frame = resident->frames;
+    for (struct thread *thread = resident->threads, *end = thread + resident->thread_count;
+         thread < end; thread++, frame += kernel->frame_size) {
+        if (is_bare)
+            *(thread->frame = (struct frame *)frame) = (struct frame){.function = kernel};
+        else
+            frame_open(thread, (struct frame *)frame, kernel, NULL);
+    }
 }
 
 void block_start(struct resident *resident, uint64_t number)
@@ -117,9 +127,7 @@ void block_start(struct resident *resident, uint64_t number)
     unset_refresh(resident->block.shared, shared_size(resident->kernel, launch));
     unset_define(resident->block.shared, resident->kernel->image->reserved_size);
     resident->block.multiprocessor = (uint32_t)(number % MULTIPROCESSORS);
-    for (uint32_t rank = 0; rank < resident->thread_count; rank++)
-        frame_open(&resident->threads[rank], first_frame(resident, rank),
-                   resident->kernel->image->functions, NULL);
+    open_first_frames(resident);
     for (uint32_t warp = 0; warp < resident->warp_count; warp++) {
         assert(MIN(WARP_SIZE, resident->thread_count - warp * WARP_SIZE) > 0);
         uint32_t lanes =
@@ -163,46 +171,65 @@ static void end_hold(struct resident *resident)
     }
 }
 
+static void take_rare_stop(struct resident *resident, struct thread *thread, enum stop reason)
+{
+    struct warp *warp = &resident->warps[thread->rank / WARP_SIZE];
+    uint32_t lane = thread->rank % WARP_SIZE;
+    if (reason == HELD) {
+        hold_by_lot(resident, thread->rank / WARP_SIZE, lane);
+    } else if (reason == EXITED) {
+        warp->runnable &= ~(1U << lane);
+        warp->live &= ~(1U << lane);
+        counts_leave_calls(thread);
+        close_calls(thread);
+    } else if (!resident->quantum) {
+        progress_watch(resident, thread);
+    }
+}
+
 // Gives each runnable lane a turn. A seed picks the first lane, the direction and the turn's
-// length.
-static void run_warp(struct resident *resident, uint32_t index)
+// length. A turn can be a dozen instructions, so this is compiled once with a seed and once
+// without.
+static inline __attribute__((always_inline)) void run_lanes(struct resident *resident,
+                                                            uint32_t index, bool shuffles)
 {
     struct warp *warp = &resident->warps[index];
-    const struct function *kernel = resident->kernel->image->functions;
-    uint32_t choice = device_choose(2 * WARP_SIZE), first = choice / 2,
-             flip = choice % 2 * (WARP_SIZE - 1);
+    const struct function kernel = *resident->kernel->image->functions;
+    struct thread *threads = &resident->threads[index * WARP_SIZE];
+    uint8_t *frames = resident->frames + (size_t)index * WARP_SIZE * kernel.frame_size;
+    uint32_t choice = shuffles ? random_below(&device.random, 2 * WARP_SIZE) : 0;
+    uint32_t first = choice / 2, flip = choice % 2 * (WARP_SIZE - 1);
     uint32_t lanes = flip ? __builtin_bitreverse32(warp->runnable) : warp->runnable;
 
     for (lanes = __builtin_rotateright32(lanes, first); lanes;) {
-        uint32_t lane = (take_lowest(&lanes) + first) % WARP_SIZE ^ flip,
-                 rank = index * WARP_SIZE + lane;
-        struct thread *thread = &resident->threads[rank];
-        int32_t fuel = (int32_t)(resident->quantum - device_choose(resident->quantum + 1));
-        thread->fuel = fuel;
-        enum stop reason = kernel->run(thread, first_frame(resident, rank));
-        resident->steps += (uint32_t)(fuel - thread->fuel);
-        if (reason == YIELDED) {
-            if (!resident->quantum)
-                progress_watch(resident, thread);
-            continue;
-        }
-        if (reason == HELD) {
-            hold_by_lot(resident, index, lane);
-            continue;
-        }
-        warp->runnable &= ~(1U << lane);
+        uint32_t lane = (take_lowest(&lanes) + first) % WARP_SIZE ^ flip, fuel = resident->quantum;
+        struct thread *thread = &threads[lane];
+        if (shuffles)
+            fuel -= random_below(&device.random, fuel + 1);
+        thread->fuel = (int32_t)fuel;
+        enum stop reason =
+            kernel.run(thread, (struct frame *)(frames + (size_t)lane * kernel.frame_size));
+        resident->steps += fuel - (uint32_t)thread->fuel;
         if (reason == MEETING) {
+            warp->runnable &= ~(1U << lane);
             warp->meeting |= 1U << lane;
-        } else {
+        } else if (reason == RETURNED) {
+            warp->runnable &= ~(1U << lane);
             warp->live &= ~(1U << lane);
-            if (reason == EXITED) {
-                counts_leave_calls(thread);
-                close_calls(thread);
-            }
+        } else {
+            take_rare_stop(resident, thread, reason);
         }
     }
-    resident->live_warps -= !warp->live;
-    if (warp->meeting)
+}
+
+static __attribute__((noinline)) void run_warp(struct resident *resident, uint32_t index)
+{
+    if (schedule_shuffles(device.environment.schedule_seed))
+        run_lanes(resident, index, true);
+    else
+        run_lanes(resident, index, false);
+    resident->live_warps -= !resident->warps[index].live;
+    if (resident->warps[index].meeting)
         warp_settle(resident, index);
 }
 

@@ -16,6 +16,22 @@ static bool same_meeting(const struct thread *a, const struct thread *b)
     return a->meeting.kind < MEET_BARRIER || a->meeting.selector == b->meeting.selector;
 }
 
+// Nearly always that is all of them, which takes no branch to find out.
+static uint32_t lanes_meeting_with(const struct thread *lanes, uint32_t pending,
+                                   const struct thread *leader)
+{
+    const struct meeting *own = &leader->meeting;
+    uint32_t differences = 0, group = 0;
+    FOR_EACH_BIT (lane, pending)
+        differences |= (lanes[lane].site ^ leader->site) | (lanes[lane].meeting.mask ^ own->mask) |
+                       (lanes[lane].meeting.selector ^ own->selector);
+    if (!differences)
+        return pending;
+    FOR_EACH_BIT (lane, pending)
+        group |= (uint32_t)same_meeting(leader, &lanes[lane]) << lane;
+    return group;
+}
+
 // What a lane outside the group holds is unpredictable on a chip; here the reader keeps its own.
 static void shuffle(struct thread *lanes, uint32_t group, uint32_t lane)
 {
@@ -138,9 +154,7 @@ void warp_settle(struct resident *resident, uint32_t index)
     for (uint32_t pending = warp->meeting, group; pending; pending &= ~group) {
         const struct thread *leader = &lanes[__builtin_ctz(pending)];
         enum meeting_kind kind = leader->meeting.kind;
-        group = 0;
-        FOR_EACH_BIT (lane, pending)
-            group |= (uint32_t)same_meeting(leader, &lanes[lane]) << lane;
+        group = lanes_meeting_with(lanes, pending, leader);
         uint32_t strays = group & ~leader->meeting.mask;
         if (strays) {
             const struct thread *stray = &lanes[take_lowest(&strays)];
