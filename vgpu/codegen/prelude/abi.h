@@ -55,8 +55,11 @@ struct region {
     uint32_t touch;   // the bounds check's own
 };
 
-#define GLOBAL_REGION(address) \
-    ((struct region *)TABLE_START + ((address) >> GLOBAL_SLOT_BITS & (GLOBAL_SLOTS - 1)))
+// As an offset in bytes, it takes one shift and not two.
+#define GLOBAL_REGION(address)                                                                    \
+    ((struct region *)(TABLE_START +                                                              \
+                       ((address) / ((UINT64_C(1) << GLOBAL_SLOT_BITS) / sizeof(struct region)) & \
+                        (GLOBAL_SLOTS - 1) * sizeof(struct region))))
 
 // Reads of a constant variable go by the entry of the empty slot before it. Its own entry never
 // reaches anything, so each write has to ask.

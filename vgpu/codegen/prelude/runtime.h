@@ -7,7 +7,7 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 // A call that clobbers no register costs the code around it nothing. It cannot return a value.
-#define RARELY_CALLED static __attribute__((noinline, preserve_all, unused))
+#define RARELY_CALLED static __attribute__((noinline, cold, preserve_all, unused))
 
 extern const struct kernel_image kernel_image;
 static struct services services;
@@ -24,15 +24,17 @@ RARELY_CALLED void report_comparison(struct comparison *comparison, u32 size, u6
 }
 
 // `size` is at most `alignment`, a power of two, so an aligned access cannot straddle the start.
+// Rotating makes a misaligned offset huge, and so one comparison does for both.
 INLINE bool within(u64 offset, u64 reach, u32 size, u32 alignment)
 {
-    return LIKELY(offset + (size - 1) < reach) && LIKELY(!(offset & (alignment - 1)));
+    u32 bits = __builtin_ctz(alignment);
+    return __builtin_rotateright64(offset, bits) < (reach + (alignment - size)) >> bits;
 }
 
 INLINE u8 *in_region(struct thread *thread, u32 site, u64 address, u32 size, u32 alignment,
                      const struct region *region)
 {
-    if (within(address - region->start, region->reach, size, alignment))
+    if (LIKELY(within(address - region->start, region->reach, size, alignment)))
         return (u8 *)(address + region->to_host);
     locate(thread, site, address);
     return located;
@@ -42,7 +44,7 @@ INLINE u8 *in_shared(struct thread *thread, u32 site, u32 address, u32 size, u32
                      const struct region *regions, u32 count, u8 *shared)
 {
     const struct region *region = &regions[(address >> SHARED_SLOT_BITS) % count];
-    if (within(address - region->start, region->reach, size, alignment))
+    if (LIKELY(within(address - region->start, region->reach, size, alignment)))
         return shared + (address + region->to_host);
     locate(thread, site, address);
     return located;
@@ -52,7 +54,7 @@ INLINE u8 *in_shared(struct thread *thread, u32 site, u32 address, u32 size, u32
 INLINE u8 *in_local(struct thread *thread, u32 site, u64 address, u32 size, u32 alignment,
                     u64 start, u8 *locals, u32 locals_size)
 {
-    if (within(address - start, locals_size, size, alignment))
+    if (LIKELY(within(address - start, locals_size, size, alignment)))
         return locals + (address - start);
     locate(thread, site, address);
     return located;
@@ -69,14 +71,14 @@ INLINE u8 *in_windows(struct thread *thread, u32 site, u64 address, u32 size, u3
     u32 inner = (u32)address, slot = inner >> SHARED_SLOT_BITS;
     if (in_window(address, SHARED_WINDOW) && slot < kernel_image.shared_count) {
         const struct region *region = &kernel_image.shared_regions[slot];
-        if (within(inner - region->start, region->reach, size, alignment))
+        if (LIKELY(within(inner - region->start, region->reach, size, alignment)))
             return thread->block->shared + (inner + region->to_host);
     } else if (in_window(address, LOCAL_WINDOW)) {
         struct frame *frame = thread->frame;
         while (frame->depth > inner >> LOCAL_DEPTH_SHIFT)
             frame = frame->caller;
         u64 offset = (u64)inner - LOCAL_ADDRESS(frame->depth, AREA_LOCALS);
-        if (within(offset, frame->function->area_size[AREA_LOCALS], size, alignment))
+        if (LIKELY(within(offset, frame->function->area_size[AREA_LOCALS], size, alignment)))
             return (u8 *)frame + frame->function->area_offset[AREA_LOCALS] + offset;
     }
     return services.locate(thread, site, address);
@@ -91,7 +93,7 @@ RARELY_CALLED void locate_generic(struct thread *thread, u32 site, u64 address)
 INLINE u8 *in_generic(struct thread *thread, u32 site, u64 address, u32 size, u32 alignment)
 {
     const struct region *region = GLOBAL_REGION(address);
-    if (within(address - region->start, region->reach, size, alignment))
+    if (LIKELY(within(address - region->start, region->reach, size, alignment)))
         return (u8 *)(address + region->to_host);
     locate_generic(thread, site, address);
     return located;
@@ -102,7 +104,7 @@ static __attribute__((noinline, unused)) u8 *
 in_generic_by_call(struct thread *thread, u32 site, u64 address, u32 size, u32 alignment)
 {
     const struct region *region = GLOBAL_REGION(address);
-    if (within(address - region->start, region->reach, size, alignment))
+    if (LIKELY(within(address - region->start, region->reach, size, alignment)))
         return (u8 *)(address + region->to_host);
     return in_windows(thread, site, address, size, alignment);
 }
