@@ -1,6 +1,7 @@
-// workload NAME COUNT: the microseconds of CPU that one piece of work takes, and a sum of its
-// results. NAME is a scenario, of which COUNT events are reconstructed, or a shape of kernel, which
-// gets COUNT values. It is built against each way of running kernels.
+// workload NAME COUNT: the microseconds of CPU that one piece of work takes, the process's peak of
+// memory in kB, and a sum of the results. NAME is a scenario, of which COUNT events are
+// reconstructed, or a shape of kernel, which gets COUNT values. It is built against each way of
+// running kernels. Settings: OCCUPANCY, for a scenario with a laser; ONCE, for a single round.
 #include "core/memory.h"
 #include "corpus/simulator/simulate.h"
 #include "kernels/pipeline.h"
@@ -9,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 // The fastest round counts, since the first compiles and other work can only slow one down.
@@ -42,7 +44,16 @@ static bool next_round(struct rounds *rounds)
     if (rounds->count > 1)
         rounds->total += seconds;
     rounds->started = cpu_seconds();
+    if (getenv("ONCE"))
+        return !rounds->count++;
     return rounds->count++ < LEAST_ROUNDS || rounds->total < LEAST_SECONDS;
+}
+
+static void report(double seconds, uint64_t sum)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    printf("%.0f %ld %" PRIu64 "\n", seconds * 1e6, usage.ru_maxrss, sum);
 }
 
 static void require(bool good, const char *message)
@@ -76,7 +87,7 @@ static void time_shape(const struct shape *shape, uint32_t count)
     uint64_t sum = 0;
     for (uint32_t i = 0; i < count; i++)
         sum = sum * 31 + back[i];
-    printf("%.0f %" PRIu64 "\n", rounds.best * 1e6, sum);
+    report(rounds.best, sum);
     free(host);
     queue_close(&queue);
     allocator_trim(&allocator);
@@ -89,8 +100,12 @@ static void time_scenario(const struct scenario *scenario, uint32_t count)
         pipeline_open(&(struct pipeline_settings){.detectors = PIPELINE_ALL}, &error);
     require(pipeline, error.message);
     struct event *events = memory_allocate(count, sizeof *events);
+    struct simulation_settings settings = DEFAULT_SIMULATION_SETTINGS;
+    const char *occupancy = getenv("OCCUPANCY");
+    if (occupancy)
+        settings.occupancy = strtod(occupancy, NULL);
     for (uint32_t i = 0; i < count; i++)
-        simulate(scenario, NULL, 1, i + 1, &events[i], NULL);
+        simulate(scenario, &settings, 1, i + 1, &events[i], NULL);
 
     struct rounds rounds = {0};
     uint64_t sum = 0;
@@ -104,7 +119,7 @@ static void time_scenario(const struct scenario *scenario, uint32_t count)
             event_view_free(&view);
         }
     }
-    printf("%.0f %" PRIu64 "\n", rounds.best * 1e6 / count, sum);
+    report(rounds.best / count, sum);
     for (uint32_t i = 0; i < count; i++)
         event_free(&events[i]);
     free(events);
