@@ -30,12 +30,12 @@ static bool may_follow_a_loss(const struct survey *survey, const struct branch *
     return basket->gaps_before != (index ? basket[-1].gaps_before : 0);
 }
 
-static size_t count_losses(const struct survey *survey, const struct branch *branch)
+static bool may_have_losses(const struct survey *survey, const struct branch *branch)
 {
-    size_t count = 0;
     for (size_t i = 0; i < branch->basket_count; i++)
-        count += may_follow_a_loss(survey, branch, i);
-    return count;
+        if (may_follow_a_loss(survey, branch, i))
+            return true;
+    return false;
 }
 
 static bool has_its_last_basket(const struct survey *survey, const struct branch *branch)
@@ -44,33 +44,28 @@ static bool has_its_last_basket(const struct survey *survey, const struct branch
            branch->baskets[branch->basket_count - 1].gaps_before == survey->gap_count;
 }
 
-// How many entries lie in each loss. The other branch tells, if it is whole and this has but one.
-static uint64_t measure_loss(const struct survey *survey, const struct branch *branch,
-                             const struct branch *other)
-{
-    bool one_each =
-        branch->basket_count == 1 && other->basket_count == 1 && !survey->has_later_basket;
-    if (branch->entry_count == other->entry_count && (!survey->gap_count || one_each))
-        return 0;
-    bool measurable = count_losses(survey, branch) == 1 && count_losses(survey, other) == 0 &&
-                      has_its_last_basket(survey, branch) && has_its_last_basket(survey, other);
-    return measurable && other->entry_count >= branch->entry_count
-               ? other->entry_count - branch->entry_count
-               : ENTRY_UNKNOWN;
-}
-
+// Counts from the start up to the first loss, and from the end back to the last.
 static void number_entries(const struct survey *survey, struct branch *branch,
                            const struct branch *other)
 {
-    uint64_t loss = measure_loss(survey, branch, other), next = 0;
-    bool known = true;
-    for (size_t i = 0; i < branch->basket_count; i++) {
-        if (may_follow_a_loss(survey, branch, i)) {
-            known = known && loss != ENTRY_UNKNOWN;
-            next += loss;
-        }
-        branch->baskets[i].first_entry = known ? next : ENTRY_UNKNOWN;
-        next += branch->baskets[i].entry_count;
+    bool one_each =
+        branch->basket_count == 1 && other->basket_count == 1 && !survey->has_later_basket;
+    bool whole = branch->entry_count == other->entry_count && (!survey->gap_count || one_each);
+    size_t counted = 0;
+    uint64_t next = 0;
+    for (; counted < branch->basket_count && (whole || !may_follow_a_loss(survey, branch, counted));
+         counted++) {
+        branch->baskets[counted].first_entry = next;
+        next += branch->baskets[counted].entry_count;
+    }
+    bool known = has_its_last_basket(survey, branch) && has_its_last_basket(survey, other);
+    uint64_t end = may_have_losses(survey, other) ? ENTRY_END : other->entry_count;
+    for (size_t i = branch->basket_count; i-- > counted;) {
+        struct basket *basket = &branch->baskets[i];
+        known = known && end >= next + basket->entry_count;
+        end -= basket->entry_count;
+        basket->first_entry = known ? end : ENTRY_UNKNOWN;
+        known = known && !may_follow_a_loss(survey, branch, i);
     }
 }
 

@@ -147,6 +147,8 @@ static bool read_identity(struct reader *reader, uint64_t entry_number, struct e
     const struct branch *branch = &reading->survey.identities;
     for (; reading->identity_basket < branch->basket_count; reading->identity_basket++) {
         const struct basket *basket = &branch->baskets[reading->identity_basket];
+        if (basket->first_entry == ENTRY_UNKNOWN)
+            continue;
         if (entry_number == ENTRY_UNKNOWN || entry_number < basket->first_entry)
             return false;
         if (reading->identities.basket != basket) {
@@ -181,8 +183,8 @@ static void identify(struct reader *reader, size_t index, struct event *event)
     if (!was_guessing)
         reader_warn(reader, basket->offset,
                     "EventAuxiliary is lost at index %" PRIu64
-                    "; where it is, run, lumisection and event "
-                    "number are those of the TCDS record and the file's name, or 0",
+                    "; until it resumes, events are numbered by their TCDS record and the file's "
+                    "name, or as 0",
                     reader->event_count);
 }
 
@@ -191,7 +193,7 @@ static void skip_entries(struct reader *reader, const struct error *cause, uint6
 {
     const struct root_reading *reading = reader->state;
     const char *name = reading->collection->name;
-    if (first == ENTRY_UNKNOWN || reading->out_of_step)
+    if (first >= ENTRY_LIMIT || reading->out_of_step)
         reader_skip(reader, cause, "%" PRIu64 " entr%s of %s", count, count == 1 ? "y" : "ies",
                     name);
     else if (count == 1)
@@ -205,10 +207,10 @@ static void skip_entries(struct reader *reader, const struct error *cause, uint6
 static void expect_entry(struct reader *reader, uint64_t offset, uint64_t entry)
 {
     const struct root_reading *reading = reader->state;
-    if (reading->next_entry == ENTRY_UNKNOWN || entry <= reading->next_entry)
+    if (reading->next_entry >= ENTRY_LIMIT || entry <= reading->next_entry)
         return;
     struct error cause;
-    if (entry != ENTRY_UNKNOWN) {
+    if (entry < ENTRY_LIMIT) {
         fail_at(&cause, offset, "raw data that belongs before this is missing");
         skip_entries(reader, &cause, reading->next_entry, entry - reading->next_entry);
     } else {

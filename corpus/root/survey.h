@@ -5,11 +5,16 @@
 #include "corpus/format.h"
 
 #define COLLECTION_PREFIX "FEDRawDataCollection_"
+
+// An entry's number in the tree is below ENTRY_LIMIT. One that can only be counted back from the
+// end is below ENTRY_END by that count, which is enough to pair it with its like in another branch.
+#define ENTRY_LIMIT (UINT64_C(1) << 62)
+#define ENTRY_END (2 * ENTRY_LIMIT)
 #define ENTRY_UNKNOWN UINT64_MAX
 
 struct basket {
     uint64_t offset;
-    uint64_t first_entry;            // in the tree, or ENTRY_UNKNOWN; see branches_align
+    uint64_t first_entry;            // see branches_align
     uint32_t stored_size, body_size; // both without the key
     uint32_t present_size;           // less than what was stored if the basket is cut off
     uint32_t entry_count, entries_end;

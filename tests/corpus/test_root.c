@@ -200,7 +200,7 @@ static void a_damaged_basket_costs_only_its_own_entries(void **state)
     }
 }
 
-// Here no count can tell how many entries each branch has lost.
+// Both branches lose as many entries, but not the same ones.
 static void no_event_gets_the_number_of_another(void **state)
 {
     struct fuzz_case content;
@@ -212,7 +212,7 @@ static void no_event_gets_the_number_of_another(void **state)
     snprintf(skipped, sizeof skipped, "skipped bytes %zu to %zu", starts[1], starts[3] - 1);
     case_remove_event(&content, 2);
     case_remove_event(&content, 2);
-    for (size_t i = 0; i < content.event_count; i++)
+    for (size_t i = 0; i < 2; i++)
         content.events[i].number = content.events[i].lumi = content.events[i].run = 0;
     struct reading result = read_bytes(file.bytes, file.size);
     assert_contains(result.told, skipped);
@@ -221,6 +221,33 @@ static void no_event_gets_the_number_of_another(void **state)
     case_free(&result.content);
     case_free(&content);
     buffer_free(&file);
+}
+
+static void under_any_hole_a_number_is_right_or_absent(void **state)
+{
+    struct random random = {13};
+    size_t numbered = 0;
+    for (int round = 0; round < 400; round++) {
+        struct fuzz_case content;
+        size_t starts[2 * ROUNDS + 1];
+        struct buffer file = make_rounds((struct style){"ZL", 2000}, &content, &random, starts);
+        size_t from = starts[0] + random_below(&random, file.size - starts[0]);
+        memset(file.bytes + from, 0, random_magnitude(&random, (uint32_t)(file.size - from)));
+        struct reading result = read_bytes(file.bytes, file.size);
+        for (size_t i = 0, k = 0; i < result.content.event_count; i++, k++) {
+            const struct event *event = &result.content.events[i];
+            while (k + 1 < content.event_count && !same_feds(event, &content.events[k]))
+                k++;
+            assert_true(k < content.event_count && same_feds(event, &content.events[k]));
+            assert_true(event->number == 0 || event->number == content.events[k].number);
+            numbered += event->number != 0;
+        }
+        assert_true(result.content.event_count == content.event_count || *result.told);
+        case_free(&result.content);
+        case_free(&content);
+        buffer_free(&file);
+    }
+    assert_in_range(numbered, 1200, 2400);
 }
 
 static void baskets_are_taken_in_the_order_of_their_numbers(void **state)
@@ -314,6 +341,7 @@ int main(void)
         cmocka_unit_test(another_collection_is_read_by_its_label),
         cmocka_unit_test(a_damaged_basket_costs_only_its_own_entries),
         cmocka_unit_test(no_event_gets_the_number_of_another),
+        cmocka_unit_test(under_any_hole_a_number_is_right_or_absent),
         cmocka_unit_test(baskets_are_taken_in_the_order_of_their_numbers),
         cmocka_unit_test(the_whole_entries_of_a_cut_or_damaged_basket_are_kept),
         cmocka_unit_test(a_file_that_was_never_closed_gives_the_numbers_of_tcds),
