@@ -3,12 +3,12 @@
 #include "campaign/disk.h"
 #include "core/json.h"
 #include "core/memory.h"
+#include "core/terminal.h"
 #include "core/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 // Plain lines grow rarer with time, so that a night's log stays short.
@@ -18,7 +18,6 @@
 
 #define LOG_LIMIT ((size_t)256 << 10)
 
-static bool live_line_stands;
 static char *log_path;
 
 void display_keep_log(const char *path)
@@ -55,21 +54,9 @@ void display_log(const char *text)
     json_decref(date);
 }
 
-// 0 if standard error is no terminal on which a line can be drawn again.
-static int terminal_width(void)
-{
-    struct winsize size;
-    const char *terminal = getenv("TERM");
-    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || (terminal && !strcmp(terminal, "dumb")))
-        return 0;
-    return size.ws_col ? size.ws_col : 80;
-}
-
 void display_clear(void)
 {
-    if (live_line_stands)
-        fputs("\r\033[K", stderr);
-    live_line_stands = false;
+    terminal_clear();
 }
 
 void display_line(const char *format, ...)
@@ -95,15 +82,14 @@ void display_progress(const struct progress *progress, size_t bucket_count, uint
                     ", buckets %zu, disk %s",
                     clock_text(progress->seconds).text, progress->executions, progress->rate,
                     progress->corpus, progress->edges, bucket_count, size_text(disk_bytes).text);
-    int width = terminal_width();
-    if (width)
-        fprintf(stderr, "\r%.*s\033[K", width - 1, line);
-    live_line_stands = width > 0;
+    bool live = terminal_is_live();
+    if (live)
+        terminal_draw(line);
 
     double pause = MAX((progress->seconds - first) * PLAIN_SHARE, PLAIN_SECONDS_LEAST);
     if (progress->seconds - logged >= MIN(pause, PLAIN_SECONDS_MOST)) {
         logged = progress->seconds;
-        if (!width)
+        if (!live)
             fprintf(stderr, "%s\n", line);
         display_log(line);
     }

@@ -13,6 +13,7 @@ struct pass {
     struct seeding *seeding;
     char *file; // the current one, as an absolute path
     struct receipt receipt;
+    bool damaged;
 };
 
 static bool keep(struct seeding *seeding, const struct fuzz_case *input,
@@ -81,6 +82,7 @@ static bool begin(void *context, const char *path)
     free(pass->file);
     pass->file = path_absolute(path);
     receipt_free(&pass->receipt);
+    pass->damaged = false;
     if (seeding->choose || seeding->wanted_count)
         return true;
     pass->receipt = receipt_for(seeding->folder, pass->file, seeding->collection);
@@ -99,7 +101,6 @@ static bool end(void *context, const struct reader *reader, struct error *error)
 {
     (void)error;
     struct pass *pass = context;
-    pass->seeding->damaged_count += reader->failed;
     if (!reader->failed && reader->event_count > 1)
         receipt_save(&pass->receipt);
     return true;
@@ -108,7 +109,12 @@ static bool end(void *context, const struct reader *reader, struct error *error)
 static void hear(void *context, const char *path, enum notice notice, const struct error *what)
 {
     (void)path;
-    json_t *list = ((struct pass *)context)->seeding->notices[notice];
+    struct pass *pass = context;
+    if (!pass->damaged && (notice == NOTICE_DAMAGE || notice == NOTICE_REFUSAL)) {
+        pass->damaged = true;
+        pass->seeding->damaged_count++;
+    }
+    json_t *list = pass->seeding->notices[notice];
     if (list)
         json_array_append_new(list, json_text(what->message));
 }

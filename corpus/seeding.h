@@ -32,7 +32,7 @@ struct seeding {
     uint64_t new_count;       // cases written
     uint64_t old_count;       // cases that were there already
     uint64_t unchanged_count; // files that an earlier run took whole, and that were not read again
-    uint64_t damaged_count;   // files of which only a part could be read
+    uint64_t damaged_count;   // files that could not be read in full
     enum exit_status status;  // as in a walk
 };
 

@@ -52,7 +52,8 @@ static bool parse_key(struct record *record, struct error *error)
     }
     if (key.overrun)
         return fail_at(error, basket->offset, "a record's key overruns its length");
-    if (is_wanted && (basket->entry_count ? basket->entries_end < basket->key_size : basket->entries_end != basket->key_size))
+    if (is_wanted && (basket->entry_count ? basket->entries_end < basket->key_size
+                                          : basket->entries_end != basket->key_size))
         return fail_at(error, basket->offset, "a basket's key is wrong about its entries");
     buffer_append(&record->branch_name, name.bytes, is_wanted ? name.size : 0);
     return true;

@@ -92,6 +92,7 @@ static void seed_takes_a_tree_as_it_is(void **state)
     assert_int_equal(json_get_count(report, "new"), 2);
     assert_int_equal(json_array_size(json_object_get(report, "strays")), 4);
     assert_int_equal(json_get_count(report, "unchanged_files"), 2);
+    assert_int_equal(json_get_count(report, "damaged_files"), 1);
     assert_int_equal(json_array_size(json_object_get(report, "errors")), 1);
     json_decref(report);
     assert_int_equal(count_entries(cases), 6);
