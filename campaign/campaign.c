@@ -1,6 +1,7 @@
 #include "campaign/campaign.h"
 
 #include "campaign/aftercare.h"
+#include "campaign/batch/sharing.h"
 #include "campaign/disk.h"
 #include "campaign/display.h"
 #include "campaign/hook.h"
@@ -56,6 +57,7 @@ struct campaign {
     struct aftercare aftercare;
     struct lines lines;
     struct pruner pruner;
+    struct sharing sharing;
     struct hook hook;
     struct build build;
     struct record record;
@@ -70,7 +72,7 @@ struct campaign {
     bool cut_short;              // the time ran out during an experiment
 };
 
-static bool check_needs(const struct campaign_settings *settings, struct error *error)
+bool campaign_check(const struct campaign_settings *settings, struct error *error)
 {
     if (settings->corpus && !file_exists(settings->corpus))
         return fail_errno(error, "%s: cannot open the corpus", settings->corpus);
@@ -278,6 +280,7 @@ static bool supervise(struct campaign *campaign, struct error *error)
             return false;
         bool done = laboratory_work(&campaign->laboratory, error) &&
                     aftercare_work(&campaign->aftercare, error) &&
+                    sharing_work(&campaign->sharing, error) &&
                     pruner_work(&campaign->pruner, error);
         if (!done && !is_excused(campaign))
             return false;
@@ -307,10 +310,13 @@ static bool fuzz(struct campaign *campaign, struct error *error)
 {
     struct ledger *ledger = &campaign->ledger;
     laboratory_open(&campaign->laboratory, ledger, tend_during_experiment, campaign);
+    sharing_open(&campaign->sharing, ledger, campaign->build.hash, tend_during_experiment,
+                 campaign);
     pruner_open(&campaign->pruner, ledger, tend_during_experiment, campaign);
     bool done =
         (open_workers(campaign, error) && supervise(campaign, error)) || is_interrupt(error);
     laboratory_close(&campaign->laboratory);
+    sharing_close(&campaign->sharing);
     pruner_close(&campaign->pruner);
     struct error later;
     if (!stop_workers(campaign, &later) && done && !is_interrupt(&later)) {
@@ -398,7 +404,7 @@ static bool run_once(struct campaign_settings *rest, bool *started, bool *again,
     struct ledger *ledger = &campaign.ledger;
     struct runner runner = {0};
     // The runner comes first: it compiles the kernels, and a mistyped defect leaves no folder.
-    bool opened = check_needs(rest, error) && build_read(&campaign.build, rest->target, error) &&
+    bool opened = campaign_check(rest, error) && build_read(&campaign.build, rest->target, error) &&
                   counting_open(&campaign.lines.counting, error) &&
                   runner_open(&runner, rest->target, error) &&
                   ledger_open(ledger, rest, runner.detectors, error);

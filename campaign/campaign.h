@@ -33,6 +33,9 @@ struct campaign_settings {
     uint64_t executions;
 };
 
+// Finds the mistakes that it can without starting the target or touching the folder.
+bool campaign_check(const struct campaign_settings *settings, struct error *error);
+
 // Progress goes to standard error. An interrupt is no failure, and is still pending afterwards.
 // `started` says whether the folder is a campaign that this call
 // worked on, so that there may be something to report even after a failure.

@@ -16,9 +16,6 @@
 
 #define TURN_SECONDS 1
 
-// Then its process starts afresh, so a target that leaks does no harm.
-#define RUNS_PER_PROCESS 1000
-
 void pruner_open(struct pruner *pruner, struct ledger *ledger,
                  bool (*tend)(void *context, struct error *error), void *context)
 {
@@ -35,7 +32,7 @@ void pruner_close(struct pruner *pruner)
     cover_free(&pruner->cover);
 }
 
-static void add_host_features(struct channel_state *state, struct feature_list *features)
+void pruner_add_host_features(struct channel_state *state, struct feature_list *features)
 {
     struct feature_list host = feature_set_take(&state->host_features);
     features->items =
@@ -69,7 +66,7 @@ static bool measure(struct pruner *pruner, const struct pool_case *item, struct 
         done = runner_run(&pruner->runner, &input, &verdict, error) &&
                keep_if_new(pruner->ledger, verdict_error(&verdict), &input, error);
     if (done && pruner->runner.channel.state)
-        add_host_features(pruner->runner.channel.state, &verdict.features);
+        pruner_add_host_features(pruner->runner.channel.state, &verdict.features);
     if (done && verdict.features.count)
         cover_add(&pruner->cover, serial, input.bytes.size, &verdict.features);
     if (!done || ++pruner->runs % RUNS_PER_PROCESS == 0)

@@ -6,6 +6,9 @@
 #include "campaign/ledger.h"
 #include "triage/runner.h"
 
+// Then its process starts afresh, so a target that leaks does no harm.
+#define RUNS_PER_PROCESS 1000
+
 struct pruner {
     struct ledger *ledger;
     struct runner runner;
@@ -19,6 +22,9 @@ struct pruner {
 void pruner_open(struct pruner *pruner, struct ledger *ledger,
                  bool (*tend)(void *context, struct error *error), void *context);
 void pruner_close(struct pruner *pruner);
+
+// Appends what the host has reached since the last call, from FEATURE_LIMIT on.
+void pruner_add_host_features(struct channel_state *state, struct feature_list *features);
 
 // Works for a moment, if cases wait and its share of the time allows.
 bool pruner_work(struct pruner *pruner, struct error *error);

@@ -56,6 +56,9 @@ bool status_read(struct status *status, const char *folder, const char *member,
     *status = (struct status){.workers = json_array()};
     if (!store_open_member(&status->store, folder, member, error))
         return false;
+    if (!member)
+        status->tasks = submission_count_tasks(folder);
+    status->running = status->tasks.by_state[TASK_RUNNING];
     status->disk = disk_measure(status->store.home);
     bool done = store_read_progress(&status->store, &status->progress, error) &&
                 read_workers(status, error) &&
@@ -81,6 +84,7 @@ json_t *status_to_json(const struct status *status)
     json_t *json = json_pack("{sb sI}", "running", status->running, "buckets",
                              (json_int_t)status->buckets.count);
     json_object_update_new(json, progress_to_json(&status->progress));
+    json_object_set_new(json, "tasks", task_counts_to_json(&status->tasks));
     json_object_update_new(json, target_to_json(&status->store.target));
     json_object_set(json, COVERAGE_MEMBER, status->lines ?: json_null());
     json_object_update_new(json,
@@ -125,6 +129,7 @@ void status_print(const struct status *status, FILE *stream)
                target->defects ? target->defects : "none",
                status->running ? "running for" : "stopped after",
                clock_text(progress->seconds).text);
+    task_counts_print(&status->tasks, stream);
     checks_print(target->checks, "", stream);
     fprintf(stream,
             "executions %" PRIu64 ", kernel launches %" PRIu64 ", corpus %" PRIu64

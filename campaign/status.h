@@ -2,10 +2,12 @@
 #pragma once
 
 #include "triage/store.h"
+#include "triage/submission.h"
 
 struct status {
     struct store store;
     bool running;
+    struct task_counts tasks;
     struct progress progress;
     json_t *lines;              // the summary of its device coverage, or NULL
     json_t *workers;            // an array, as in the JSON

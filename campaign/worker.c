@@ -327,7 +327,8 @@ bool worker_open(struct worker *worker, struct ledger *ledger, const struct engi
     char *folder = realpath(worker->account.folder, NULL);
     if (!folder)
         return fail_errno(error, "%s: cannot open", worker->account.folder);
-    worker->scratch = path_join(folder, "scratch");
+    const char *apart = getenv(SCRATCH_VARIABLE);
+    worker->scratch = apart ? path_join(apart, name) : path_join(folder, "scratch");
     worker->log = path_join(worker->account.folder, "log");
     free(folder);
     worker->feed =

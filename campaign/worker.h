@@ -6,6 +6,9 @@
 #include "campaign/vitals.h"
 #include "triage/history.h"
 
+// Set by a batch task: a folder on its node, for the scratch folders of this run alone.
+#define SCRATCH_VARIABLE "QUENCH_TASK_SCRATCH"
+
 struct worker {
     const struct engine *engine;
     struct account account;

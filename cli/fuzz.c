@@ -1,8 +1,7 @@
-#include "campaign/campaign.h"
+#include "cli/fuzz.h"
+
 #include "campaign/status.h"
 #include "campaign/summary.h"
-#include "cli/settings_file.h"
-#include "cli/target_options.h"
 #include "core/interrupt.h"
 #include "core/process.h"
 
@@ -30,7 +29,6 @@ static bool read_settings(const struct arguments *arguments, struct campaign_set
     unsigned engines = arguments->program ? USE_AFL : USE_BOTH;
     uint64_t jobs = 0;
     settings->folder = option_text(arguments, "output");
-    settings->member = option_text(arguments, "member");
     settings->corpus = option_text(arguments, "corpus");
     settings->oracle = option_given(arguments, "oracle");
     settings->seed = 1;
@@ -40,7 +38,7 @@ static bool read_settings(const struct arguments *arguments, struct campaign_set
     settings->memory_limit = DEFAULT_MEMORY_LIMIT;
     settings->disk_limit = DEFAULT_DISK_LIMIT;
     if (arguments->program && arguments->operand_count)
-        return fail(error, "fuzz: name a target or a program, not both");
+        return fail(error, "%s: name a target or a program, not both", arguments->command->name);
     bool good =
         option_choice(arguments, "engine", engine_choice_names, ENGINE_CHOICES, &engines, error) &&
         option_number(arguments, "jobs", 1, MAX_JOBS, &jobs, error) &&
@@ -57,7 +55,7 @@ static bool read_settings(const struct arguments *arguments, struct campaign_set
 }
 
 // For a line of a file of settings. Paths are left for later, as the command line may name others.
-static bool check_values(const struct arguments *arguments, struct error *error)
+bool fuzz_check_values(const struct arguments *arguments, struct error *error)
 {
     struct path_list words = {0};
     struct policy policy = {0};
@@ -138,27 +136,39 @@ static int finish(const struct arguments *arguments, const struct campaign_setti
     return status;
 }
 
+bool fuzz_request_read(struct fuzz_request *request, const struct arguments *arguments,
+                       const char *member, struct error *error)
+{
+    struct campaign_settings *settings = &request->settings;
+    *request = (struct fuzz_request){
+        .settings = {.member = member, .target = &request->target, .policy = &request->policy}};
+    bool done = read_settings(arguments, settings, error) &&
+                read_hook(arguments, &request->hook, error) &&
+                (settings->folder ||
+                 fail(error, "%s: --output CAMPAIGN is required", arguments->command->name));
+    settings->hook = request->hook.count ? path_list_words(&request->hook) : NULL;
+    return done && policy_from_arguments(arguments, &request->policy, error) &&
+           target_from_arguments(arguments, &request->target, error) &&
+           keep_checks(arguments, settings->folder, &request->target, error);
+}
+
+void fuzz_request_free(struct fuzz_request *request)
+{
+    target_free(&request->target);
+    policy_free(&request->policy);
+    path_list_free(&request->hook);
+}
+
 static int fuzz(const struct arguments *arguments)
 {
-    struct path_list hook = {0};
-    struct target target = {0};
-    struct policy policy = {0};
-    struct campaign_settings settings = {.target = &target, .policy = &policy};
+    struct fuzz_request request;
     struct error error;
     bool started = false;
     interrupt_catch();
-    bool done = read_settings(arguments, &settings, &error) &&
-                read_hook(arguments, &hook, &error) &&
-                (settings.folder || fail(&error, "fuzz: --output CAMPAIGN is required"));
-    settings.hook = hook.count ? path_list_words(&hook) : NULL;
-    done = done && policy_from_arguments(arguments, &policy, &error) &&
-           target_from_arguments(arguments, &target, &error) &&
-           keep_checks(arguments, settings.folder, &target, &error) &&
-           campaign_run(&settings, &started, &error);
-    target_free(&target);
-    int status = started ? finish(arguments, &settings, &policy, done) : EXIT_CLEAN;
-    policy_free(&policy);
-    path_list_free(&hook);
+    bool done = fuzz_request_read(&request, arguments, option_text(arguments, "member"), &error) &&
+                campaign_run(&request.settings, &started, &error);
+    int status = started ? finish(arguments, &request.settings, &request.policy, done) : EXIT_CLEAN;
+    fuzz_request_free(&request);
     return done ? status : error_report(&error);
 }
 
@@ -166,33 +176,15 @@ static int run(const struct arguments *given)
 {
     struct settings_file file;
     struct error error;
-    int status = settings_file_read(&file, given, check_values, &error) ? fuzz(&file.arguments)
-                                                                        : error_report(&error);
+    int status = settings_file_read(&file, given, fuzz_check_values, &error) ? fuzz(&file.arguments)
+                                                                             : error_report(&error);
     settings_file_free(&file);
     return status;
 }
 
 static const struct command_option options[] = {
-    {.name = "output", .value = "CAMPAIGN", .help = "the campaign's folder", .letter = 'o'},
-    SETTINGS_OPTION,
-    {.name = "corpus", .value = "DIR", .help = "inputs to start from (default: simulated)"},
-    {.name = "engine", .value = "NAME", .help = "libfuzzer, afl or both (default; a program: afl)"},
-    {.name = "time", .value = "TIME", .help = "end after 90s, 5m, 8h (default: at Ctrl-C)"},
-    {.name = "runs", .value = "N", .help = "end after at least this many executions"},
-    {.name = "jobs", .value = "N", .help = "cores to use (default: one for each engine)"},
-    {.name = "seed", .value = "S", .help = "for simulated seeds and libFuzzer (default 1)"},
-    {.name = "hook", .value = "COMMAND", .help = "run this for each new bucket, with no shell"},
-    {.name = "max-memory",
-     .value = "SIZE",
-     .help = "restart a worker that holds more (default 2G)"},
-    {.name = "max-disk", .value = "SIZE", .help = "keep the folder within this (default 4G)"},
-    {.name = "stall",
-     .value = "TIME",
-     .help = "restart a worker that is idle so long (default 1m)"},
+    FUZZ_OPTIONS,
     {.name = "member", .value = "NAME", .help = "run beside others in one campaign, by this name"},
-    {.name = "oracle", .help = "compare cases across environments and with the serial build"},
-    TARGET_OPTIONS,
-    POLICY_OPTIONS,
     JSON_OPTION,
     {0},
 };

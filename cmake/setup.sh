@@ -36,11 +36,15 @@ LINT_NEEDS=(
     "shellcheck         has_program shellcheck"
 )
 BENCH_NEEDS=("jq has_program jq")
+BATCH_NEEDS=("iproute2 has_program ip")
 PIP_NEEDS=("python3-pip has_pip")
 
 # The same compiler from either source. Only a test needs the headers of NVTX.
 CONDA_TOOLKIT=(cuda-nvcc=13.0.88 cuda-cudart-dev cuda-nvtx-dev)
 PYPI_TOOLKIT='cuda-toolkit[nvcc,nvvm,crt,cudart,cccl,nvtx]==13.0.2'
+
+SLURM_PACKAGES=(libmunge2 munge slurm-client slurm-wlm-basic-plugins slurmctld slurmd)
+CONDA_HTCONDOR=htcondor-utils
 
 say() {
     printf 'dev: %s\n' "$*" >&2
@@ -107,17 +111,23 @@ install_nvcc_with_pip() {
     NVCC=$1/nvidia/cu13/bin/nvcc
 }
 
+find_conda() {
+    type -P micromamba || type -P mamba || type -P conda
+}
+
+# install_with_conda FOLDER PACKAGE...
+install_with_conda() {
+    "$(find_conda)" create --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+}
+
 install_nvcc() {
-    local client
-    for client in micromamba mamba conda; do
-        has_program "$client" || continue
+    if find_conda >/dev/null; then
         say "installing ${CONDA_TOOLKIT[*]} from conda-forge into $1 (1.3 GB)"
-        "$client" create --yes --prefix "$1" --override-channels --channel conda-forge \
-            "${CONDA_TOOLKIT[@]}"
+        install_with_conda "$1" "${CONDA_TOOLKIT[@]}"
         NVCC=$1/bin/nvcc
-        return
-    done
-    install_nvcc_with_pip "$1"
+    else
+        install_nvcc_with_pip "$1"
+    fi
 }
 
 # provide_nvcc FOLDER: sets NVCC to the user's own, or else to one in FOLDER.
@@ -135,4 +145,33 @@ provide_nvcc() {
         install_nvcc "$1"
         ln -s "$NVCC" "$1/installed"
     fi
+}
+
+# The packages are only unpacked, since installing them would start their daemons.
+unpack_slurm() {
+    has_program apt-get || stop 3 "the test on Slurm takes its packages from Debian"
+    say "unpacking Debian's ${SLURM_PACKAGES[*]} into $1"
+    apt-get update --quiet
+    local lacking package
+    mapfile -t lacking < <(apt-get install --simulate --no-install-recommends \
+        "${SLURM_PACKAGES[@]}" | awk '$1 == "Inst" { print $2 }')
+    mkdir -p "$1/packages"
+    (cd "$1/packages" && apt-get download "${SLURM_PACKAGES[@]}" "${lacking[@]}")
+    for package in "$1"/packages/*.deb; do
+        dpkg-deb --extract "$package" "$1"
+    done
+}
+
+install_htcondor() {
+    find_conda >/dev/null || stop 3 "the test of HTCondor needs micromamba, mamba or conda"
+    say "installing $CONDA_HTCONDOR from conda-forge into $1 (0.4 GB)"
+    install_with_conda "$1" "$CONDA_HTCONDOR"
+}
+
+# provide FOLDER INSTALLER
+provide() {
+    [[ ! -f $1/installed ]] || return 0
+    rm -rf "$1" # what an interrupted attempt left
+    "$2" "$1"
+    touch "$1/installed"
 }

@@ -8,13 +8,15 @@ target_compile_definitions(test_support PUBLIC
     BUILD_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 quench_sanitize(test_support)
 
-# quench_test(NAME SOURCE LIBRARY...): a cmocka program under ASan and UBSan.
+# quench_test(NAME SOURCE LIBRARY... [GROUP LABEL]): a cmocka program under ASan and UBSan. One of
+# a group runs only under `ctest -C LABEL`.
 function(quench_test name source)
+    cmake_parse_arguments(PARSE_ARGV 2 arg "" GROUP "")
     add_executable(${name} ${source})
-    target_link_libraries(${name} PRIVATE test_support ${ARGN})
+    target_link_libraries(${name} PRIVATE test_support ${arg_UNPARSED_ARGUMENTS})
     quench_sanitize(${name})
-    add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 900
+    add_test(NAME ${name} COMMAND ${name} CONFIGURATIONS ${arg_GROUP})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900 LABELS "${arg_GROUP}"
         ENVIRONMENT "QUENCH_CACHE=${PROJECT_BINARY_DIR}/cache")
 endfunction()
 

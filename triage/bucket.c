@@ -270,6 +270,7 @@ void bucket_list_free(struct bucket_list *list)
     for (size_t i = 0; i < list->count; i++)
         bucket_free(&list->buckets[i]);
     free(list->buckets);
+    path_list_free(&list->damaged);
     *list = (struct bucket_list){0};
 }
 

@@ -72,6 +72,7 @@ struct bucket {
 struct bucket_list {
     struct bucket *buckets;
     size_t count;
+    struct path_list damaged; // members' records of buckets that could not be read
 };
 
 // Whether it is known where the fault is.

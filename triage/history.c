@@ -1,8 +1,8 @@
 #include "triage/history.h"
 
-#include "core/json.h"
 #include "core/memory.h"
 #include "core/text.h"
+#include "triage/document.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -15,8 +15,8 @@
 bool history_read(const char *worker_folder, struct history *history, struct error *error)
 {
     char *path = path_join(worker_folder, HISTORY_FILE);
-    json_t *json = NULL;
-    bool done = !file_exists(path) || (json = json_read(path, error));
+    json_t *json;
+    bool done = document_read_path(path, &json, error);
     if (json_get_count(json, "version") > HISTORY_VERSION)
         done = fail_unsupported(error, "%s: made by a later version of Quench", path);
     *history = (struct history){.samples = json_array(), .headroom = json_object()};

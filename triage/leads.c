@@ -1,6 +1,6 @@
 #include "triage/leads.h"
 
-#include "core/json.h"
+#include "triage/document.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,9 +10,11 @@
 
 static json_t *read_leads(const char *path, struct error *error)
 {
-    json_t *json = file_exists(path) ? json_read(path, error) : json_object();
+    json_t *json;
+    if (!document_read_path(path, &json, error))
+        return NULL;
     if (!json || json_is_object(json))
-        return json;
+        return json ? json : json_object();
     json_decref(json);
     fail(error, "%s: this is no JSON object", path);
     return NULL;

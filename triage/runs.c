@@ -1,7 +1,7 @@
 #include "triage/runs.h"
 
-#include "core/json.h"
 #include "core/text.h"
+#include "triage/document.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -24,7 +24,7 @@ bool runs_read_latest(const char *home, json_t **record, uint64_t *number, struc
             latest = files.paths[i];
         }
     }
-    done = done && (!latest || (*record = json_read(latest, error)));
+    done = done && (!latest || document_read_path(latest, record, error));
     if (json_get_count(*record, "version") > RUN_VERSION)
         done = fail_unsupported(error, "%s: made by a later version of Quench", latest);
     path_list_free(&files);

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "triage/document.h"
+#include "triage/pulse.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -108,6 +109,8 @@ static bool take_lock(struct store *store, struct error *error)
     if (!done && descriptor >= 0 && (errno == EAGAIN || errno == EACCES))
         fail(error, "%s: this %s is running already", store->home,
              store->member ? "member" : "campaign");
+    else if (!done && descriptor >= 0 && store->member)
+        done = true; // A shared file system may have no locks.
     else if (!done)
         fail_errno(error, "%s: cannot lock", path);
     store->lock = MAX(descriptor, 0);
@@ -115,8 +118,19 @@ static bool take_lock(struct store *store, struct error *error)
     return done;
 }
 
+bool store_break_lock(const char *home, struct error *error)
+{
+    char *path = path_join(home, LOCK_FILE);
+    bool done = file_remove(path, error);
+    free(path);
+    return done;
+}
+
 bool store_home_is_running(const char *home)
 {
+    struct pulse pulse = pulse_read(home);
+    if (pulse.state == TASK_RUNNING)
+        return !pulse_has_faded(&pulse);
     char *path = path_join(home, LOCK_FILE);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     free(path);
@@ -145,12 +159,15 @@ bool store_is_running(const struct store *store)
     return running;
 }
 
-// Another member may be making the campaign at this moment.
+// Another member may be making the campaign at this moment. A task on a node with no shared folder
+// comes with its submission and its home.
 static bool check_empty(const char *folder, struct error *error)
 {
     struct path_list files = {0};
     bool empty = file_list(folder, &files, error) &&
                  (!files.count || store_recognise(folder) ||
+                  (files.count == 2 && strcmp(path_name(files.paths[0]), BATCH_FOLDER) == 0 &&
+                   strcmp(path_name(files.paths[1]), MEMBERS_FOLDER) == 0) ||
                   fail(error, "%s: holds other files and no campaign", folder));
     path_list_free(&files);
     return empty;
@@ -195,8 +212,8 @@ bool store_claim(struct store *store, const char *folder, const struct target *t
     return store_claim_member(store, folder, NULL, target, error);
 }
 
-bool store_claim_member(struct store *store, const char *folder, const char *member,
-                        const struct target *target, struct error *error)
+static bool make(struct store *store, const char *folder, const char *member,
+                 const struct target *target, struct error *error)
 {
     if (!place(store, folder, member, error) || !file_make_folder(folder, error))
         return false;
@@ -210,7 +227,21 @@ bool store_claim_member(struct store *store, const char *folder, const char *mem
            check_same(store, "faults", store->target.inject, target->inject, error) &&
            check_same(store, "conditions", store->target.conditions, target->conditions, error) &&
            check_same(store, "serial build", store->target.serial, target->serial, error) &&
-           check_same_checks(store, target, error) && file_make_folder(store->home, error) &&
+           check_same_checks(store, target, error);
+}
+
+bool store_make(const char *folder, const struct target *target, struct error *error)
+{
+    struct store store;
+    bool done = make(&store, folder, NULL, target, error);
+    store_close(&store);
+    return done;
+}
+
+bool store_claim_member(struct store *store, const char *folder, const char *member,
+                        const struct target *target, struct error *error)
+{
+    return make(store, folder, member, target, error) && file_make_folder(store->home, error) &&
            take_lock(store, error);
 }
 

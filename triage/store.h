@@ -61,6 +61,12 @@ bool store_claim(struct store *store, const char *folder, const struct target *t
 bool store_claim_member(struct store *store, const char *folder, const char *member,
                         const struct target *target, struct error *error);
 
+// Makes or checks the campaign in the same way, for others to run.
+bool store_make(const char *folder, const struct target *target, struct error *error);
+
+// For one who knows by other means that the lock's holder is gone.
+bool store_break_lock(const char *home, struct error *error);
+
 // Up to 64 letters, digits, '-', '_' and '.', of which the first is a letter or a digit.
 bool store_check_member_name(const char *name, struct error *error);
 

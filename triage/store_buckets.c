@@ -120,8 +120,13 @@ bool store_read_bucket(const struct store *store, const char *folder, struct buc
     struct bucket bucket = {0};
     if (!document_read(folder, BUCKET_FILE, &json, error))
         return false;
-    if (!json)
+    if (!json) {
+        char *path = path_join(folder, BUCKET_FILE);
+        if (file_exists(path))
+            path_list_add(&list->damaged, "%s", path);
+        free(path);
         return true;
+    }
     if (!finding_from_json(json_object_get(json, "finding"), &bucket.finding, error) ||
         !proof_from_json(json_object_get(json, "proof"), &bucket.proof, error)) {
         finding_free(&bucket.finding);

@@ -9,6 +9,7 @@
 #include "triage/logs/match.h"
 #include "triage/report/formats.h"
 #include "triage/runs.h"
+#include "triage/submission.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,6 +25,21 @@ static void pass_over(struct triage *triage, const char *path, const char *reaso
     path_list_add(&triage->passed_over, "%s", path);
 }
 
+// The report is good for what there is, but the reader must know that more is to come, or was lost.
+static void tell_of_gaps(struct triage *triage, const struct store *store, const char *path,
+                         const struct bucket_list *found)
+{
+    for (size_t i = 0; i < found->damaged.count; i++)
+        pass_over(triage, found->damaged.paths[i], "it is damaged; its reproducers lie beside it");
+    struct task_counts tasks = submission_count_tasks(path);
+    if (!triage->quiet && tasks.by_state[TASK_FINISHED] < tasks.all) {
+        text_print(stderr, "quench: %s has not finished: ", path);
+        task_counts_print(&tasks, stderr);
+    } else if (!triage->quiet && store_is_running(store)) {
+        text_print(stderr, "quench: %s is still running\n", path);
+    }
+}
+
 static bool add_campaign(struct triage *triage, const char *path, struct error *error)
 {
     struct store store;
@@ -33,6 +49,8 @@ static bool add_campaign(struct triage *triage, const char *path, struct error *
     char *refusal = NULL;
     done = done && store_read_progress(&store, &progress, error) &&
            runs_find_refusal(&store, &refusal, error);
+    if (done)
+        tell_of_gaps(triage, &store, path, &found);
     bool any = false;
     for (size_t i = 0; i < found.count; i++)
         any |= found.buckets[i].finding.severity != SEVERITY_NOTE;
