@@ -48,14 +48,14 @@ uint64_t disk_measure_home(const char *home)
     return walk(home, false, share_of_blocks);
 }
 
-// ".NAME.ENDING.ID", for the endings that a campaign writes. At the top, another member may be at
-// work.
+// ".NAME.ENDING.ID", for the endings that a campaign writes.
 static uint64_t remove_if_draft(const FTSENT *entry)
 {
-    static const char *const endings[] = {".case", ".input", ".environment", ".json", ".old"};
+    static const char *const endings[] = {".case", ".input", ".environment", ".json", ".old",
+                                          ".info", ".html",  ".css",         ".js"};
     const char *name = entry->fts_name, *id = strrchr(name, '.');
     uint64_t number;
-    if (entry->fts_level <= 1 || *name != '.' || !text_to_number(id + 1, &number))
+    if (*name != '.' || !text_to_number(id + 1, &number))
         return 0;
     char *stem = text_format("%.*s", (int)(id - name), name);
     for (size_t i = 0; i < COUNT_OF(endings); i++)

@@ -59,7 +59,7 @@ static double patience(const struct campaign_settings *settings, const struct ch
 {
     if (state->compilations > 0)
         return settings->stall_seconds + COMPILING_SECONDS;
-    if (state->started != 0)
+    if (state->started != 0 || !state->inputs)
         return settings->stall_seconds + settings->target->input_seconds + ENDING_SECONDS;
     return settings->stall_seconds;
 }

@@ -1,0 +1,18 @@
+// What maze.c and its tests agree on.
+#pragma once
+
+// A folder, in which a file of each of these names is a switch:
+//
+//     stuck     libFuzzer hangs between two inputs
+//     leak      each input keeps MAZE_LEAK bytes
+//     shallow   one input in sixteen has one of the two faults
+//     fixed     MAZE_ASSERT does no harm
+#define MAZE_VARIABLE "MAZE"
+#define MAZE_LEAK (1 << 20)
+
+// The first eight bytes of an input.
+#define MAZE_DOOR(letter) "door " letter "\x7f\x03"
+#define MAZE_BELL "ringring" // leaves a file there with the name of the program that ran it
+#define MAZE_TRAP "trapdoor" // leaves the file "trapped", and hangs
+#define MAZE_ASSERT "failfail"
+#define MAZE_OVERRUN "overover"
