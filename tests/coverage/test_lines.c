@@ -6,6 +6,7 @@
 #include "triage/coverage/stored.h"
 #include "triage/runner.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -212,11 +213,12 @@ static void a_damaged_chart_is_refused_or_harmless(void **state)
     struct buffer chart = {0};
     struct error error;
     assert_done(file_make_folder(folder, &error), &error);
-    run_program(LIST(QUENCH_PROGRAM, "run", "--check", "bounds", "--", SAMPLE("")),
+    run_program(LIST((QUENCH_PROGRAM), "run", "--check", "bounds", "--", SAMPLE("")),
                 LIST(kept_format(COVERAGE_VARIABLE "=%s", folder)));
     assert_done(file_list(folder, &files, &error) && files.count == 2 &&
                     file_read(files.paths[0], SIZE_MAX / 2, &chart, &error),
                 &error);
+    assert(chart.bytes);
     struct random random = {1};
     unsigned refused = 0, rounds = 300;
     for (unsigned round = 0; round < rounds; round++) {
