@@ -84,6 +84,18 @@ const json_t *only_item(const json_t *document, const char *key)
     return json_array_get(array, 0);
 }
 
+const json_t *item_at(const json_t *document, const char *key, size_t index)
+{
+    const json_t *item = json_array_get(json_object_get(document, key), index);
+    assert_non_null(item);
+    return item;
+}
+
+size_t item_count(const json_t *document, const char *key)
+{
+    return json_array_size(json_object_get(document, key));
+}
+
 void assert_member(const json_t *object, const char *key, const char *text)
 {
     const char *value = json_get_text(object, key);

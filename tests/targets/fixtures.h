@@ -28,4 +28,8 @@ const json_t *printed_json(struct outcome outcome, int status);
 // The item of the array `key`, which must have no other.
 const json_t *only_item(const json_t *document, const char *key);
 
+// An item of that array, which must be there; and their number.
+const json_t *item_at(const json_t *document, const char *key, size_t index);
+size_t item_count(const json_t *document, const char *key);
+
 void assert_member(const json_t *object, const char *key, const char *text);

@@ -41,18 +41,6 @@ static const char *stream_file(const char *folder, int index, const char *host, 
         events);
 }
 
-static const json_t *item(const json_t *document, const char *key, size_t index)
-{
-    const json_t *json = json_array_get(json_object_get(document, key), index);
-    assert_non_null(json);
-    return json;
-}
-
-static size_t count_of(const json_t *document, const char *key)
-{
-    return json_array_size(json_object_get(document, key));
-}
-
 static void assert_guilty(const json_t *guilty, const char *event, const char *need)
 {
     struct buffer text = {0};
@@ -67,7 +55,7 @@ static void assert_reproduces(const json_t *guilty, const char *defect, uint64_t
     const json_t *json =
         printed_json(REPLAY(LINGERING, defect, json_get_text(guilty, "reproducer")), 1);
     assert_int_equal(json_get_count(json, "events"), events);
-    assert_member(item(json, "findings", count_of(json, "findings") - 1), "signature",
+    assert_member(item_at(json, "findings", item_count(json, "findings") - 1), "signature",
                   json_get_text(guilty, "signature"));
 }
 
@@ -101,9 +89,9 @@ static void only_the_files_of_one_process_run_together(void **state)
     const json_t *guilty = only_item(json, "guilty");
     assert_member(guilty, "input", culprit);
     assert_member(only_item(guilty, "after"), "input", innocent);
-    assert_int_equal(count_of(json, "silent"), 3);
-    assert_member(item(json, "silent", 0), "guilty_file", culprit);
-    assert_member(item(json, "silent", 1), "guilty_file", NULL);
+    assert_int_equal(item_count(json, "silent"), 3);
+    assert_member(item_at(json, "silent", 0), "guilty_file", culprit);
+    assert_member(item_at(json, "silent", 1), "guilty_file", NULL);
 }
 
 static void a_predecessor_is_seen_across_the_limit_of_a_window(void **state)
@@ -172,12 +160,12 @@ static void a_log_joins_only_the_event_of_its_own_process(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(logs); i++) {
         const json_t *json = TRIAGE(replay_night(), text_file(logs[i].name, logs[i].text));
-        if (count_of(json, "buckets") != (logs[i].joins ? 1 : 2))
+        if (item_count(json, "buckets") != (logs[i].joins ? 1 : 2))
             fail_msg("%s is joined wrongly", logs[i].name);
-        const json_t *bucket = item(json, "buckets", !logs[i].joins);
+        const json_t *bucket = item_at(json, "buckets", !logs[i].joins);
         assert_member(bucket, "signature", DEVICE_ASSERT_SIGNATURE);
         assert_int_equal(json_get_count(bucket, "count"), 4);
-        assert_int_equal(count_of(bucket, "sources"), 4 + logs[i].joins);
+        assert_int_equal(item_count(bucket, "sources"), 4 + logs[i].joins);
         assert_true(json_is_true(json_object_get(bucket, "located")));
         assert_true(file_exists(json_get_text(bucket, "reproducer")));
     }
@@ -186,11 +174,11 @@ static void a_log_joins_only_the_event_of_its_own_process(void **state)
 static void a_log_of_another_fault_is_linked_and_not_merged(void **state)
 {
     const char *log = text_file("other/run300007_pid12.log", ASSERTION("marks > 0"));
-    const json_t *json = TRIAGE(log, replay_night()), *replayed = item(json, "buckets", 1);
-    assert_int_equal(json_get_count(item(json, "buckets", 0), "count"), 1);
+    const json_t *json = TRIAGE(log, replay_night()), *replayed = item_at(json, "buckets", 1);
+    assert_int_equal(json_get_count(item_at(json, "buckets", 0), "count"), 1);
     assert_int_equal(json_get_count(replayed, "count"), 4);
     assert_member(only_item(replayed, "related"), "reason", "same-process");
-    assert_member(item(replayed, "guilty", 2), "log_signature", "assert:count_marks:marks>0");
+    assert_member(item_at(replayed, "guilty", 2), "log_signature", "assert:count_marks:marks>0");
     assert_contains(QUENCH("triage", log, replay_night()).output,
                     "which tells of assert:count_marks:marks>0");
 }
@@ -209,9 +197,9 @@ static void the_database_counts_a_crash_once_whatever_comes_first(void **state)
     const json_t *bucket =
         only_item(TRIAGE("--db", database, "--verify", "--html", scratch_path("html")), "buckets");
     assert_int_equal(json_get_count(bucket, "count"), 4);
-    assert_int_equal(count_of(bucket, "guilty"), 5);
-    assert_int_equal(count_of(bucket, "sightings"), 2);
-    assert_member(item(bucket, "guilty", 0), "log", echo);
+    assert_int_equal(item_count(bucket, "guilty"), 5);
+    assert_int_equal(item_count(bucket, "sightings"), 2);
+    assert_member(item_at(bucket, "guilty", 0), "log", echo);
     assert_member(json_object_get(bucket, "verification"), "result", "present");
     page = scratch_path(kept_format("html/buckets/%s.html", json_get_text(bucket, "id")));
     assert_contains(RUN("cat", page).output, "<td>7:8:4</td><td>fails alone</td>");
@@ -223,7 +211,7 @@ static void a_report_counts_once_and_may_be_moved(void **state)
     assert_status(RUN("cp", "-r", replay_night(), copy), 0);
     const json_t *json = TRIAGE(copy, replay_night()), *bucket = only_item(json, "buckets");
     assert_int_equal(json_get_count(bucket, "count"), 4);
-    assert_int_equal(count_of(json, "strays"), 0);
+    assert_int_equal(item_count(json, "strays"), 0);
     assert_contains(json_get_text(bucket, "reproducer"), copy);
 
     assert_status(RUN("sed", "-i", "s/\"finding\": 1/\"finding\": 99/", report), 0);

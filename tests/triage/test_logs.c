@@ -12,24 +12,12 @@
 
 #define TRIAGE(...) printed_json(QUENCH("triage", "--json", "-", __VA_ARGS__), 1)
 
-static const json_t *item(const json_t *object, const char *key, size_t index)
-{
-    const json_t *found = json_array_get(json_object_get(object, key), index);
-    assert_non_null(found);
-    return found;
-}
-
-static size_t length(const json_t *object, const char *key)
-{
-    return json_array_size(json_object_get(object, key));
-}
-
 static const json_t *bucket_of(const json_t *document, const char *name)
 {
-    for (size_t i = 0; i < length(document, "buckets"); i++) {
-        const json_t *bucket = item(document, "buckets", i);
-        for (size_t j = 0; j < length(bucket, "sources"); j++)
-            if (strcmp(path_name(json_string_value(item(bucket, "sources", j))), name) == 0)
+    for (size_t i = 0; i < item_count(document, "buckets"); i++) {
+        const json_t *bucket = item_at(document, "buckets", i);
+        for (size_t j = 0; j < item_count(bucket, "sources"); j++)
+            if (strcmp(path_name(json_string_value(item_at(bucket, "sources", j))), name) == 0)
                 return bucket;
     }
     fail_msg("%s is in no bucket", name);
@@ -87,9 +75,9 @@ static void compression_is_told_by_content(void **state)
     const json_t *bucket = only_item(printed_json(outcome, 1), "buckets");
     assert_int_equal(json_get_count(bucket, "count"), 5);
     for (size_t i = 0; i < 4; i++) {
-        assert_int_equal(json_get_count(item(bucket, "sightings", i), "line"), 40003);
-        assert_member(item(bucket, "sightings", i), "hash",
-                      json_get_text(item(bucket, "sightings", 4), "hash"));
+        assert_int_equal(json_get_count(item_at(bucket, "sightings", i), "line"), 40003);
+        assert_member(item_at(bucket, "sightings", i), "hash",
+                      json_get_text(item_at(bucket, "sightings", 4), "hash"));
     }
     buffer_free(&text);
 }
@@ -107,8 +95,8 @@ static void a_folder_may_hold_anything(void **state)
     const json_t *json = TRIAGE(scratch_path("farm"), log);
     assert_int_equal(json_get_count(only_item(json, "buckets"), "count"), 1);
     assert_string_equal(json_string_value(only_item(json, "unmatched")), clean);
-    assert_int_equal(length(json, "strays"), 2);
-    assert_int_equal(length(json, "passed_over"), 2);
+    assert_int_equal(item_count(json, "strays"), 2);
+    assert_int_equal(item_count(json, "passed_over"), 2);
     assert_contains(assert_status(QUENCH("triage", clean), 0).output, "1 with no crash");
     assert_contains(assert_status(QUENCH("triage", stray), 2).errors, "not text");
     assert_contains(assert_status(QUENCH("triage", clean, scratch_path("farm/more.zip")), 3).errors,
@@ -187,15 +175,15 @@ static void related_buckets_are_linked_and_stay_apart(void **state)
     text_file("run/race", made_log("race:split"));
     text_file("run/after-race", kept_format("%s%s", made_log("race:split"), made_log("gather")));
     const json_t *json = TRIAGE(scratch_path("run")), *echo = bucket_of(json, "echo");
-    assert_int_equal(length(json, "buckets"), 5);
+    assert_int_equal(item_count(json, "buckets"), 5);
     assert_true(json_is_false(json_object_get(echo, "located")));
     assert_member(echo, "module", NULL);
-    assert_member(item(echo, "sightings", 0), "module", "hltBystander");
-    assert_int_equal(length(echo, "breakdown"), 2);
-    assert_int_equal(json_get_count(item(echo, "breakdown", 1), "run"), 400123);
-    assert_int_equal(length(echo, "related"), 2);
-    assert_member(item(echo, "related", 0), "reason", "same-run");
-    assert_member(item(bucket_of(json, "cause"), "related", 0), "reason", "same-input");
+    assert_member(item_at(echo, "sightings", 0), "module", "hltBystander");
+    assert_int_equal(item_count(echo, "breakdown"), 2);
+    assert_int_equal(json_get_count(item_at(echo, "breakdown", 1), "run"), 400123);
+    assert_int_equal(item_count(echo, "related"), 2);
+    assert_member(item_at(echo, "related", 0), "reason", "same-run");
+    assert_member(item_at(bucket_of(json, "cause"), "related", 0), "reason", "same-input");
     assert_member(only_item(bucket_of(json, "race"), "related"), "signature",
                   "assert:gather:index<size");
 }
@@ -230,7 +218,7 @@ static void crashes_on_one_node_at_one_moment_are_pointed_out(void **state)
     text_file("nodes/later", kept_format(format, "node-7", "50:00"));
     text_file("nodes/elsewhere", kept_format(format, "node-70", "44:19"));
     const json_t *group = only_item(TRIAGE(scratch_path("nodes")), "coincidences");
-    assert_int_equal(length(group, "sources"), 2);
+    assert_int_equal(item_count(group, "sources"), 2);
     assert_member(group, "time", "2025-06-24T15:44:19");
     assert_contains(assert_status(QUENCH("triage", scratch_path("nodes")), 1).output,
                     "node-7.example.org at 2025-06-24T15:44:19: 2 crashes");
@@ -284,7 +272,7 @@ static void a_log_and_a_campaign_share_the_bucket_of_one_fault(void **state)
               QUENCH("replay", FAULTY, "--defects", "heap-overflow", faulty_case("input.case", "x"))
                   .output);
     const json_t *json = TRIAGE(scratch_path("both"));
-    assert_int_equal(length(json, "buckets"), 2);
+    assert_int_equal(item_count(json, "buckets"), 2);
     assert_member(bucket_of(json, "farm.log"), "signature", DEVICE_ASSERT_SIGNATURE);
     assert_int_equal(json_get_count(bucket_of(json, "farm.log"), "count"), 2);
     assert_member(bucket_of(json, "asan.log"), "signature", json_get_text(host, "signature"));
@@ -329,7 +317,7 @@ static void the_public_samples_match_their_labels(void **state)
     print_message("%zu of %zu logs right, %zu of %zu pairs grouped\n", right, count, grouped,
                   pairs);
     assert_true(pairs && right * 100 >= count * 95 && grouped * 100 >= pairs * 95);
-    assert_int_equal(length(json, "unmatched"), 2);
+    assert_int_equal(item_count(json, "unmatched"), 2);
     free(table);
 }
 
