@@ -35,7 +35,8 @@ static const char *value_for_tasks(const struct arguments *arguments, const stru
 static void relay_options(const struct arguments *arguments, struct order *order)
 {
     static const struct command_option of_fuzz[] = {FUZZ_OPTIONS, {0}};
-    static const char *const kept[] = {"output", "config", "corpus", "time", "runs", "seed", NULL};
+    static const char *const kept[] = {"output", "config", "corpus", "check",
+                                       "time",   "runs",   "seed",   NULL};
     static const char *const of_triage[] = {"suppress", "fail-on", "notes", NULL};
     static const char *const paths[] = {"FILE", "DIR", "PATH", NULL};
     for (const struct command_option *option = of_fuzz; option->name; option++) {

@@ -43,9 +43,12 @@ void exchange_open(struct exchange *exchange)
     read_offers(exchange, exchange->member, &exchange->offers);
     exchange->published = exchange->offers.count;
     for (size_t i = 0; i < exchange->offers.count; i++) {
-        const struct feature_list *features = &exchange->offers.offers[i].features;
-        for (size_t item = 0; item < features->count; item++)
-            learn(exchange, features->items[item]);
+        const struct offer *offer = &exchange->offers.offers[i];
+        for (size_t item = 0; item < offer->features.count; item++)
+            learn(exchange, offer->features.items[item]);
+        char *path = member_path(exchange, offer->holder, offer->name);
+        exchange->held += strcmp(offer->holder, exchange->member) == 0 ? file_size(path) : 0;
+        free(path);
     }
 }
 
@@ -85,8 +88,9 @@ static bool make_own_folder(const struct exchange *exchange, struct error *error
 bool exchange_offer(struct exchange *exchange, const struct input *input, const char *path,
                     const struct feature_list *reached, struct error *error)
 {
-    if (!has_news(exchange, reached))
+    if (!has_news(exchange, reached) || exchange->held + input->bytes.size > exchange->room)
         return true;
+    exchange->held += input->bytes.size;
     struct case_name name = store_case_name(input);
     char *kept = member_path(exchange, exchange->member, name.text);
     bool done = make_own_folder(exchange, error) &&

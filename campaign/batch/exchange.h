@@ -26,8 +26,10 @@ struct exchange {
     bool (*take)(void *context, const struct input *from_elsewhere, struct error *error);
     void *context;
     struct random random;
+    uint64_t room; // bytes, for the cases that it holds; beyond that it offers no more of its own
 
     struct offer_list offers;
+    uint64_t held;
     size_t published; // how many of them the file has
     uint8_t *known;   // a bit for each feature
 };

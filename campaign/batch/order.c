@@ -73,9 +73,15 @@ static void add_options(const struct order *order, enum batch_job job, struct bu
     }
 }
 
+// The checks may be the campaign's and not the command's, and a node with no shared folder cannot
+// look them up.
 static void add_target(const struct order *order, struct buffer *script)
 {
     const struct target *target = order->settings->target;
+    struct buffer checks = {0};
+    checks_describe(target->checks, &checks);
+    buffer_print(script, " --check=%s", buffer_text(&checks));
+    buffer_free(&checks);
     buffer_print(script, target->program.count ? " -- " : " ");
     add_value(script, target->name, strchr(target->name, '/') ? PARCEL_TARGET : NULL,
               order->submission.transfer);

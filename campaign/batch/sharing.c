@@ -12,6 +12,9 @@
 // Of one core's time.
 #define SHARE 0.25
 
+// What a member holds for the others cannot be pruned, so it gets one part of the disk.
+#define DISK_PARTS 4
+
 #define TURN_SECONDS 1
 
 // For a program, which may be slow to start, and tells nothing of its host code.
@@ -43,6 +46,7 @@ void sharing_open(struct sharing *sharing, struct ledger *ledger, const char *bu
                      .member = settings->member,
                      .build = XXH3_64bits(build, strlen(build)),
                      .of_cases = ledger->detectors,
+                     .room = settings->disk_limit / DISK_PARTS,
                      .take = import,
                      .context = ledger,
                      .random = {XXH3_64bits(settings->member, strlen(settings->member)) +

@@ -73,6 +73,7 @@ static void start(size_t index, uint64_t build)
     members[index].exchange = (struct exchange){.campaign = campaign,
                                                 .member = names.paths[index],
                                                 .build = build,
+                                                .room = 300000,
                                                 .take = take,
                                                 .context = &members[index],
                                                 .random = {index}};
@@ -284,6 +285,19 @@ static void what_is_late_or_cut_short_is_taken_once_it_is_whole(void **state)
     }
 }
 
+static void what_a_member_holds_is_bounded_over_all_its_runs(void **state)
+{
+    enlist(1);
+    for (uint32_t run = 0; run < 2; run++) {
+        start(0, BUILD);
+        for (uint32_t feature = 0; feature < 200; feature++)
+            find(0, 200 * run + feature);
+        play_round();
+        assert_int_equal(members[0].exchange.offers.count, run ? 300 : 200);
+        exchange_close(&members[0].exchange);
+    }
+}
+
 static void the_features_of_another_build_mean_nothing(void **state)
 {
     enlist(2);
@@ -336,6 +350,7 @@ int main(void)
         cmocka_unit_test(a_case_reaches_all_in_few_rounds),
         cmocka_unit_test(a_flood_is_taken_over_several_rounds),
         cmocka_unit_test(what_is_late_or_cut_short_is_taken_once_it_is_whole),
+        cmocka_unit_test(what_a_member_holds_is_bounded_over_all_its_runs),
         cmocka_unit_test(the_features_of_another_build_mean_nothing),
         cmocka_unit_test(garbled_offers_are_refused_or_sound),
     };

@@ -131,7 +131,8 @@ static void a_job_takes_all_along_and_its_member_comes_home(void **state)
     text_file(AWKWARD "/seeds/1", ".1");
     assert_status(RUN("cp", MISHAPS, target), 0);
     const char *ads = submit(campaign, 1,
-                             LIST(target, "--time=6s", "--transfer", kept_format("--send=%s", sent),
+                             LIST(target, "--time=6s", "--check=race", "--transfer",
+                                  kept_format("--send=%s", sent),
                                   kept_format("--corpus=%s", scratch_path(AWKWARD "/seeds"))));
     assert_string_equal(attribute(ads, "WhenToTransferOutput"), "ON_EXIT_OR_EVICT");
 
@@ -150,10 +151,11 @@ static void a_job_takes_all_along_and_its_member_comes_home(void **state)
     assert_int_equal(tasks_in_state(campaign, "finished"), 1);
     merge_and_expect_the_fault(campaign, 1);
 
-    // The next round starts from what came home.
+    // The next round starts from what came home, and keeps the campaign's checks.
     job = start_on_node(submit(campaign, 2, LIST(target, "--runs=1", "--transfer")),
                         scratch_path("third"), NULL);
     await_end(&job, 0);
+    assert_null(strstr(text_of(scratch_path("third/quench-node/campaign/campaign.json")), "leak"));
     assert_contains(inputs_in(scratch_path("third/members/round-2.1/workers/seeds/corpus")), ".1 ");
 }
 
