@@ -118,15 +118,13 @@ bool store_read_bucket(const struct store *store, const char *folder, struct buc
 {
     json_t *json;
     struct bucket bucket = {0};
-    if (!document_read(folder, BUCKET_FILE, &json, error))
-        return false;
-    if (!json) {
-        char *path = path_join(folder, BUCKET_FILE);
-        if (file_exists(path))
-            path_list_add(&list->damaged, "%s", path);
-        free(path);
-        return true;
-    }
+    char *path = path_join(folder, BUCKET_FILE);
+    bool was_there = file_exists(path), read = document_read_path(path, &json, error);
+    if (read && !json && was_there && file_exists(path))
+        path_list_add(&list->damaged, "%s", path);
+    free(path);
+    if (!json)
+        return read;
     if (!finding_from_json(json_object_get(json, "finding"), &bucket.finding, error) ||
         !proof_from_json(json_object_get(json, "proof"), &bucket.proof, error)) {
         finding_free(&bucket.finding);
