@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static volatile sig_atomic_t pending;
 
@@ -31,6 +32,12 @@ int interrupt_take(void)
     int number = pending;
     pending = 0;
     return number;
+}
+
+void interrupt_await(void)
+{
+    for (int tenth = 0; !pending && tenth < 20; tenth++)
+        usleep(100000);
 }
 
 void interrupt_deliver(void)

@@ -10,5 +10,9 @@ int interrupt_pending(void);
 // The same, and it is forgotten; for work that is to follow the request.
 int interrupt_take(void);
 
+// Gives one two seconds to come. A batch system signals all processes of a job in any order, so a
+// child that SIGTERM has ended may be the first sign, and no crash.
+void interrupt_await(void);
+
 // If one came, ends the process as that signal would have.
 void interrupt_deliver(void);

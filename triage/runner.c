@@ -75,6 +75,8 @@ static bool wait_for_program(struct runner *runner, bool starting, struct error 
             told = true;
         }
     } while (!interrupt_pending() && !poll_program(runner));
+    if (runner->process.signal == SIGTERM)
+        interrupt_await();
     return !interrupt_pending() || fail_unsupported(error, "interrupted");
 }
 

@@ -18,15 +18,12 @@ static void requeue(const char *job)
     assert_status(RUN("scontrol", "update", kept_format("JobId=%s", job), "StartTime=now"), 0);
 }
 
-// Task 0 has a full event and task 1 an empty one, which reaches less. Only the seed of task 2
-// crashes, unless a mutation does too.
 static void an_array_survives_a_requeue_and_merges(void **state)
 {
     const char *campaign = scratch_path(AWKWARD "\n/night");
     faulty_case("seeds/0.case", "#");
     faulty_case("seeds/1.case", ".");
     faulty_case("seeds/2.case", "x");
-    faulty_case("seeds/3.case", "..");
     const json_t *submission =
         printed_json(QUENCH("submit", "slurm", FAULTY, "-o", campaign, "--tasks=2", "--time=12s",
                             "--engine=libfuzzer", "--defects=device-assert", "--corpus",
@@ -38,9 +35,9 @@ static void an_array_survives_a_requeue_and_merges(void **state)
     assert_true(job_shows(merge, "Partition=night"));
     WAIT_UNTIL(executions_of(home));
     assert_true(json_is_true(json_object_get(status_of(campaign), "running")));
-    assert_true(job_shows(merge, "Reason=Dependency"));
+    assert_true(job_shows(merge, "Dependency=afterany"));
     requeue(kept_format("%s_1", job));
-    WAIT_UNTIL(!*RUN("squeue", "--noheader").output);
+    WAIT_UNTIL(!*assert_status(RUN("squeue", "--noheader"), 0).output);
 
     for (int task = 0; task < 2; task++)
         assert_true(job_shows(kept_format("%s_%d", job, task), "JobState=COMPLETED"));
@@ -50,9 +47,7 @@ static void an_array_survives_a_requeue_and_merges(void **state)
     assert_int_equal(tasks_in_state(campaign, "finished"), 2);
     assert_true(json_is_false(json_object_get(status_of(campaign), "running")));
 
-    // Cases have travelled, and the signals have left no false finding.
-    assert_true(file_exists(kept_format("%s/workers/imported", home)) ||
-                file_exists(kept_format("%s/members/task-0/workers/imported", campaign)));
+    // The signals have left no false finding.
     const json_t *report = json_of(kept_format("%s/report/report.json", campaign));
     assert_member(only_item(report, "buckets"), "signature", DEVICE_ASSERT_SIGNATURE);
     assert_true(file_exists(kept_format("%s/report/index.html", campaign)));

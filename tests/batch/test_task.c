@@ -104,6 +104,57 @@ static void a_task_that_checks_nothing_fails(void **state)
     assert_contains(QUENCH("triage", campaign).errors, "1 failed");
 }
 
+static pid_t child_of(pid_t parent)
+{
+    char *children = file_read_tail(kept_format("/proc/%d/task/%d/children", parent, parent), 64);
+    pid_t child = (pid_t)strtol(children, NULL, 10);
+    free(children);
+    assert_true(child > 1);
+    return child;
+}
+
+// Slurm signals every process of a job, in no order that it promises.
+static void a_signal_that_reaches_the_target_first_is_no_finding(void **state)
+{
+    const char *log = scratch_path("log");
+    submit("signalled", "--time=8h");
+    text_file("signalled/batch/1/seeds/0/zzzzzz", "x");
+    setenv("MISHAP", "hang", true);
+    struct process task = start_task(script, "0", NULL, log);
+    setenv("MISHAP", "none", true);
+    WAIT_UNTIL(*inputs_in(kept_format("%s/workers/seeds/corpus", home)));
+    usleep(200000);
+    pid_t supervisor = child_of(task.id);
+    kill(child_of(supervisor), SIGTERM);
+    usleep(200000);
+    process_signal(&task, SIGTERM);
+    assert_ends_with(&task, 128 + SIGTERM, log);
+    assert_int_equal(json_get_count(status_of(campaign), "buckets"), 0);
+}
+
+// A task that starts after another has ended still gets its cases.
+static void cases_travel_from_task_to_task(void **state)
+{
+    const char *log = scratch_path("log"), *folder = scratch_path("two");
+    faulty_case("cases/0.case", "#");
+    faulty_case("cases/1.case", ".");
+    assert_status(QUENCH("submit", "slurm", FAULTY, "-o", folder, "--dry-run", "--tasks=2",
+                         "--runs=1", "--engine=libfuzzer", "--corpus", scratch_path("cases")),
+                  0);
+    for (const char *const *index = LIST("0", "1"); *index; index++) {
+        struct process task = start_task(scratch_path("two/batch/1/task.sh"), *index, NULL, log);
+        assert_ends_with(&task, 0, log);
+    }
+    struct path_list imported = {0};
+    file_list(scratch_path("two/members/task-1/workers/imported/corpus"), &imported,
+              &(struct error){0});
+    assert_true(imported.count > 0);
+    for (size_t i = 0; i < imported.count; i++)
+        assert_true(file_exists(
+            kept_format("%s/members/task-0/exchange/%s", folder, path_name(imported.paths[i]))));
+    path_list_free(&imported);
+}
+
 // Its host died before anything reached the disk.
 static void files_that_are_cut_short_stop_neither_the_merge_nor_the_task(void **state)
 {
@@ -133,6 +184,8 @@ int main(void)
         cmocka_unit_test(a_killed_task_goes_on_for_the_time_that_is_left),
         cmocka_unit_test(of_two_starts_the_later_takes_over),
         cmocka_unit_test(a_task_that_checks_nothing_fails),
+        cmocka_unit_test(a_signal_that_reaches_the_target_first_is_no_finding),
+        cmocka_unit_test(cases_travel_from_task_to_task),
         cmocka_unit_test(files_that_are_cut_short_stop_neither_the_merge_nor_the_task),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
