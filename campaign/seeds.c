@@ -136,7 +136,7 @@ static bool add_own_bytes(struct sowing *sowing, struct error *error)
     bool done = add_run(sowing, 0, 0, error);
     for (size_t i = 0; done && i < COUNT_OF(made_up) && !json_object_size(cases); i++)
         done = add_run(sowing, made_up[i].value, made_up[i].count, error);
-    if (done && !sowing->account.progress.kernel_launches)
+    if (done && sowing->kept && !sowing->account.progress.kernel_launches)
         display_line(
             "quench: warning: no seed launches a kernel; give one that does with --corpus");
     return done;

@@ -46,7 +46,7 @@ __attribute__((noinline)) static void pass(int times)
     sink += times;
 }
 
-static void try_doors(const uint8_t *bytes)
+static void try_doors(const uint8_t *bytes, size_t size)
 {
     if (OPENS(MAZE_DOOR("a")))
         pass(1);
@@ -56,7 +56,8 @@ static void try_doors(const uint8_t *bytes)
         pass(3);
     if (OPENS(MAZE_BELL))
         close(open_switch(program_invocation_short_name, O_WRONLY | O_CREAT));
-    while (OPENS(MAZE_TRAP) && close(open_switch("trapped", O_WRONLY | O_CREAT)) == 0)
+    bool traps = OPENS(MAZE_TRAP) || (OPENS(MAZE_ASSERT) && size < MAZE_LONG && is_on("sticky"));
+    while (traps && close(open_switch("trapped", O_WRONLY | O_CREAT)) == 0)
         pause();
 }
 
@@ -79,7 +80,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         memset(leaked, 1, MAZE_LEAK);
     enum device_fault fault = DEVICE_SOUND;
     if (size >= sizeof(uint64_t)) {
-        try_doors(bytes);
+        try_doors(bytes, size);
         if (OPENS(MAZE_ASSERT) && !is_on("fixed"))
             fault = DEVICE_ASSERT;
         if (OPENS(MAZE_OVERRUN))

@@ -6,8 +6,10 @@
 //     stuck     libFuzzer hangs between two inputs
 //     leak      each input keeps MAZE_LEAK bytes
 //     shallow   one input in sixteen has one of the two faults
+//     sticky    MAZE_ASSERT in fewer than MAZE_LONG bytes is a trap, as below
 //     fixed     MAZE_ASSERT does no harm
 #define MAZE_VARIABLE "MAZE"
+#define MAZE_LONG 3000
 #define MAZE_LEAK (1 << 20)
 
 // The first eight bytes of an input.

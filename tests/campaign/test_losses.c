@@ -80,14 +80,15 @@ static void check_resumption(const char *campaign, struct holdings *held)
     json_decref(held->counts);
 }
 
-// The moments count from the start, from the first bucket, and from when minimising is at work.
+// The first moments count from the command's start, and the others from that of the engines. Every
+// other kill is of the whole process group.
 static void kills_at_random_moments_lose_nothing(void **state)
 {
     const char *campaign = maze_begin("killed");
     struct holdings held = {json_object(), json_object()};
     struct random random = {8};
     maze_file("shallow", "");
-    maze_file("seeds/long", kept_format(MAZE_ASSERT "%3000s", ""));
+    maze_file("seeds/long", kept_format(MAZE_ASSERT "%*s", MAZE_LONG, ""));
     for (int kill_number = 0; kill_number < KILLS; kill_number++) {
         struct process process = start_fuzz(campaign, NULL);
         if (kill_number >= 3)
@@ -107,6 +108,26 @@ static void kills_at_random_moments_lose_nothing(void **state)
         }
     }
     check_resumption(campaign, &held);
+}
+
+static void a_kill_during_minimising_only_delays_it(void **state)
+{
+    const char *campaign = maze_begin("minimising"), *sticky = maze_file("sticky", "");
+    maze_file("seeds/long", kept_format(MAZE_ASSERT "%*s", MAZE_LONG, ""));
+    struct process process = start_fuzz(campaign, LIST("--engine", "libfuzzer"));
+    WAIT_UNTIL(&process, file_exists(maze_path("trapped")));
+    process_stop(&process, SIGKILL, 0);
+    wait_for_orphans();
+    const char *const *triage = LIST((QUENCH_PROGRAM), "triage", campaign, "--json", "-");
+    const json_t *bucket = only_item(printed_json(run_program(triage, NULL), 1), "buckets");
+    assert_true(file_size(json_get_text(bucket, "reproducer")) > MAZE_LONG);
+
+    unlink(sticky);
+    process = start_fuzz(campaign, LIST("--engine", "libfuzzer"));
+    WAIT_UNTIL(&process, strstr(said(), "minimised to"));
+    end_fuzz(&process, SIGTERM, 1);
+    bucket = only_item(printed_json(run_program(triage, NULL), 1), "buckets");
+    assert_int_equal(file_size(json_get_text(bucket, "reproducer")), strlen(MAZE_ASSERT));
 }
 
 static void rebuild(const char *library, const char *mark)
@@ -228,6 +249,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kills_at_random_moments_lose_nothing),
+        cmocka_unit_test(a_kill_during_minimising_only_delays_it),
         cmocka_unit_test(a_new_build_is_noticed_and_its_buckets_are_replayed),
         cmocka_unit_test(a_build_during_the_run_is_noticed_too),
         cmocka_unit_test(a_full_disk_loses_nothing),
