@@ -118,6 +118,51 @@ static void kernels_copy_what_is_unset_by_byte(void **state)
     }
 }
 
+static void copy(char *from, char *to)
+{
+    assert_int_equal(LAUNCH(copy_by_vectors, 1, LANES, &from, &to, &(int){LANES}), cudaSuccess);
+}
+
+// Gives the number of findings so far.
+static size_t use_all(kernel *function, char *numbers)
+{
+    char *results = allocate(SIZE, SIZE);
+    assert_int_equal(LAUNCH(function, 1, LANES, &numbers, &results, &(int){LANES}), cudaSuccess);
+    assert_int_equal(cudaDeviceSynchronize(), cudaSuccess);
+    return heard.findings;
+}
+
+static void copies_of_one_unset_value_give_one_warning(void **state)
+{
+    (void)state;
+    for (int input = 0; input < 2; input++) {
+        begin((struct environment){0}, true);
+        char *further = allocate(SIZE, 0), *moved = allocate(SIZE, 0);
+        run(copy_through_lanes, LANES);
+        copy(out, further);
+        cudaMemcpy(moved, further, SIZE, cudaMemcpyDeviceToDevice);
+        assert_int_equal(use_all(doubling, out), 1);
+        assert_int_equal(use_all(branching, further), 1);
+        assert_int_equal(use_all(indexing, moved), 1);
+    }
+}
+
+static void a_copy_hides_no_other_unset_value(void **state)
+{
+    (void)state;
+    begin((struct environment){0}, true);
+    copy(in, out);
+    assert_int_equal(use_all(doubling, out), 1);
+    // The part of that buffer which nothing has written; and another one through the same copier.
+    assert_int_equal(use_all(branching, out + SIZE), 2);
+    char *other = allocate(SIZE, SIZE - 1), *its_copy = allocate(SIZE, 0);
+    copy(other, its_copy);
+    assert_int_equal(use_all(indexing, its_copy), 3);
+    // Fresh memory where the first copy lay.
+    cudaFree(out);
+    assert_int_equal(use_all(contributing, allocate(2 * SIZE, SIZE - 1)), 4);
+}
+
 static void dropped_results_are_no_finding(void **state)
 {
     (void)state;
@@ -218,6 +263,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tells_the_faulty_from_the_mended),
         cmocka_unit_test(kernels_copy_what_is_unset_by_byte),
+        cmocka_unit_test(copies_of_one_unset_value_give_one_warning),
+        cmocka_unit_test(a_copy_hides_no_other_unset_value),
         cmocka_unit_test(dropped_results_are_no_finding),
         cmocka_unit_test(transfers_copy_what_is_unset_by_byte),
         cmocka_unit_test(a_download_needs_one_set_byte),

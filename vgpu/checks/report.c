@@ -10,6 +10,7 @@
 #include "vgpu/checks/bounds.h"
 #include "vgpu/checks/counts.h"
 #include "vgpu/checks/libraries.h"
+#include "vgpu/checks/unset.h"
 #include "vgpu/device/block.h"
 #include "vgpu/device/grid.h"
 
@@ -34,6 +35,7 @@ void report_begin_input(void)
 {
     for (int severity = 0; severity < SEVERITY_COUNT; severity++)
         json_object_clear(told[severity]);
+    unset_begin_input();
 }
 
 static void tell(const struct finding *finding)

@@ -1,14 +1,20 @@
 #include "vgpu/checks/unset.h"
 
 #include "core/memory.h"
+#include "core/random.h"
 #include "vgpu/checks/report.h"
 #include "vgpu/device/backing.h"
 #include "vgpu/device/block.h"
+#include "vgpu/device/memory.h"
 
 #include <string.h>
 
 // Bytes that share an origin.
 #define GRAIN 4
+
+// Shared and local memory keep the origin of an unset value that is stored in them. Its place means
+// nothing to a later kernel, so global memory keeps its source instead, which is below any origin.
+#define SOURCE_LIMIT (UINT64_C(1) << ORIGIN_ADDRESS_BITS)
 
 // Most programs never store an unset value, and then there are no origins to clear.
 static bool origins_are_kept;
@@ -36,8 +42,11 @@ static size_t origins_size(const void *host, size_t size)
 
 void unset_forget(const void *host, size_t size)
 {
-    if (is_watched(host))
-        backing_fill(backing_unset_bits(host), UINT8_MAX, size);
+    if (!is_watched(host))
+        return;
+    backing_fill(backing_unset_bits(host), UINT8_MAX, size);
+    if (origins_are_kept)
+        backing_fill(origin_of(host), 0, origins_size(host, size));
 }
 
 void unset_define(const void *host, size_t size)
@@ -60,22 +69,18 @@ void unset_copy(const void *to, const void *from, size_t size)
 {
     if (!is_watched(to))
         return;
-    if (backing_holds(from) && !holds_only(backing_unset_bits(from), 0, size))
-        memmove(backing_unset_bits(to), backing_unset_bits(from), size);
-    else
+    if (!backing_holds(from) || holds_only(backing_unset_bits(from), 0, size)) {
         unset_define(to, size);
+        return;
+    }
+    memmove(backing_unset_bits(to), backing_unset_bits(from), size);
+    if (origins_are_kept)
+        memmove(origin_of(to), origin_of(from), origins_size(to, size));
 }
 
 bool unset_is_whole(const void *host, size_t size)
 {
     return is_watched(host) && holds_only(backing_unset_bits(host), UINT8_MAX, size);
-}
-
-void unset_refresh(const void *host, size_t size)
-{
-    unset_forget(host, size);
-    if (origins_are_kept)
-        memset(origin_of(host), 0, origins_size(host, size));
 }
 
 // A compiler stores no parameter that is undefined, such as padding.
@@ -84,16 +89,9 @@ void unset_open_frame(const struct thread *thread)
     const struct function *function = thread->frame->function;
     const uint8_t *frame = (const uint8_t *)thread->frame;
     if (function->area_size[AREA_LOCALS])
-        unset_refresh(frame + function->area_offset[AREA_LOCALS], function->area_size[AREA_LOCALS]);
+        unset_forget(frame + function->area_offset[AREA_LOCALS], function->area_size[AREA_LOCALS]);
     if (resident_of(thread)->kernel->image->function_count > 1)
         unset_define(frame + function->area_offset[AREA_CALLS], function->area_size[AREA_CALLS]);
-}
-
-void unset_pass_on(const void *to, const void *from, uint64_t size)
-{
-    unset_copy(to, from, size);
-    if (origins_are_kept && backing_holds(to) && backing_holds(from))
-        memmove(origin_of(to), origin_of(from), origins_size(to, size));
 }
 
 // One lane whose vote is set can settle the outcome.
@@ -135,7 +133,7 @@ static uint64_t find_origin(const struct thread *thread, uint32_t site, const ui
     for (uint32_t i = 0; address >= SHARED_WINDOW && i < size; i++)
         if (*backing_unset_bits(at + i))
             origin = MAX(origin, *origin_of(at + i));
-    if (origin)
+    if (origin >= SOURCE_LIMIT)
         return origin;
     const struct place *places = resident_of(thread)->kernel->image->places;
     uint64_t place = (uint64_t)(report_place(thread, site) - places);
@@ -160,6 +158,25 @@ void unset_use_memory(struct thread *thread, uint32_t site, enum unset_use use, 
         unset_use(thread, site, use, find_origin(thread, site, host, size, address));
 }
 
+struct unset_load unset_load_of(const struct thread *thread, uint32_t site, uint64_t origin)
+{
+    uint64_t place = ((origin & ~ORIGIN_COMPUTED) >> ORIGIN_ADDRESS_BITS) - 1;
+    struct unset_load load = {
+        .place = place < ORIGIN_LAST_PLACE ? &resident_of(thread)->kernel->image->places[place]
+                                           : report_place(thread, site),
+        .address = GLOBAL_START + origin % (UINT64_C(1) << ORIGIN_ADDRESS_BITS)};
+    const struct allocation *allocation = memory_find(load.address);
+    if (allocation && allocation->live && backing_holds(allocation->host))
+        load.source = *origin_of(allocation->host + (load.address - allocation->start));
+    load.is_of_copy = load.source && load.source < SOURCE_LIMIT;
+    if (!load.is_of_copy) {
+        struct random hash = {allocation ? allocation->start : load.address >> SHARED_SLOT_BITS};
+        hash.state = random_next(&hash) ^ load.place->identity;
+        load.source = 1 + random_next(&hash) % (SOURCE_LIMIT - 1);
+    }
+    return load;
+}
+
 // What has been reported counts as set, so that one fault gives one finding.
 void unset_store(struct thread *thread, uint32_t site, uint8_t *at, bool global,
                  struct unset_value value)
@@ -172,7 +189,8 @@ void unset_store(struct thread *thread, uint32_t site, uint8_t *at, bool global,
         return;
     uint32_t size = size_at(thread, site);
     memcpy(backing_unset_bits(at), &value.mask, size);
-    for (uint32_t i = 0; !global && i < size; i += GRAIN)
-        *origin_of(at + i) = value.origin;
-    origins_are_kept |= !global;
+    uint64_t kept = global ? unset_load_of(thread, site, value.origin).source : value.origin;
+    for (uint32_t i = 0; i < size; i += GRAIN)
+        *origin_of(at + i) = kept;
+    origins_are_kept = true;
 }

@@ -25,9 +25,6 @@ void unset_copy(const void *to, const void *from, size_t size);
 // Whether not a bit of the range is set.
 bool unset_is_whole(const void *host, size_t size);
 
-// unset_forget for shared and local memory, which also keep the origins of what is stored in them.
-void unset_refresh(const void *host, size_t size);
-
 // For a thread whose innermost frame is new.
 void unset_open_frame(const struct thread *thread);
 
@@ -43,8 +40,18 @@ uint64_t unset_find_origin(struct thread *thread, uint32_t site, const uint8_t *
                            uint64_t address);
 void unset_store(struct thread *thread, uint32_t site, uint8_t *at, bool global,
                  struct unset_value value);
-void unset_pass_on(const void *to, const void *from, uint64_t size);
 
-// unset_report.c
+// The load by which an unset value came into the running kernel.
+struct unset_load {
+    const struct place *place;
+    uint64_t address;
+    bool is_of_copy; // a kernel had stored the value there
+    uint64_t source; // stands for the statement that first loaded it, and the allocation it read
+};
+
+struct unset_load unset_load_of(const struct thread *thread, uint32_t site, uint64_t origin);
+
+// unset_report.c. A copy is not reported in an input in which its source has been.
+void unset_begin_input(void);
 void unset_use(struct thread *thread, uint32_t site, enum unset_use use, uint64_t origin);
 void unset_report_download(const char *call, uint64_t address, uint64_t size);

@@ -9,6 +9,10 @@
 #include "vgpu/device/block.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+// The sources that this input has been warned of. One that loses its slot is only told again.
+static uint64_t told_sources[509];
 
 static void describe_global(uint64_t address, struct buffer *text)
 {
@@ -51,6 +55,19 @@ static bool is_new_in_launch(const struct place *place)
     return is_new;
 }
 
+void unset_begin_input(void)
+{
+    memset(told_sources, 0, sizeof told_sources);
+}
+
+static bool is_echo(struct unset_load load)
+{
+    uint64_t *slot = &told_sources[load.source % COUNT_OF(told_sources)];
+    bool was_told = *slot == load.source;
+    *slot = load.source;
+    return was_told && load.is_of_copy;
+}
+
 void unset_use(struct thread *thread, uint32_t site, enum unset_use use, uint64_t origin)
 {
     static const char *const uses[] = {
@@ -63,19 +80,17 @@ void unset_use(struct thread *thread, uint32_t site, enum unset_use use, uint64_
     };
     const struct kernel *kernel = resident_of(thread)->kernel;
     struct witness user = report_witness(thread, report_place(thread, site));
-    uint64_t place = ((origin & ~ORIGIN_COMPUTED) >> ORIGIN_ADDRESS_BITS) - 1;
-    // The value may have come through shared memory, so the thread that read it is not known.
-    struct witness reader = {.entry = user.entry,
-                             .place = place < ORIGIN_LAST_PLACE ? &kernel->image->places[place]
-                                                                : user.place};
-    if (!kernel->checked || !is_new_in_launch(reader.place))
+    struct unset_load load = unset_load_of(thread, site, origin);
+    if (!kernel->checked || is_echo(load) || !is_new_in_launch(load.place))
         return;
-    uint64_t address = GLOBAL_START + origin % (UINT64_C(1) << ORIGIN_ADDRESS_BITS);
+    // The value may have come through shared memory, so the thread that read it is not known.
+    struct witness reader = {.entry = user.entry, .place = load.place};
     bool apart = reader.place->identity != user.place->identity;
-    if (barriers_report_absence(address, apart ? &reader : &user, apart ? &user : NULL, uses[use]))
+    if (barriers_report_absence(load.address, apart ? &reader : &user, apart ? &user : NULL,
+                                uses[use]))
         return;
     struct buffer where = {0};
-    describe(kernel->image, address, &where);
+    describe(kernel->image, load.address, &where);
     report_suspect(KIND_UNINITIALIZED, SEVERITY_WARNING, apart ? &reader : &user,
                    apart ? &user : NULL, "read of unset memory, %s; %s", buffer_text(&where),
                    uses[use]);

@@ -124,7 +124,7 @@ void block_start(struct resident *resident, uint64_t number)
         memset(resident->block.shared, fill_byte(device.fill),
                shared_size(resident->kernel, launch));
     memset(resident->block.shared, 0, resident->kernel->image->reserved_size);
-    unset_refresh(resident->block.shared, shared_size(resident->kernel, launch));
+    unset_forget(resident->block.shared, shared_size(resident->kernel, launch));
     unset_define(resident->block.shared, resident->kernel->image->reserved_size);
     resident->block.multiprocessor = (uint32_t)(number % MULTIPROCESSORS);
     open_first_frames(resident);

@@ -44,7 +44,7 @@ static uint32_t grow_frame(struct thread *thread, uint32_t site, uint64_t size, 
                      "the stack overflows: alloca has room for %u bytes in a call",
                      FRAME_GROWTH_LIMIT);
     uint8_t *bytes = (uint8_t *)frame + frame->function->area_offset[AREA_LOCALS] + start;
-    unset_refresh(memset(bytes, device_fill_byte(), size), size);
+    unset_forget(memset(bytes, device_fill_byte(), size), size);
     frame->growth = (uint32_t)(start + size - locals);
     return LOCAL_ADDRESS(frame->depth, AREA_LOCALS) + (uint32_t)start;
 }
@@ -83,7 +83,7 @@ const struct services device_services = {
     .find_origin = unset_find_origin,
     .store_unset = unset_store,
     .use_unset = unset_use,
-    .pass_unset = unset_pass_on,
+    .pass_unset = unset_copy,
     .flip = strikes_flip_result,
     .round_f32 = round_f32,
     .round_f64 = round_f64,
