@@ -112,25 +112,36 @@ static bool take_if_due(struct aftercare *aftercare, const struct step *step,
     return !aftercare->stopped;
 }
 
-// The buckets take turns, so that one whose reproducer keeps shrinking starves no other.
-static bool visit_next(struct aftercare *aftercare, bool *visited, struct error *error)
+// The list is read again after each step.
+static bool visit(struct aftercare *aftercare, struct bucket_list *list, size_t index,
+                  bool *visited, struct error *error)
 {
-    const struct store *store = &aftercare->ledger->store;
-    struct bucket_list list = {0};
-    bool done = store_read_buckets(store, &list, error);
-    *visited = false;
-    for (size_t i = 0; done && !*visited && i < list.count; i++) {
-        size_t index = aftercare->turn++ % list.count;
-        for (size_t step = 0; done && step < COUNT_OF(steps) && index < list.count; step++) {
-            bool taken = false;
-            done = take_if_due(aftercare, &steps[step], &list.buckets[index], &taken, error);
-            *visited |= taken;
-            if (done && taken) {
-                bucket_list_free(&list);
-                done = store_read_buckets(store, &list, error);
-            }
+    bool done = true;
+    for (size_t step = 0; done && step < COUNT_OF(steps) && index < list->count; step++) {
+        bool taken = false;
+        done = take_if_due(aftercare, &steps[step], &list->buckets[index], &taken, error);
+        *visited |= taken;
+        if (done && taken) {
+            bucket_list_free(list);
+            done = store_read_buckets(&aftercare->ledger->store, list, error);
         }
     }
+    return done;
+}
+
+// Errors come first. Buckets of one severity take turns, so that one whose reproducer keeps
+// shrinking starves none of its peers.
+static bool visit_next(struct aftercare *aftercare, bool *visited, struct error *error)
+{
+    struct bucket_list list = {0};
+    bool done = store_read_buckets(&aftercare->ledger->store, &list, error);
+    *visited = false;
+    for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++)
+        for (size_t i = 0; done && !*visited && i < list.count; i++) {
+            size_t index = aftercare->turns[severity]++ % list.count;
+            if (list.buckets[index].finding.severity == severity)
+                done = visit(aftercare, &list, index, visited, error);
+        }
     bucket_list_free(&list);
     return done;
 }

@@ -12,9 +12,9 @@ struct aftercare {
     double deadline; // after which `tend` will end a step, by monotonic_seconds; the caller sets it
     bool stopped;    // by `tend`
 
-    json_t *taken;      // the steps of this run, each with the reproducer that it had
-    size_t turn;        // of the buckets
-    double ended, cost; // of the last visit; by monotonic_seconds, and in seconds
+    json_t *taken;                // the steps of this run, each with the reproducer that it had
+    size_t turns[SEVERITY_COUNT]; // of the buckets
+    double ended, cost;           // of the last visit; by monotonic_seconds, and in seconds
 
     struct explainer explainer;
 };
