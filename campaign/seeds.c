@@ -1,6 +1,7 @@
 #include "campaign/seeds.h"
 
 #include "campaign/display.h"
+#include "campaign/rescue.h"
 #include "core/memory.h"
 #include "core/text.h"
 #include "corpus/simulator/simulate.h"
@@ -24,6 +25,7 @@ struct sowing {
     struct account account;
     struct runner *runner;
     size_t offered, kept, crashing, too_large;
+    struct rescue rescue;
 };
 
 static bool try_seed(struct sowing *sowing, const struct input *input, struct error *error)
@@ -45,11 +47,34 @@ static bool try_seed(struct sowing *sowing, const struct input *input, struct er
     crashes |= environment_is_damaged(&state->environment, state->fired); // It ends the process.
     bool fits = input->bytes.size <= FUZZ_INPUT_LIMIT;
     sowing->crashing += crashes;
+    if (crashes)
+        rescue_add(&sowing->rescue, input);
     sowing->too_large += !crashes && !fits;
     // AFL++ takes no empty file.
     bool kept = !crashes && fits && input->bytes.size;
     sowing->kept += kept;
     return !kept || account_add_case(account, input, error);
+}
+
+static bool try_part(void *context, const struct input *input, bool *kept, struct error *error)
+{
+    struct sowing *sowing = context;
+    size_t before = sowing->kept;
+    bool done = try_seed(sowing, input, error);
+    *kept = sowing->kept > before;
+    return done;
+}
+
+static bool add_parts_if_all_crash(struct sowing *sowing, struct error *error)
+{
+    const json_t *cases = sowing->account.ledger->pool.paths;
+    if (json_object_size(cases) || !sowing->rescue.count)
+        return true;
+    if (!rescue_run(&sowing->rescue, try_part, sowing, error))
+        return false;
+    display_line("quench: every seed crashes; cut-down copies that do not: %zu",
+                 json_object_size(cases));
+    return true;
 }
 
 static bool add_input(void *context, const char *path, const struct input *input,
@@ -90,7 +115,7 @@ static bool add_simulated(struct sowing *sowing, const char *scenario, size_t co
                         error);
         event_free(&event);
     }
-    return done;
+    return done && add_parts_if_all_crash(sowing, error);
 }
 
 static bool add_given(struct sowing *sowing, const char *path, struct error *error)
@@ -107,7 +132,7 @@ static bool add_given(struct sowing *sowing, const char *path, struct error *err
     if (sowing->too_large)
         display_line("quench: %zu more ran clean but will not be mutated: the limit is %zu bytes",
                      sowing->too_large, FUZZ_INPUT_LIMIT);
-    return true;
+    return add_parts_if_all_crash(sowing, error);
 }
 
 static bool add_run(struct sowing *sowing, uint8_t value, size_t count, struct error *error)
@@ -156,6 +181,7 @@ bool seeds_add(struct ledger *ledger, struct runner *runner, struct error *error
     struct sowing sowing = {.runner = runner};
     bool done =
         account_open(&sowing.account, ledger, SEEDS_WORKER, "replay", error) && sow(&sowing, error);
+    rescue_clear(&sowing.rescue);
     account_close(&sowing.account);
     return done;
 }

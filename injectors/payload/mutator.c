@@ -1,13 +1,16 @@
 #include "injectors/payload/mutator.h"
 
+#include "core/channel.h"
 #include "core/memory.h"
+#include "core/process.h"
 #include "corpus/fed.h"
 #include "injectors/payload/any_fed.h"
+#include "injectors/payload/detour.h"
 #include "injectors/payload/faults.h"
 #include "injectors/payload/whole_case.h"
 
 #define MAX_STACK 4            // mutations in one run; short stacks are the most common
-#define MAX_ATTEMPTS 32        // including those that found nothing to work on
+#define MAX_ATTEMPTS 64        // including those that were held back, or found nothing to work on
 #define WHOLE_CASE_CHANCE 0.11 // that a mutation is of the events or the environment
 #define FAULT_CHANCE 0.5 // that a case with faults has them mutated first, and mostly loses one
 #define DONOR_CHANCE 0.4 // that an offered donor is worth its decoding
@@ -48,13 +51,30 @@ static void wrap_bytes(const struct mutator_request *request, struct random *ran
     fed_end(&fed->block);
 }
 
-static bool mutate_once(struct fuzz_case *input, bool keeps_faults,
+static bool mutate_once(struct fuzz_case *input, const struct mutator_request *request,
                         struct mutation_context *context)
 {
-    if (random_chance(context->random, WHOLE_CASE_CHANCE))
-        return mutate_whole_case(input, context->donor, keeps_faults, context->random);
-    context->event = &input->events[random_below(context->random, input->event_count)];
-    return pick_mutation(context->random, context->detectors)->apply(context);
+    struct random *random = context->random;
+    if (random_chance(random, WHOLE_CASE_CHANCE))
+        return mutate_whole_case(input, context->donor, request->keeps_faults, request->steering,
+                                 random);
+    context->event = &input->events[random_below(random, input->event_count)];
+    const struct mutation *mutation = pick_mutation(random, context->detectors);
+    if (!steering_admits(request->steering, mutation, random) || !mutation->apply(context))
+        return false;
+    steering_note(request->steering, mutation);
+    return true;
+}
+
+// Where most mutations fail, a stack of them all but always does.
+static uint32_t pick_stack(struct steering *steering, struct random *random)
+{
+    static const char stacks[MAX_STACK];
+    uint32_t count = random_magnitude(random, MAX_STACK);
+    while (count > 1 && !steering_admits(steering, &stacks[count - 1], random))
+        count--;
+    steering_note(steering, &stacks[count - 1]);
+    return count;
 }
 
 // Drops whole events while one of them is no more than must go, and then FEDs: what is left of a
@@ -89,26 +109,60 @@ static void encode_within(struct fuzz_case *input, size_t max_size, struct rando
     buffer_resize(output, 0);
 }
 
+static void mutate(const struct mutator_request *request, struct random *random,
+                   struct fuzz_case *input)
+{
+    struct mutation_context context = {
+        .random = random, .detectors = request->detectors, .mutate_bytes = request->mutate_bytes};
+    struct fuzz_case donor = {0};
+    if (!decode(request->bytes, request->size, request->detectors, input))
+        wrap_bytes(request, random, input);
+    if (request->donor && random_chance(random, DONOR_CHANCE) &&
+        decode(request->donor, request->donor_size, request->detectors, &donor))
+        context.donor = &donor.events[random_below(random, donor.event_count)];
+
+    if (input->environment.fault_count && !request->keeps_faults &&
+        random_chance(random, FAULT_CHANCE))
+        mutate_faults(&input->environment, random);
+    uint32_t wanted = pick_stack(request->steering, random);
+    for (int attempt = 0; wanted && attempt < MAX_ATTEMPTS; attempt++)
+        wanted -= mutate_once(input, request, &context);
+    case_free(&donor);
+}
+
+static bool take_detour(const struct mutator_request *request, struct random *random,
+                        struct fuzz_case *input)
+{
+    struct steering *steering = request->steering;
+    if (!steering)
+        return false;
+    bool taken = steering->wants_detour && steering_admits(steering, &steering->detours, random) &&
+                 decode(request->last, request->last_size, request->detectors, input) &&
+                 detour_cut(input, random);
+    steering->detours = taken ? steering->detours + 1 : 0;
+    if (taken)
+        steering_note(steering, &steering->detours);
+    else
+        case_free(input);
+    return taken;
+}
+
 void mutator_run(const struct mutator_request *request, struct buffer *output)
 {
     struct random random = {request->seed};
-    struct mutation_context context = {
-        .random = &random, .detectors = request->detectors, .mutate_bytes = request->mutate_bytes};
-    struct fuzz_case input, donor = {0};
-    if (!decode(request->bytes, request->size, request->detectors, &input))
-        wrap_bytes(request, &random, &input);
-    if (request->donor && random_chance(&random, DONOR_CHANCE) &&
-        decode(request->donor, request->donor_size, request->detectors, &donor))
-        context.donor = &donor.events[random_below(&random, donor.event_count)];
-
-    if (input.environment.fault_count && !request->keeps_faults &&
-        random_chance(&random, FAULT_CHANCE))
-        mutate_faults(&input.environment, &random);
-    uint32_t wanted = random_magnitude(&random, MAX_STACK);
-    for (int attempt = 0; wanted && attempt < MAX_ATTEMPTS; attempt++)
-        wanted -= mutate_once(&input, request->keeps_faults, &context);
-
+    struct fuzz_case input = {0};
+    if (!take_detour(request, &random, &input))
+        mutate(request, &random, &input);
     encode_within(&input, request->max_size, &random, output);
-    case_free(&donor);
     case_free(&input);
+}
+
+// An input that is still in flight has ended its process.
+void mutator_steer(struct mutator_request *request, struct steering *steering,
+                   const struct channel_state *state)
+{
+    steering_settle(steering, state->faulted || state->started != 0, monotonic_seconds());
+    request->steering = steering;
+    request->last = state->input;
+    request->last_size = MIN(state->size, FUZZ_INPUT_LIMIT);
 }

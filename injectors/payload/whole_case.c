@@ -96,8 +96,12 @@ static bool (*const mutations[])(const struct case_context *context) = {
 };
 
 bool mutate_whole_case(struct fuzz_case *input, const struct event *donor, bool keeps_faults,
-                       struct random *random)
+                       struct steering *steering, struct random *random)
 {
     struct case_context context = {input, donor, random, keeps_faults};
-    return mutations[random_below(random, COUNT_OF(mutations))](&context);
+    size_t row = random_below(random, COUNT_OF(mutations));
+    if (!steering_admits(steering, &mutations[row], random) || !mutations[row](&context))
+        return false;
+    steering_note(steering, &mutations[row]);
+    return true;
 }

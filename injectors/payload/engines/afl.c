@@ -1,5 +1,5 @@
 // The mutator as a module for afl-fuzz, which loads what AFL_CUSTOM_MUTATOR_LIBRARY names.
-#include "core/environment.h"
+#include "core/channel.h"
 #include "core/memory.h"
 #include "core/operands.h"
 #include "injectors/payload/any_fed.h"
@@ -13,7 +13,9 @@
 struct module {
     struct random random;
     unsigned detectors;
-    struct buffer output; // lent to afl-fuzz until the next call
+    struct buffer output;   // lent to afl-fuzz until the next call
+    struct channel channel; // the target's, in a campaign
+    struct steering steering;
 };
 
 struct module *afl_custom_init(void *afl, unsigned seed);
@@ -58,22 +60,30 @@ struct module *afl_custom_init(void *afl, unsigned seed)
     }
     operands = operands_create();
     operand_random.state = seed;
-    return memory_copy(&(struct module){{seed}, detectors, {0}}, sizeof(struct module));
+    struct module *module = memory_allocate(1, sizeof *module);
+    module->random.state = seed;
+    module->detectors = detectors;
+    const char *folder = getenv(CHANNEL_VARIABLE);
+    if (folder && *folder && !channel_open(&module->channel, folder, &error))
+        exit(error_report(&error));
+    return module;
 }
 
 size_t afl_custom_fuzz(struct module *module, const uint8_t *bytes, size_t size, uint8_t **result,
                        const uint8_t *donor, size_t donor_size, size_t max_size)
 {
-    mutator_run(&(struct mutator_request){.bytes = bytes,
-                                          .size = size,
-                                          .donor = donor,
-                                          .donor_size = donor_size,
-                                          .max_size = max_size,
-                                          .seed = random_next(&module->random),
-                                          .detectors = module->detectors,
-                                          .keeps_faults = getenv(INJECT_VARIABLE),
-                                          .mutate_bytes = operands ? swap_operand : NULL},
-                &module->output);
+    struct mutator_request request = {.bytes = bytes,
+                                      .size = size,
+                                      .donor = donor,
+                                      .donor_size = donor_size,
+                                      .max_size = max_size,
+                                      .seed = random_next(&module->random),
+                                      .detectors = module->detectors,
+                                      .keeps_faults = getenv(INJECT_VARIABLE),
+                                      .mutate_bytes = operands ? swap_operand : NULL};
+    if (module->channel.state)
+        mutator_steer(&request, &module->steering, module->channel.state);
+    mutator_run(&request, &module->output);
     *result = module->output.bytes;
     return module->output.size;
 }
@@ -87,6 +97,7 @@ uint32_t afl_custom_fuzz_count(struct module *module, const uint8_t *bytes, size
 
 void afl_custom_deinit(struct module *module)
 {
+    channel_close(&module->channel);
     buffer_free(&module->output);
     free(module);
 }
