@@ -25,7 +25,8 @@ static bool map_state(struct channel *channel, bool create, struct error *error)
 bool channel_create(struct channel *channel, const char *folder, struct error *error)
 {
     *channel = (struct channel){.folder = text_copy(folder)};
-    char *known = text_format("%s/known", folder), *reports = text_format("%s/reports", folder);
+    char *known = text_format("%s/" CHANNEL_KNOWN, folder),
+         *reports = text_format("%s/reports", folder);
     bool done = file_remove(folder, error) && file_make_folder(known, error) &&
                 file_make_folder(reports, error) && map_state(channel, true, error);
     if (done) {
@@ -56,7 +57,7 @@ void channel_close(struct channel *channel)
 
 static char *known_path(const struct channel *channel, const char *signature)
 {
-    return text_format("%s/known/%s", channel->folder, signature_id(signature).text);
+    return text_format("%s/" CHANNEL_KNOWN "/%s", channel->folder, signature_id(signature).text);
 }
 
 bool channel_knows(const struct channel *channel, const char *signature)

@@ -4,7 +4,7 @@
 //     output      what the target wrote to standard error during its latest input
 //     input       what a serving replay binary, or a plain program, is to run next
 //     result      its canonical result (core/result.h), if that was asked for
-//     known/ID    an empty file for each signature that needs no crash any more
+//     known/ID    an empty file for each error that the campaign has had
 //     reports/    N.json and N.case: what the target saw, and on which input
 //
 // The input in flight lies in the state, so it outlives any kind of death. Whoever comes next, the
@@ -31,6 +31,7 @@
 
 #define CHANNEL_VERSION 5
 #define CHANNEL_INPUT "input"
+#define CHANNEL_KNOWN "known"
 #define CHANNEL_RESULT "result"
 #define TARGET_ENDING ".so"
 

@@ -73,4 +73,8 @@ struct control {
 
     // In place of DEVICES_VARIABLE, and in its range. Call it before any device is used.
     void (*set_device_count)(unsigned count);
+
+    // Runs all queued work, and says whether a forked child could go on in this process's place:
+    // it has no second thread but the virtual GPU's own, which start again.
+    bool (*ready_for_fork)(void);
 };

@@ -56,13 +56,14 @@ static void tell(const struct finding *finding)
         flight_give_up(&error);
 }
 
-// Whether the campaign has had this error before. From now on it has.
+// Whether the campaign has had this error before. From now on it has. It is told of each error all
+// the same, with its input, so nothing is silenced even if the signature is weak.
 static bool learn(const struct finding *finding)
 {
     struct error error;
     if (!channel.state)
         return false;
-    bool known = !finding->weak && channel_knows(&channel, finding->signature);
+    bool known = channel_knows(&channel, finding->signature);
     if (!known && !channel_add_known(&channel, finding->signature, &error))
         flight_give_up(&error);
     return known;

@@ -1,9 +1,14 @@
 // The harness under libFuzzer. Cases go to our mutator; bytes to the target's own, or libFuzzer's.
 #include "injectors/payload/mutator.h"
 #include "targets/harness.h"
+#include "targets/understudy.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+// Mutations of a few bytes that use up more of libFuzzer's random numbers than an input does.
+#define SKIPS_PER_INPUT 8
 
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned seed);
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_t *donor,
@@ -11,12 +16,31 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_
                                  unsigned seed);
 
 static const struct library *library;
+static struct steering *steering; // shared with the understudy, which must know of the last input
+static bool has_mutant;           // the next input is one, and not a file
 
 int LLVMFuzzerInitialize(int *argument_count, char ***arguments)
 {
     (void)argument_count, (void)arguments;
     library = harness_start();
+    steering =
+        mmap(NULL, sizeof *steering, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    steering = steering == MAP_FAILED ? NULL : steering;
+    understudy_hire();
     return 0;
+}
+
+// Gives the seed for it. An understudy must not make the mutants again that led to its cue.
+static unsigned begin_mutation(unsigned seed)
+{
+    for (uint64_t missed; (missed = understudy_rehearse());) {
+        uint8_t bytes[8] = {0};
+        for (uint64_t i = 0; i < missed * SKIPS_PER_INPUT; i++)
+            LLVMFuzzerMutate(bytes, sizeof bytes / 2, sizeof bytes);
+        seed += (unsigned)missed;
+    }
+    has_mutant = true;
+    return seed;
 }
 
 // 0 makes libFuzzer mutate instead, and its own mutations include a crossover.
@@ -24,20 +48,23 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_
                                  size_t donor_size, uint8_t *result, size_t capacity, unsigned seed)
 {
     static struct buffer output;
+    seed = begin_mutation(seed);
     if (library->bytes)
         return library->cross
                    ? library->cross(bytes, size, donor, donor_size, result, capacity, seed)
                    : 0;
-    mutator_run(&(struct mutator_request){.bytes = bytes,
-                                          .size = size,
-                                          .donor = donor,
-                                          .donor_size = donor_size,
-                                          .max_size = capacity,
-                                          .seed = seed,
-                                          .detectors = library->detectors,
-                                          .keeps_faults = getenv(INJECT_VARIABLE),
-                                          .mutate_bytes = LLVMFuzzerMutate},
-                &output);
+    struct mutator_request request = {.bytes = bytes,
+                                      .size = size,
+                                      .donor = donor,
+                                      .donor_size = donor_size,
+                                      .max_size = capacity,
+                                      .seed = seed,
+                                      .detectors = library->detectors,
+                                      .keeps_faults = getenv(INJECT_VARIABLE),
+                                      .mutate_bytes = LLVMFuzzerMutate};
+    if (flight.channel && steering)
+        mutator_steer(&request, steering, flight.state);
+    mutator_run(&request, &output);
     memcpy(result, output.bytes, output.size);
     return output.size;
 }
@@ -46,6 +73,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, uns
 {
     if (library->event)
         return LLVMFuzzerCustomCrossOver(bytes, size, NULL, 0, bytes, capacity, seed);
+    seed = begin_mutation(seed);
     return library->mutate ? library->mutate(bytes, size, capacity, seed)
                            : LLVMFuzzerMutate(bytes, size, capacity);
 }
@@ -73,6 +101,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     // libFuzzer gives up if it has kept none of its seeds, so the first is kept in any case.
     static bool has_seed;
+    if (!has_mutant)
+        understudy_dismiss();
+    has_mutant = false;
     bool kept = harness_fuzz(bytes, size) || !has_seed;
     has_seed |= size > 0;
     return kept ? 0 : reject_input();

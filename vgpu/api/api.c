@@ -236,6 +236,15 @@ static void drain(void)
     api_leave(cudaSuccess);
 }
 
+static bool ready_for_fork(void)
+{
+    drain();
+    api_enter();
+    bool ready = pump_program_has_one_thread() && !pump_is_calling();
+    api_leave(cudaSuccess);
+    return ready;
+}
+
 static uint64_t launch_count(void)
 {
     return device.launch_count;
@@ -256,4 +265,5 @@ const struct control quench_control_1 = {
     .set_checks = set_checks,
     .loan_count = leaks_count,
     .set_device_count = set_device_count,
+    .ready_for_fork = ready_for_fork,
 };

@@ -10,6 +10,12 @@ __global__ void count_marks(const uint8_t *bytes, unsigned *marks, enum device_f
         atomicAdd(marks, 1);
 }
 
+bool faulty_pin(void)
+{
+    static void *pinned;
+    return cudaMallocHost(&pinned, FAULTY_SIZE) == cudaSuccess;
+}
+
 bool faulty_launch(const uint8_t *bytes, enum device_fault fault)
 {
     static uint8_t *device_bytes;

@@ -23,4 +23,7 @@ enum device_fault {
 // Runs a kernel on FAULTY_SIZE bytes. False if a CUDA call failed.
 bool faulty_launch(const uint8_t *bytes, enum device_fault fault);
 
+// Takes pinned memory, for which the virtual GPU starts a thread.
+bool faulty_pin(void);
+
 END_C_DECLARATIONS

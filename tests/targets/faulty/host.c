@@ -2,8 +2,10 @@
 #include "tests/targets/faulty/faulty.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <limits.h>
 #include <quench/target.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -77,20 +79,45 @@ static const struct fault {
     {"huge-allocation", allocate_too_much, DEVICE_SOUND},
     {"host-hang", wait_for_ever, DEVICE_SOUND},
     {"silent-exit", leave, DEVICE_SOUND},
+    {"pinned-overflow", overflow_heap, DEVICE_SOUND},
+    {"layered", NULL, DEVICE_ASSERT},
 };
 
 static const struct fault *chosen;
 
 const char *quench_target_open(struct quench_setup *setup)
 {
+    // So that a test can tell which programs were started.
+    FILE *starts = getenv("FAULTY_STARTS") ? fopen(getenv("FAULTY_STARTS"), "a") : NULL;
+    if (starts) {
+        fprintf(starts, "%s\n", program_invocation_short_name);
+        fclose(starts);
+    }
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         if (strcmp(setup->defects ? setup->defects : "none", faults[i].name) == 0)
             chosen = &faults[i];
+    if (chosen && strcmp(chosen->name, "pinned-overflow") == 0 && !faulty_pin())
+        return "no pinned memory";
     return chosen ? NULL : "unknown defect";
 }
 
 void quench_target_reset(void)
 {
+}
+
+// The shallow fault also strikes on any change to the second half of the body. The deep one needs
+// words in the first half that rise, and each step up shows in the coverage.
+static enum device_fault pick_layer(const uint8_t *bytes)
+{
+    uint64_t words[FAULTY_SIZE / sizeof(uint64_t)];
+    memcpy(words, bytes, sizeof words);
+    if (words[4] || words[5] || words[6])
+        return DEVICE_ASSERT;
+    words[0] = 0;
+    for (volatile size_t i = 1; i < 3; i++)
+        if (words[i] <= words[i - 1])
+            return DEVICE_SOUND;
+    return DEVICE_OVERRUN;
 }
 
 const char *quench_target_event(const struct quench_event *event)
@@ -100,7 +127,9 @@ const char *quench_target_event(const struct quench_event *event)
     const struct fault *fault = expected ? &faults[0] : chosen;
     if (fault->on_host)
         fault->on_host();
-    return faulty_launch(expected ? event->feds[0].bytes : nothing, fault->on_device)
+    bool is_layered = expected && strcmp(chosen->name, "layered") == 0;
+    enum device_fault on_device = is_layered ? pick_layer(event->feds[0].bytes) : fault->on_device;
+    return faulty_launch(expected ? event->feds[0].bytes : nothing, on_device)
                ? NULL
                : "a CUDA call failed";
 }
