@@ -2,6 +2,7 @@
 
 #include "injectors/payload/detour.h"
 
+#include <assert.h>
 #include <string.h>
 
 // For each seed.
@@ -27,6 +28,7 @@ static void cut_case(struct buffer *bytes, unsigned try, struct random *random)
         return;
     decoded.environment = (struct environment){0};
     size_t count = decoded.event_count;
+    assert(count > 0);
     for (size_t i = count; i-- > 0;)
         if (i != try % count)
             case_remove_event(&decoded, i);
