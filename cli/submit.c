@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const struct batch_system *const systems[] = {&slurm_system, &htcondor_system};
+static const struct batch_system *const systems[] = {&slurm_system, &htcondor_system, NULL};
 
 static bool is_among(const char *name, const char *const *names)
 {
@@ -17,7 +17,7 @@ static bool is_among(const char *name, const char *const *names)
 
 static bool choose_system(const char *name, struct order *order, struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(systems); i++)
+    for (size_t i = 0; systems[i]; i++)
         if (strcmp(name, systems[i]->name) == 0)
             order->system = systems[i];
     return order->system || fail(error, "submit: \"%s\" is not one of slurm, htcondor", name);

@@ -44,7 +44,7 @@ static const char *attribute(const char *ads, const char *name)
 // A misspelt key is only a warning.
 static const char *submit(const char *campaign, int number, const char *const *more)
 {
-    const char *words[16] = {QUENCH_PROGRAM,
+    const char *words[16] = {(QUENCH_PROGRAM),
                              "submit",
                              "htcondor",
                              "-o",

@@ -79,7 +79,7 @@ static void a_missing_batch_system_is_unsupported(void **state)
                                           {"htcondor", "condor_submit"}};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         struct outcome outcome =
-            run_program(LIST(QUENCH_PROGRAM, "submit", rows[i][0], FAULTY, "-o",
+            run_program(LIST((QUENCH_PROGRAM), "submit", rows[i][0], FAULTY, "-o",
                              scratch_path("none"), "--tasks=2", "--time=1h"),
                         LIST("PATH=/no/such/folder"));
         assert_contains(assert_status(outcome, 3).errors, rows[i][1]);
