@@ -26,7 +26,7 @@
 struct frd_reading {
     uint64_t offset;        // where the last record's payload, or the file header, ends
     uint32_t padding;       // that follows there
-    uint32_t run;           // of the last event, or 0
+    uint32_t run;           // of the last event or the file header, or 0
     uint64_t promised_size; // by the file header; 0 if there is none or the writer never closed it
     uint64_t record_count;  // tried
     uint64_t effort;        // spent on what turned out to be no event
@@ -207,6 +207,7 @@ static bool open_frd(struct reader *reader, struct error *error)
         reader_warn(reader, FILE_TAG_SIZE, "the file header gives its size as %u, not %zu",
                     load_le16(header + FILE_TAG_SIZE), size);
     reading->offset = size;
+    reading->run = size == 32 ? load_le32(header + 16) : 0;
     reading->promised_size = load_le64(header + size - 8);
     return true;
 }

@@ -223,7 +223,7 @@ static void expect_entry(struct reader *reader, uint64_t offset, uint64_t entry)
 static bool load_next_basket(struct reader *reader)
 {
     struct root_reading *reading = reader->state;
-    if (reading->raw.lost_to && !reading->skipped)
+    if (reading->raw.basket && reading->raw.lost_to && !reading->skipped)
         reader_warn(reader, reading->raw.basket->offset,
                     "no entry of this basket is lost, despite %s", reading->raw.cause.message);
     if (reading->next_basket == reading->collection->basket_count)

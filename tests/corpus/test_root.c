@@ -134,7 +134,7 @@ static void another_collection_is_read_by_its_label(void **state)
     put_basket(&file, style, "Events", "EventAuxiliary", content.events + 1, 1);
     const char *path = scratch_file("two.root", file.bytes, file.size);
     struct reader reader;
-    struct event event;
+    struct event event = {0};
     struct error error;
     assert_done(reader_open_with(&reader, path, (struct reader_options){"other"}, &error) &&
                     reader_next(&reader, &event, &error) && reader_close(&reader),
@@ -175,7 +175,7 @@ static void a_damaged_basket_costs_only_its_own_entries(void **state)
     struct random random = {7};
     for (size_t round = 0; round < 120; round++) {
         struct fuzz_case content;
-        size_t starts[2 * ROUNDS + 1], victim = 2 * (size_t)random_below(&random, ROUNDS);
+        size_t starts[2 * ROUNDS + 1] = {0}, victim = 2 * (size_t)random_below(&random, ROUNDS);
         struct style style = {algorithms[1 + round % 5], 2000, round & 1};
         struct buffer file = make_rounds(style, &content, &random, starts);
         uint8_t *key = file.bytes + starts[victim];
@@ -204,7 +204,7 @@ static void a_damaged_basket_costs_only_its_own_entries(void **state)
 static void no_event_gets_the_number_of_another(void **state)
 {
     struct fuzz_case content;
-    size_t starts[2 * ROUNDS + 1];
+    size_t starts[2 * ROUNDS + 1] = {0};
     struct buffer file =
         make_rounds((struct style){"ZS", 2000}, &content, &(struct random){8}, starts);
     memset(file.bytes + starts[1], 0, starts[3] - starts[1]);
@@ -229,7 +229,7 @@ static void under_any_hole_a_number_is_right_or_absent(void **state)
     size_t numbered = 0;
     for (int round = 0; round < 400; round++) {
         struct fuzz_case content;
-        size_t starts[2 * ROUNDS + 1];
+        size_t starts[2 * ROUNDS + 1] = {0};
         struct buffer file = make_rounds((struct style){"ZL", 2000}, &content, &random, starts);
         size_t from = starts[0] + random_below(&random, file.size - starts[0]);
         memset(file.bytes + from, 0, random_magnitude(&random, (uint32_t)(file.size - from)));
@@ -253,7 +253,7 @@ static void under_any_hole_a_number_is_right_or_absent(void **state)
 static void baskets_are_taken_in_the_order_of_their_numbers(void **state)
 {
     struct fuzz_case content;
-    size_t starts[2 * ROUNDS + 1];
+    size_t starts[2 * ROUNDS + 1] = {0};
     struct buffer file = make_rounds((struct style){"ZL", 2000}, &content, &(struct random){9},
                                      starts),
                   moved = {0};
