@@ -245,7 +245,8 @@ bool target_environment(const struct target *target, const char *channel_folder,
         {INJECT_VARIABLE, target->inject},
         {TRACE_VARIABLE, target->trace},
         {JOURNAL_VARIABLE, target->trace},
-        {"ASAN_OPTIONS", HOST_CRASH_OPTIONS ":verify_asan_link_order=0"},
+        // By default ASan holds on to 256 MB of freed memory.
+        {"ASAN_OPTIONS", HOST_CRASH_OPTIONS ":verify_asan_link_order=0:quarantine_size_mb=48"},
         {"UBSAN_OPTIONS", HOST_CRASH_OPTIONS ":print_stacktrace=1"},
         {"LSAN_OPTIONS", NULL},
         // The C library's report of a failed assertion is read in English.
