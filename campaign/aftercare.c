@@ -43,6 +43,9 @@ static bool wants_explaining(const struct bucket *bucket)
 static bool explain_bucket(struct aftercare *aftercare, const struct bucket *bucket,
                            const struct input *input, struct error *error)
 {
+    // It would take a framework job dozens of starts, while other buckets wait to be minimised.
+    if (target_is_job(aftercare->ledger->settings->target))
+        return true;
     struct sample sample = {input, &bucket->finding, &bucket->proof};
     struct explanation explanation;
     bool done = explain(&aftercare->explainer, &sample, EXPLAINING_SECONDS, &explanation, error);

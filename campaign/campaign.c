@@ -42,12 +42,12 @@
 // Of the disk: a worker's channel, logs and working files, in the half that is not the corpus's.
 #define WORKER_BYTES (UINT64_C(8) << 20)
 
-const char *const engine_choice_names[ENGINE_CHOICES] = {"libfuzzer", "afl", "both"};
+const char *const engine_choice_names[ENGINE_CHOICES] = {"libfuzzer", "afl", "both", JOB_ENGINE};
 
 #define ENGINE_COUNT USE_BOTH
 
-static const struct engine *const engines[ENGINE_COUNT] = {
-    [USE_LIBFUZZER] = &libfuzzer_engine, [USE_AFL] = &afl_engine};
+static const struct engine *const engines[ENGINE_CHOICES] = {
+    [USE_LIBFUZZER] = &libfuzzer_engine, [USE_AFL] = &afl_engine, [USE_FRD] = &frd_engine};
 
 struct campaign {
     struct ledger ledger;
@@ -84,8 +84,11 @@ bool campaign_check(const struct campaign_settings *settings, struct error *erro
         environment_is_damaged(&given, (1U << given.fault_count) - 1))
         return fail(error, "--inject: nothing that follows from damage is a finding, so a campaign "
                            "would have nothing to look for; replay shows what damage does");
-    for (size_t engine = 0; engine < ENGINE_COUNT; engine++)
-        if ((settings->engines == USE_BOTH || settings->engines == engine) &&
+    if (target_is_job(settings->target) != (settings->engines == USE_FRD))
+        return fail(error, "--engine: a framework job (--frd) has its own engine, " JOB_ENGINE
+                           ", which fuzzes nothing else");
+    for (size_t engine = 0; engine < ENGINE_CHOICES; engine++)
+        if ((settings->engines == USE_BOTH ? engine < ENGINE_COUNT : settings->engines == engine) &&
             !worker_check(engines[engine], settings->target, error))
             return false;
     return true;
@@ -98,8 +101,8 @@ static bool recover_workers(struct ledger *ledger, struct error *error)
     bool done = store_list_workers(&ledger->store, &folders, error);
     for (size_t i = 0; i < folders.count; i++) {
         const char *name = path_name(folders.paths[i]);
-        for (size_t engine = 0; done && engine < ENGINE_COUNT; engine++) {
-            if (!store_owns(&ledger->store, folders.paths[i]) ||
+        for (size_t engine = 0; done && engine < ENGINE_CHOICES; engine++) {
+            if (!engines[engine] || !store_owns(&ledger->store, folders.paths[i]) ||
                 !text_starts_with(name, engines[engine]->name))
                 continue;
             struct worker worker;

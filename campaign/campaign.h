@@ -7,7 +7,8 @@
 #define DEFAULT_MEMORY_LIMIT (UINT64_C(2) << 30)
 #define DEFAULT_DISK_LIMIT (UINT64_C(4) << 30)
 
-enum engine_choice { USE_LIBFUZZER, USE_AFL, USE_BOTH, ENGINE_CHOICES };
+// A framework job takes the last, and no other target does.
+enum engine_choice { USE_LIBFUZZER, USE_AFL, USE_BOTH, USE_FRD, ENGINE_CHOICES };
 
 extern const char *const engine_choice_names[ENGINE_CHOICES];
 

@@ -51,6 +51,7 @@ struct engine {
 
 extern const struct engine libfuzzer_engine;
 extern const struct engine afl_engine;
+extern const struct engine frd_engine;
 
 // An engine's own time limit only stands behind the target's, which also gives a stack.
 static inline double engine_seconds(const struct target *target)

@@ -100,8 +100,9 @@ bool pruner_work(struct pruner *pruner, struct error *error)
 {
     const struct pool *pool = &pruner->ledger->pool;
     double start = monotonic_seconds();
-    if (start < pruner->rests_until || pruner->cursor == pool->arrivals ||
-        (!pruner->cursor && pool->count < LEAST_CORPUS))
+    // For a framework job, each case could cost a start.
+    if (target_is_job(pruner->runner.target) || start < pruner->rests_until ||
+        pruner->cursor == pool->arrivals || (!pruner->cursor && pool->count < LEAST_CORPUS))
         return true;
     bool done = true;
     while (done && monotonic_seconds() - start < TURN_SECONDS && pruner->cursor < pool->arrivals) {

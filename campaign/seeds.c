@@ -6,7 +6,10 @@
 #include "core/text.h"
 #include "corpus/simulator/simulate.h"
 #include "triage/inputs.h"
+#include "triage/jobs/file.h"
+#include "triage/jobs/foresight.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // Each is tried only while the corpus is empty: a fault may be on the path of every collision.
@@ -26,6 +29,9 @@ struct sowing {
     struct runner *runner;
     size_t offered, kept, crashing, too_large;
     struct rescue rescue;
+
+    struct input *waiting; // for a framework job, which gets them in one start
+    size_t waiting_count, waiting_size;
 };
 
 static bool try_seed(struct sowing *sowing, const struct input *input, struct error *error)
@@ -56,6 +62,29 @@ static bool try_seed(struct sowing *sowing, const struct input *input, struct er
     return !kept || account_add_case(account, input, error);
 }
 
+static bool try_waiting(struct sowing *sowing, struct error *error)
+{
+    bool done = foresee(sowing->runner, sowing->waiting, sowing->waiting_count, error);
+    for (size_t i = 0; i < sowing->waiting_count; i++) {
+        done = done && try_seed(sowing, &sowing->waiting[i], error);
+        buffer_free(&sowing->waiting[i].bytes);
+    }
+    free(sowing->waiting);
+    sowing->waiting = NULL;
+    sowing->waiting_count = sowing->waiting_size = 0;
+    return done;
+}
+
+static bool offer_seed(struct sowing *sowing, const struct input *input, struct error *error)
+{
+    if (!target_is_job(sowing->runner->target))
+        return try_seed(sowing, input, error);
+    *APPEND(sowing->waiting, sowing->waiting_count) = input_copy(input);
+    sowing->waiting_size += input->bytes.size;
+    return (sowing->waiting_count < FORESIGHT_INPUTS && sowing->waiting_size < FORESIGHT_BYTES) ||
+           try_waiting(sowing, error);
+}
+
 static bool try_part(void *context, const struct input *input, bool *kept, struct error *error)
 {
     struct sowing *sowing = context;
@@ -83,7 +112,7 @@ static bool add_input(void *context, const char *path, const struct input *input
     struct sowing *sowing = context;
     sowing->offered++;
     return json_object_get(sowing->account.ledger->pool.paths, store_case_name(input).text) ||
-           try_seed(sowing, input, error) || fail_within(error, "%s", path);
+           offer_seed(sowing, input, error) || fail_within(error, "%s", path);
 }
 
 static bool add_seed(void *context, const char *path, struct fuzz_case *input, struct error *error)
@@ -115,7 +144,7 @@ static bool add_simulated(struct sowing *sowing, const char *scenario, size_t co
                         error);
         event_free(&event);
     }
-    return done && add_parts_if_all_crash(sowing, error);
+    return done && try_waiting(sowing, error) && add_parts_if_all_crash(sowing, error);
 }
 
 static bool add_given(struct sowing *sowing, const char *path, struct error *error)
@@ -123,7 +152,8 @@ static bool add_given(struct sowing *sowing, const char *path, struct error *err
     bool cases = sowing->runner->detectors;
     struct input_walk walk = {
         .visit = add_seed, .visit_bytes = cases ? NULL : add_input, .context = sowing};
-    if (!inputs_walk(&walk, path, error))
+    walk.admits = target_is_job(sowing->runner->target) ? job_can_carry_case : NULL;
+    if (!inputs_walk(&walk, path, error) || !try_waiting(sowing, error))
         return false;
     if (!sowing->offered)
         return fail(error, "%s: there is no %s to start from", path, cases ? "event" : "file");

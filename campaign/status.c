@@ -86,6 +86,8 @@ json_t *status_to_json(const struct status *status)
     json_object_update_new(json, progress_to_json(&status->progress));
     json_object_set_new(json, "tasks", task_counts_to_json(&status->tasks));
     json_object_update_new(json, target_to_json(&status->store.target));
+    if (target_is_job(&status->store.target))
+        json_object_set_new(json, "engine", json_string(JOB_ENGINE));
     json_object_set(json, COVERAGE_MEMBER, status->lines ?: json_null());
     json_object_update_new(json,
                            json_pack("{sI so sO}", "disk", (json_int_t)status->disk, "refusal",
@@ -130,6 +132,10 @@ void status_print(const struct status *status, FILE *stream)
                status->running ? "running for" : "stopped after",
                clock_text(progress->seconds).text);
     task_counts_print(&status->tasks, stream);
+    if (target_is_job(target))
+        fputs("engine " JOB_ENGINE ": Quench's own for framework jobs, guided by the device alone; "
+              "an execution is an event\n",
+              stream);
     checks_print(target->checks, "", stream);
     fprintf(stream,
             "executions %" PRIu64 ", kernel launches %" PRIu64 ", corpus %" PRIu64

@@ -57,6 +57,9 @@ static bool is_too_heavy(struct vitals *vitals, uint64_t limit)
 
 static double patience(const struct campaign_settings *settings, const struct channel_state *state)
 {
+    // Its engine watches a framework job itself, and may start it many times to confirm a finding.
+    if (target_is_job(settings->target))
+        return INFINITY;
     if (state->compilations > 0)
         return settings->stall_seconds + COMPILING_SECONDS;
     if (state->started != 0 || !state->inputs)

@@ -75,18 +75,27 @@ static void count_executions(struct worker *worker)
     worker->launches = launches;
 }
 
+static bool empty_tally(struct worker *worker, const struct finding *finding, struct error *error)
+{
+    const struct account *account = &worker->account;
+    struct channel_state *state = worker->channel.state;
+    struct tally *tally = state ? tally_find(state->tallies, finding) : NULL;
+    uint64_t untold = tally ? atomic_exchange(&tally->untold, 0) : 0;
+    return !untold || store_add_counts(account->folder, finding, untold, 0, account->engine,
+                                       ledger_seconds(account->ledger), error);
+}
+
 // Moves the sightings that the target only counted into their buckets.
 static bool empty_tallies(struct worker *worker, struct error *error)
 {
-    const struct account *account = &worker->account;
-    const struct ledger *ledger = account->ledger;
+    const struct ledger *ledger = worker->account.ledger;
     bool done = true;
-    for (size_t i = 0; done && worker->channel.state && i < ledger->suspect_count; i++) {
-        const struct finding *finding = &ledger->suspects[i].finding;
-        struct tally *tally = tally_find(worker->channel.state->tallies, finding);
-        uint64_t untold = tally ? atomic_exchange(&tally->untold, 0) : 0;
-        done = !untold || store_add_counts(account->folder, finding, untold, 0, account->engine,
-                                           ledger_seconds(ledger), error);
+    for (size_t i = 0; done && i < ledger->suspect_count; i++)
+        done = empty_tally(worker, &ledger->suspects[i].finding, error);
+    // Only the engine for framework jobs counts errors so.
+    for (size_t i = 0; done && i < json_array_size(ledger->signatures); i++) {
+        char *signature = (char *)json_string_value(json_array_get(ledger->signatures, i));
+        done = empty_tally(worker, &(struct finding){.signature = signature}, error);
     }
     return done;
 }

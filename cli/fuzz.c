@@ -26,7 +26,8 @@ static bool read_hook(const struct arguments *arguments, struct path_list *words
 static bool read_settings(const struct arguments *arguments, struct campaign_settings *settings,
                           struct error *error)
 {
-    unsigned engines = arguments->program ? USE_AFL : USE_BOTH;
+    unsigned usual = option_given(arguments, "frd") ? USE_FRD : USE_AFL;
+    unsigned engines = arguments->program ? usual : USE_BOTH;
     uint64_t jobs = 0;
     settings->folder = option_text(arguments, "output");
     settings->corpus = option_text(arguments, "corpus");

@@ -14,12 +14,14 @@
     {.name = "serial", .value = "PATH", .help = "the same code built for the CPU, to compare"},    \
     INJECT_OPTION,                                                                                 \
     {.name = "gpu", .help = "not supported yet"},                                                  \
-    {.name = "frd", .help = "not supported yet"}
+    {.name = "frd", .help = "the program is a framework job, which reads FRD files"},              \
+    {.name = "progress", .value = "REGEX", .help = "its line for each event (Begin processing)"}
 // clang-format on
 
 #define TARGET_HELP                                                                               \
     "TARGET is pipeline, pixel, hcal, ecal or dma, or the path of your own. Leave it out for a\n" \
-    "plain program that reads a file, and end the command with -- PROGRAM @@.\n"
+    "plain program that reads a file, and end the command with -- PROGRAM @@. With --frd,\n"      \
+    "that program gets many events in each file.\n"
 
 // The target is the program after --, or else the first operand. Free it whatever the result.
 bool target_from_arguments(const struct arguments *arguments, struct target *target,

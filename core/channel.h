@@ -15,6 +15,7 @@
 #include "core/finding.h"
 #include "core/gauge.h"
 #include "core/input.h"
+#include "core/job_state.h"
 #include "core/tally.h"
 
 #include <semaphore.h>
@@ -59,6 +60,7 @@ struct channel_state {
     // Under an engine, warnings and notes go through the tallies.
     bool samples;
     struct tally tallies[TALLY_SLOTS];
+    bool measures; // the gauges are wanted even without that
     struct gauge gauges[GAUGE_SLOTS];
 
     // A serving replay binary posts the first whenever it is idle, and then waits for the second.
@@ -71,6 +73,8 @@ struct channel_state {
     bool wants_features;
     struct feature_set features;
     struct feature_set host_features; // likewise; the edges of a library's host code
+
+    struct job_state job; // of a framework job
 
     // While any kernel is being compiled, the input's time stands still.
     _Atomic int compilations;

@@ -42,6 +42,21 @@ struct control_listener {
     void (*reached)(uint32_t feature);
 };
 
+// For a harness around a program that reads its events by itself. No two calls overlap.
+struct control_follower {
+    // Gives a tag for the work that the calling thread is queuing.
+    uint32_t (*queued)(bool is_kernel);
+
+    // Around each turn of such work. If the first is false, a kernel is left out. If the second is
+    // true, the program never learns that the device has failed.
+    bool (*begins)(uint32_t tag);
+    bool (*ends)(void);
+
+    // Around the listener's `found`. The second also follows its `refused`.
+    void (*before_report)(void);
+    void (*after_report)(void);
+};
+
 struct control {
     // Compiles and loads every registered kernel, so that no input pays for it. One that is refused
     // fails only when it is launched.
@@ -73,6 +88,13 @@ struct control {
 
     // In place of DEVICES_VARIABLE, and in its range. Call it before any device is used.
     void (*set_device_count)(unsigned count);
+
+    // The follower is lent for good.
+    void (*follow)(const struct control_follower *follower);
+
+    // Takes this schedule and fusing, restarts the seeds, and tells each warning once more. Unlike
+    // begin_input it may be called while work is queued, and by a follower.
+    void (*begin_event)(const struct environment *environment);
 
     // Runs all queued work, and says whether a forked child could go on in this process's place:
     // it has no second thread but the virtual GPU's own, which start again.

@@ -1,5 +1,6 @@
 #include "core/environment.h"
 
+#include "core/random.h"
 #include "core/text.h"
 
 #include <stdlib.h>
@@ -14,6 +15,18 @@ bool environment_is_default(const struct environment *environment)
     return environment->schedule_seed == 0 && environment->fill == FILL_ZERO &&
            environment->fusing == FUSING_LEFT && !environment->capacity_shift &&
            !environment->fault_count;
+}
+
+struct environment environment_of_batch(uint64_t batch)
+{
+    uint64_t turn = batch / 2;
+    if (batch % 2)
+        return (struct environment){0};
+    return (struct environment){.schedule_seed =
+                                    1 + (uint64_t)random_below(&(struct random){batch}, 1 << 30),
+                                .scheduler_version = SCHEDULER_VERSION,
+                                .fill = (enum fill)(turn % FILL_COUNT),
+                                .fusing = (enum fusing)(turn / FILL_COUNT % FUSING_COUNT)};
 }
 
 bool environment_add_fault(struct environment *environment, const struct fault *fault,

@@ -52,6 +52,11 @@ extern const char *const fusing_names[FUSING_COUNT];
 
 bool environment_is_default(const struct environment *environment);
 
+// For inputs that run in batches, each batch under one. Every other is plain, so that a fault which
+// needs nothing else is soon seen without it. The rest take the fills and fusings in turn, each
+// with a schedule of its own.
+struct environment environment_of_batch(uint64_t batch);
+
 // A fault that is there already is not added again. False if there is no room.
 bool environment_add_fault(struct environment *environment, const struct fault *fault,
                            struct error *error);

@@ -25,6 +25,11 @@ struct feature_list {
 // True if it is new. Several processes may add to one set.
 bool feature_set_add(struct feature_set *set, uint32_t feature);
 
+static inline bool feature_set_has(const struct feature_set *set, uint32_t feature)
+{
+    return set->words[feature / 64] >> feature % 64 & 1;
+}
+
 // Adds them all, and says how many were new.
 size_t feature_set_join(struct feature_set *set, const struct feature_list *list);
 

@@ -184,6 +184,11 @@ void finding_describe(const struct finding *finding, struct buffer *text)
                      finding->event ? finding->event : "");
 }
 
+bool finding_is_like(const struct finding *one, const struct finding *other)
+{
+    return one->severity == other->severity && strcmp(one->signature, other->signature) == 0;
+}
+
 bool finding_is_host_hang(const struct finding *finding)
 {
     return finding->kind == KIND_HANG && finding->device && strcmp(finding->device, "host") == 0;

@@ -80,6 +80,9 @@ void finding_describe(const struct finding *finding, struct buffer *text);
 // To see such a finding again takes an input's whole limit of time.
 bool finding_is_host_hang(const struct finding *finding);
 
+// Whether both have one signature and one severity.
+bool finding_is_like(const struct finding *one, const struct finding *other);
+
 // One line, to free().
 char *finding_summary(const struct finding *finding);
 

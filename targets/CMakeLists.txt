@@ -34,10 +34,24 @@ set_target_properties(quench-program PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTO
     LINK_DEPENDS ${exports})
 quench_strict(quench-program)
 
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/job/exports.map)
+add_library(quench-job MODULE job/crediting.c job/forking.c job/preload.c faults.c flight.c
+    last_words.c)
+target_link_libraries(quench-job PRIVATE core ${CMAKE_DL_LIBS})
+target_link_options(quench-job PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+set_target_properties(quench-job PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${folder}
+    LINK_DEPENDS ${exports})
+quench_strict(quench-job)
+
+add_executable(stand-in-job stand_in_job.c defect_list.c)
+target_link_libraries(stand-in-job PRIVATE kernels_plain CUDA::cudart Threads::Threads)
+set_target_properties(stand-in-job PROPERTIES LINKER_LANGUAGE CXX)
+quench_strict(stand-in-job)
+
 # All that it takes to run a target.
 add_custom_target(engines)
-add_dependencies(engines quench-libfuzzer quench-afl quench-replay quench-program payload_afl
-    vgpu_libraries)
+add_dependencies(engines quench-libfuzzer quench-afl quench-replay quench-program quench-job
+    payload_afl vgpu_libraries)
 
 # quench_own_target(NAME FOLDER SOURCE...): target_NAME, which makes NAME.so in FOLDER, and beside it
 # the links NAME-libfuzzer, NAME-afl and NAME-replay, which run it without the command.

@@ -3,7 +3,6 @@
 #include "core/file.h"
 #include "core/memory.h"
 #include "core/process.h"
-#include "core/random.h"
 #include "core/signature.h"
 #include "core/text.h"
 #include "targets/faults.h"
@@ -143,7 +142,7 @@ static void compiling(bool begins)
 static void measured(const struct reading *reading)
 {
     struct channel_state *state = flight.state;
-    if (state->samples && !state->environment.capacity_shift && !state->fired)
+    if ((state->samples || state->measures) && !state->environment.capacity_shift && !state->fired)
         gauge_take(state->gauges, reading);
 }
 
@@ -217,18 +216,10 @@ void flight_prepare(void)
     }
 }
 
-// Every other batch is plain, so that a fault which needs nothing else is soon seen without it. The
-// rest take the fills and fusings in turn, each batch with a schedule of its own.
 struct environment flight_batch_environment(void)
 {
-    uint64_t batch = flight.state->seed + flight.state->inputs / BATCH_SIZE, turn = batch / 2;
-    if (!flight.channel || batch % 2)
-        return (struct environment){0};
-    return (struct environment){.schedule_seed =
-                                    1 + (uint64_t)random_below(&(struct random){batch}, 1 << 30),
-                                .scheduler_version = SCHEDULER_VERSION,
-                                .fill = (enum fill)(turn % FILL_COUNT),
-                                .fusing = (enum fusing)(turn / FILL_COUNT % FUSING_COUNT)};
+    uint64_t batch = flight.state->seed + flight.state->inputs / BATCH_SIZE;
+    return flight.channel ? environment_of_batch(batch) : (struct environment){0};
 }
 
 static void keep_for_reports(const uint8_t *bytes, size_t size)

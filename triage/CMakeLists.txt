@@ -10,5 +10,6 @@ foreach(file logs/standard.patterns report/report.css report/report.js)
     target_sources(triage_texts PRIVATE ${embedded})
 endforeach()
 
-quench_component(triage SOURCES *.c logs/*.c sweep/*.c coverage/*.c database/*.c report/*.c USES corpus
+quench_component(triage SOURCES *.c jobs/*.c logs/*.c sweep/*.c coverage/*.c database/*.c report/*.c
+    USES corpus
     LIBRARIES triage_texts PkgConfig::elf PkgConfig::pcre2 PkgConfig::sqlite m)

@@ -27,6 +27,13 @@ static void list_unreadable(struct input_walk *walk, const char *path, const str
     json_decref(name);
 }
 
+static void refuse(struct input_walk *walk, const char *path, const struct error *cause)
+{
+    error_report(cause);
+    walk->status = MAX(walk->status, cause->status);
+    list_unreadable(walk, path, cause);
+}
+
 static void hear(void *context, const char *path, enum notice notice, const struct error *what)
 {
     if (notice == NOTICE_DAMAGE || notice == NOTICE_REFUSAL)
@@ -43,7 +50,13 @@ static bool hand_over(void *context, const struct reader *reader, struct error *
     walk->noted = reader->noted;
     walk->is_case = strcmp(reader->format_name, "case") == 0;
     batch->input.environment = reader->environment;
-    bool going = walk->visit(walk->context, reader->path, &batch->input, error);
+    struct error cause;
+    bool admitted = !walk->admits || walk->admits(&batch->input, &cause);
+    if (!admitted) {
+        fail_within(&cause, "%s", reader->path);
+        refuse(walk, reader->path, &cause);
+    }
+    bool going = !admitted || walk->visit(walk->context, reader->path, &batch->input, error);
     case_free(&batch->input);
     return going;
 }
@@ -71,11 +84,8 @@ static bool walk_bytes(struct input_walk *walk, const char *path, bool named, st
     struct input input;
     struct error cause;
     bool read = input_read(path, &input, &cause);
-    if (!read) {
-        error_report(&cause);
-        walk->status = MAX(walk->status, cause.status);
-        list_unreadable(walk, path, &cause);
-    }
+    if (!read)
+        refuse(walk, path, &cause);
     walk->origin = origin_of(path, 0);
     bool going = !read || walk->visit_bytes(walk->context, path, &input, error);
     buffer_free(&input.bytes);

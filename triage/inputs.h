@@ -23,6 +23,9 @@ struct input_walk {
     struct origin origin, noted;
     bool is_case; // and not an event of raw data
 
+    // If this is set, what it refuses is reported as a bad file is, and is not visited.
+    bool (*admits)(const struct fuzz_case *input, struct error *error);
+
     json_t *unreadable;      // if set, an array that gets the `input` and `message` of bad files
     enum exit_status status; // the worst that they call for
 };

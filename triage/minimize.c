@@ -5,7 +5,7 @@
 #include "corpus/description.h"
 #include "triage/goal.h"
 #include "triage/inputs.h"
-#include "triage/shrink.h"
+#include "triage/jobs/screen.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,11 +45,13 @@ static bool tend(void *context, struct error *error)
     return !session->ended && (!is_late(session) || fail(error, "the time ran out"));
 }
 
-// A new process, with the clock stopped.
+// A new process, with the clock stopped. A framework job has one for each run anyway.
 static void restart(struct session *session, const struct target *target)
 {
-    runner_close(&session->runner);
     session->deadline = NO_TIME_LIMIT;
+    if (session->runner.framework)
+        return;
+    runner_close(&session->runner);
     session->runner =
         (struct runner){.target = target,
                         .wants_notes = session->goal->finding.severity == SEVERITY_NOTE,
@@ -97,6 +99,11 @@ static void note_encounter(struct minimization *work, const struct finding *find
     *encounter = (struct encounter){finding_copy(finding), input_copy(input)};
 }
 
+static bool must_stop(const struct session *session)
+{
+    return session->ended || session->broken || interrupt_pending() || is_late(session);
+}
+
 static enum trial conclude(struct session *session, bool done, bool shown,
                            const struct input *candidate, const char *parts)
 {
@@ -104,7 +111,7 @@ static enum trial conclude(struct session *session, bool done, bool shown,
     work->runs++;
     session->failures = done ? 0 : session->failures + 1;
     session->broken = session->failures == MOST_FAILURES;
-    if (!done && (session->ended || session->broken || interrupt_pending() || is_late(session)))
+    if (!done && must_stop(session))
         return TRIAL_STOP;
     if (!done)
         runner_stop(&session->runner);
@@ -144,12 +151,44 @@ static enum trial judge_strictly(void *context, const struct input *candidate, c
     return conclude(context, done, shown, candidate, parts);
 }
 
+static bool can_be_carried(const struct input *candidate)
+{
+    return job_can_carry(candidate, &(struct error){0});
+}
+
+// What cannot be run is left to the judge.
+static bool screen(void *context, struct screening *screening)
+{
+    struct session *session = context;
+    bool done = job_screen(&session->runner, &session->goal->finding, screening, session->error);
+    session->work->runs += screening->tried;
+    if (!done)
+        screening->may_show[screening->tried++] = true;
+    return done || !must_stop(session);
+}
+
+// The proof of a warning and a mismatch each take several runs, which are not screened.
+static struct shrink plan(struct session *session, bool is_strict)
+{
+    const struct observation *goal = session->goal;
+    bool screens = !runner_is_quick(&session->runner) && !proof_strength(&goal->proof) &&
+                   goal->finding.kind != KIND_MISMATCH;
+    return (struct shrink){session->work->cabling, session,
+                           is_strict ? judge_strictly : judge_quickly, screens ? screen : NULL,
+                           session->runner.framework ? can_be_carried : NULL};
+}
+
 // False if it was ended from outside.
 static bool search(struct session *session, struct shrink shrink)
 {
     struct minimization *work = session->work;
     session->deadline = monotonic_seconds() - session->runner.compile_seconds + session->left;
+    struct framework *job = session->runner.framework;
+    if (job)
+        job->sought = session->goal->finding.signature;
     work->complete = shrink_input(&shrink, &work->best);
+    if (job)
+        job->sought = NULL;
     session->left = session->deadline - monotonic_seconds() + session->runner.compile_seconds;
     return !session->ended && !session->broken &&
            (!interrupt_pending() || fail_unsupported(session->error, "interrupted"));
@@ -160,7 +199,7 @@ static bool search(struct session *session, struct shrink shrink)
 static bool minimize(struct session *session, const struct input *input, const struct target *lean)
 {
     struct minimization *work = session->work;
-    struct verdict own;
+    struct verdict own = {0};
     bool shown;
     restart(session, work->target);
     if (!confirm(session, input, &shown))
@@ -170,10 +209,10 @@ static bool minimize(struct session *session, const struct input *input, const s
                                 session->goal->finding.signature);
     if (lean->checks != work->target->checks)
         restart(session, lean);
-    bool done = goal_is_shown(session->goal, &session->runner, input, &shown, &own, session->error);
+    bool done = session->runner.framework ||
+                goal_is_shown(session->goal, &session->runner, input, &shown, &own, session->error);
     verdict_free(&own);
-    if (!done ||
-        (shown && !search(session, (struct shrink){work->cabling, session, judge_quickly})))
+    if (!done || (shown && !search(session, plan(session, false))))
         return false;
 
     restart(session, work->target);
@@ -183,7 +222,7 @@ static bool minimize(struct session *session, const struct input *input, const s
         return true;
     buffer_free(&work->best.bytes);
     work->best = input_copy(input);
-    return search(session, (struct shrink){work->cabling, session, judge_strictly});
+    return search(session, plan(session, true));
 }
 
 struct cabling minimize_cabling(const struct target *target)
@@ -201,7 +240,7 @@ bool minimize_run(struct minimization *minimization, const struct input *input,
 {
     struct session session = {minimization, goal, .left = minimization->seconds, .error = error};
     struct target lean = *minimization->target;
-    if (minimization->seconds >= LEAST_LEAN_SECONDS)
+    if (minimization->seconds >= LEAST_LEAN_SECONDS && !target_is_job(&lean))
         lean.checks = goal_checks(goal, lean.checks);
     minimization->best = input_copy(input);
     minimization->companions = json_object();

@@ -4,6 +4,8 @@
 #include "core/signature.h"
 #include "triage/goal.h"
 #include "triage/inputs.h"
+#include "triage/jobs/file.h"
+#include "triage/jobs/foresight.h"
 
 #include <string.h>
 
@@ -155,7 +157,10 @@ bool pick_from_file(struct pick *pick, const struct target *target, const char *
     struct picking picking = {
         pick, .runner = {.target = target, .wants_notes = pick->wanted != NULL, .tend = go_on}};
     struct input_walk walk = {.visit = visit_case, .context = &picking};
-    bool done = runner_start(&picking.runner, error);
+    struct foreseen_files file = {&path, 1, true, pick->context, pick->adjust};
+    bool done =
+        runner_start(&picking.runner, error) && foresee_files(&picking.runner, &file, error);
+    walk.admits = target_is_job(target) ? job_can_carry_case : NULL;
     walk.visit_bytes = picking.runner.detectors ? NULL : visit_bytes;
     done = done && (inputs_walk(&walk, path, error) || picking.settled) &&
            (pick->goal.finding.signature || fail_empty(&picking, &walk, path, error));

@@ -5,6 +5,7 @@
 #include "core/terminal.h"
 #include "core/text.h"
 #include "corpus/walk.h"
+#include "triage/jobs/foresight.h"
 #include "triage/replay_session.h"
 #include "triage/replays.h"
 
@@ -54,6 +55,7 @@ static bool list_file(void *context, const char *path)
     free(process);
     struct replay_task *task = known ? &agenda->tasks[json_integer_value(known)]
                                      : APPEND(agenda->tasks, agenda->task_count);
+    task->first_file = known ? task->first_file : agenda->files.count;
     path_list_add(&agenda->files, "%s", path);
     *APPEND(task->files, task->file_count) = (struct listed_file){
         .path = agenda->files.paths[agenda->files.count - 1], .named = agenda->named};
@@ -149,14 +151,33 @@ static void show_progress(struct agenda *agenda)
     free(line);
 }
 
+// A framework job runs the cases from this task's on in one start. `next` is the first file that
+// this session has not foreseen.
+static bool look_ahead(const struct agenda *agenda, struct replay_session *session, size_t turn,
+                       size_t *next, struct error *error)
+{
+    const struct replay_task *task = &agenda->tasks[turn];
+    if (task->first_file < *next)
+        return true;
+    struct foreseen_files files = {(const char *const *)agenda->files.paths + task->first_file,
+                                   agenda->files.count - task->first_file,
+                                   .context = agenda->replay->context,
+                                   .adjust = agenda->replay->adjust};
+    bool done = foresee_files(&session->runner, &files, error);
+    *next = task->first_file + files.count;
+    return done;
+}
+
 static void work(struct agenda *agenda, struct replay_session *session)
 {
+    size_t foreseen = 0;
     pthread_mutex_lock(&agenda->lock);
     while (!agenda->failure.status && agenda->begun < agenda->task_count) {
         size_t turn = agenda->begun++;
         struct error error;
         pthread_mutex_unlock(&agenda->lock);
-        bool done = replay_session_run(session, &agenda->tasks[turn], &error);
+        bool done = look_ahead(agenda, session, turn, &foreseen, &error) &&
+                    replay_session_run(session, &agenda->tasks[turn], &error);
         pthread_mutex_lock(&agenda->lock);
         agenda->finished[turn] = done;
         if (!done && !agenda->failure.status)

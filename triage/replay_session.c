@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "triage/goal.h"
 #include "triage/inputs.h"
+#include "triage/jobs/file.h"
 #include "triage/replays.h"
 #include "triage/sequence.h"
 
@@ -292,6 +293,7 @@ bool replay_session_run(struct replay_session *session, struct replay_task *task
                                        .context = &visit,
                                        .tell = take_incident},
                           .told = json_object()};
+    visit.walk.admits = target_is_job(session->runner.target) ? job_can_carry_case : NULL;
     bool done = true;
     for (size_t i = 0; done && i < task->file_count; i++) {
         visit.file = &task->files[i];

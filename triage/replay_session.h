@@ -33,6 +33,7 @@ struct yield {
 struct replay_task {
     struct listed_file *files;
     size_t file_count;
+    size_t first_file; // its place among all files
 
     // What came of it.
     struct yield *yields;

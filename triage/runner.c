@@ -5,6 +5,8 @@
 #include "core/text.h"
 #include "triage/host_crash.h"
 #include "triage/inputs.h"
+#include "triage/jobs/foresight.h"
+#include "triage/jobs/framework.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -47,34 +49,36 @@ static bool take_report(void *context, const struct report *report, struct error
     return true;
 }
 
-// True when the program is idle or has ended; false if it is still busy after a short wait.
-static bool poll_program(struct runner *runner)
+bool runner_poll(struct runner *runner)
 {
     struct timespec limit;
     clock_gettime(CLOCK_REALTIME, &limit);
     limit.tv_nsec += POLL_NANOSECONDS;
     limit.tv_sec += limit.tv_nsec / 1000000000;
     limit.tv_nsec %= 1000000000;
-    if (sem_timedwait(&runner->channel.state->ready, &limit) == 0 ||
-        process_wait(&runner->process, 0))
-        return true;
-    target_watch(runner->target, &runner->channel);
-    return false;
+    return sem_timedwait(&runner->channel.state->ready, &limit) == 0 ||
+           process_wait(&runner->process, 0);
+}
+
+void runner_tell_of_compiling(const struct runner *runner, double since, bool starting, bool *told)
+{
+    if (*told || runner->tend || !(starting || runner->channel.state->compilations > 0) ||
+        monotonic_seconds() < since + WARM_START_SECONDS)
+        return;
+    fputs("quench: compiling the kernels, which are kept for next time\n", stderr);
+    *told = true;
 }
 
 static bool wait_for_program(struct runner *runner, bool starting, struct error *error)
 {
     double start = monotonic_seconds();
-    bool told = runner->tend;
-    do {
+    for (bool told = false;; target_watch(runner->target, &runner->channel)) {
         if (runner->tend && !runner->tend(runner->context, error))
             return false;
-        if (!told && (starting || runner->channel.state->compilations > 0) &&
-            monotonic_seconds() > start + WARM_START_SECONDS) {
-            fputs("quench: compiling the kernels, which are kept for next time\n", stderr);
-            told = true;
-        }
-    } while (!interrupt_pending() && !poll_program(runner));
+        runner_tell_of_compiling(runner, start, starting, &told);
+        if (interrupt_pending() || runner_poll(runner))
+            break;
+    }
     if (runner->process.signal == SIGTERM)
         interrupt_await();
     return !interrupt_pending() || fail_unsupported(error, "interrupted");
@@ -105,6 +109,8 @@ bool runner_start(struct runner *runner, struct error *error)
 {
     if (!runner->folder && !(runner->folder = file_make_temporary_folder(error)))
         return false;
+    if (target_is_job(runner->target))
+        return framework_open(runner, error);
     struct path_list words = {0}, environment = {0};
     char *folder = path_join(runner->folder, "channel");
     channel_close(&runner->channel);
@@ -141,6 +147,8 @@ void runner_stop(struct runner *runner)
 static void release(struct runner *runner)
 {
     struct error error;
+    foresight_free(runner->foresight);
+    framework_close(runner->framework);
     channel_close(&runner->channel);
     if (runner->folder && !file_remove(runner->folder, &error))
         error_report(&error);
@@ -188,12 +196,26 @@ static bool take_result(const struct channel *channel, struct result *result, st
     return done;
 }
 
+static bool run_job(struct runner *runner, const struct input *input, enum purpose purpose,
+                    struct verdict *verdict, struct error *error)
+{
+    if (foresight_take(runner->foresight, input, verdict))
+        return true;
+    struct firings *firings = runner->firings;
+    runner->firings = purpose == RUN_AGAIN ? NULL : firings;
+    bool done = framework_run(runner, RIGOUR_EXACT, input, 1, verdict, error);
+    runner->firings = firings;
+    return done;
+}
+
 static bool run(struct runner *runner, const struct input *input, enum purpose purpose,
                 struct verdict *verdict, struct error *error)
 {
     *verdict = (struct verdict){0};
     if (!runner->process.running && !runner_start(runner, error))
         return false;
+    if (runner->framework)
+        return run_job(runner, input, purpose, verdict, error);
     *verdict = runner->early;
     runner->early = (struct verdict){0};
     struct channel *channel = &runner->channel;
@@ -228,12 +250,20 @@ bool runner_run(struct runner *runner, const struct input *input, struct verdict
 bool runner_run_many(struct runner *runner, const struct input *inputs, size_t count,
                      struct verdict *verdicts, struct error *error)
 {
-    bool done = true;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         verdicts[i] = (struct verdict){0};
-        done = done && runner_run(runner, &inputs[i], &verdicts[i], error);
-    }
+    if (target_is_job(runner->target))
+        return runner_start(runner, error) &&
+               framework_run(runner, RIGOUR_EXACT, inputs, count, verdicts, error);
+    bool done = true;
+    for (size_t i = 0; done && i < count; i++)
+        done = runner_run(runner, &inputs[i], &verdicts[i], error);
     return done;
+}
+
+bool runner_is_quick(const struct runner *runner)
+{
+    return !runner->framework || job_is_quick(runner, &runner->framework->session);
 }
 
 bool runner_run_under(struct runner *runner, const struct input *input,

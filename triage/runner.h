@@ -27,9 +27,12 @@ struct runner {
     double compile_seconds; // within inputs so far
 
     struct serial_runner *serial; // for the target's second build, once that is needed
+    struct framework *framework;  // if the target is a framework job,
+    struct foresight *foresight;  // and what it has run ahead
 };
 
-// Returns once the target's kernels are compiled. Close the runner whatever the result.
+// Returns once the target's kernels are compiled; a framework job starts only with its first input.
+// Close the runner whatever the result.
 bool runner_open(struct runner *runner, const struct target *target, struct error *error);
 void runner_close(struct runner *runner);
 
@@ -49,6 +52,9 @@ bool runner_run(struct runner *runner, const struct input *input, struct verdict
 bool runner_run_many(struct runner *runner, const struct input *inputs, size_t count,
                      struct verdict *verdicts, struct error *error);
 
+// False while each call would pay for a framework job's start-up.
+bool runner_is_quick(const struct runner *runner);
+
 // One input in another environment, with the canonical result and without what the target prints.
 bool runner_run_under(struct runner *runner, const struct input *input,
                       const struct environment *environment, struct verdict *verdict,
@@ -65,6 +71,12 @@ struct job {
     const struct input *input;
 };
 struct builds runner_builds(struct job *job);
+
+// True when the process is idle or has ended; false if it is still busy after a short wait.
+bool runner_poll(struct runner *runner);
+
+// Says once why a wait that began at `since` is so long.
+void runner_tell_of_compiling(const struct runner *runner, double since, bool starting, bool *told);
 
 // The finding in a report, to free. A refusal is an error. `explained` is false for a death of
 // which the process said nothing, so that it may have been killed from outside.

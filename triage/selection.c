@@ -3,6 +3,7 @@
 #include "core/json.h"
 #include "core/memory.h"
 #include "core/text.h"
+#include "triage/jobs/framework.h"
 #include "triage/minimize.h"
 #include "triage/thinning.h"
 
@@ -52,6 +53,17 @@ static bool keep_copy(struct selector *selector, const struct input *input,
     return done;
 }
 
+// In a framework job, the fault may have needed events of the inputs before this one.
+static bool keep_predecessors(struct selector *selector, const struct input *input,
+                              const struct origin *origin, const struct finding *fault,
+                              struct error *error)
+{
+    const struct framework *job = selector->runner.framework;
+    const struct reproducer *known = job ? framework_reproducer(job, fault) : NULL;
+    return !known || known->input.bytes.size <= input->bytes.size ||
+           keep(selector, &known->input, origin, error);
+}
+
 static bool learn_signature(struct selector *selector, const struct finding *finding)
 {
     bool known = json_object_get(selector->signatures, finding->signature);
@@ -80,6 +92,7 @@ static bool judge(struct selector *selector, const struct input *input, const st
     bool copied =
         new_fault || (news && (double)news >= NEWS_FOR_A_COPY * (double)verdict->features.count);
     return keep(selector, input, origin, error) &&
+           (!new_fault || keep_predecessors(selector, input, origin, fault, error)) &&
            (!copied || keep_copy(selector, input, origin, verdict, error));
 }
 
@@ -113,6 +126,12 @@ static bool offer(struct selector *selector, const struct fuzz_case *offered, st
                   struct error *error)
 {
     size_t count = selector->count;
+    struct error cause;
+    if (target_is_job(selector->runner.target) && !job_can_carry_case(offered, &cause)) {
+        fail_within(&cause, "%s", origin.file ?: selector->seeding->folder);
+        selector->seeding->status = (enum exit_status)error_report(&cause);
+        return true;
+    }
     origin.file = text_copy(origin.file);
     *APPEND(selector->origins, count) = origin;
     struct input *input = APPEND(selector->inputs, selector->count);

@@ -223,6 +223,8 @@ static bool make(struct store *store, const char *folder, const char *member,
     return read_settings(store, error) &&
            check_same(store, "target", store->target.name, target->name, error) &&
            check_same_program(store, target, error) &&
+           check_same(store, "progress line (--frd)", store->target.progress, target->progress,
+                      error) &&
            check_same(store, "defects", store->target.defects, target->defects, error) &&
            check_same(store, "faults", store->target.inject, target->inject, error) &&
            check_same(store, "conditions", store->target.conditions, target->conditions, error) &&

@@ -163,6 +163,7 @@ void target_free(struct target *target)
 {
     free(target->name);
     path_list_free(&target->program);
+    free(target->progress);
     free(target->defects);
     free(target->conditions);
     free(target->inject);
@@ -175,15 +176,17 @@ json_t *target_to_json(const struct target *target)
     json_t *program = target->program.count ? json_array() : json_null();
     for (size_t i = 0; i < target->program.count; i++)
         json_array_append_new(program, json_text(target->program.paths[i]));
-    return json_pack("{so so so so so so so}", "target", json_text(target->name), "program",
-                     program, "defects", json_text(target->defects), "conditions",
-                     json_text(target->conditions), "inject", json_text(target->inject), "serial",
-                     json_text(target->serial), "checks", checks_to_json(target->checks));
+    return json_pack("{so so so so so so so so}", "target", json_text(target->name), "program",
+                     program, "progress", json_text(target->progress), "defects",
+                     json_text(target->defects), "conditions", json_text(target->conditions),
+                     "inject", json_text(target->inject), "serial", json_text(target->serial),
+                     "checks", checks_to_json(target->checks));
 }
 
 struct target target_from_json(const json_t *json)
 {
     struct target target = {.name = text_copy(json_get_text(json, "target")),
+                            .progress = text_copy(json_get_text(json, "progress")),
                             .defects = text_copy(json_get_text(json, "defects")),
                             .conditions = text_copy(json_get_text(json, "conditions")),
                             .inject = text_copy(json_get_text(json, "inject")),
@@ -198,22 +201,29 @@ struct target target_from_json(const json_t *json)
     return target;
 }
 
-static void add_program_word(const char *word, const char *channel_folder, struct path_list *words)
+static void add_program_word(const char *word, const char *input, struct path_list *words)
 {
     struct buffer text = {0};
     for (const char *mark; (mark = strstr(word, INPUT_MARK)); word = mark + strlen(INPUT_MARK))
-        buffer_print(&text, "%.*s%s/" CHANNEL_INPUT, (int)(mark - word), word, channel_folder);
+        buffer_print(&text, "%.*s%s", (int)(mark - word), word, input);
     path_list_add(words, "%s%s", buffer_text(&text), word);
     buffer_free(&text);
+}
+
+void target_program_words(const struct target *target, const char *input, struct path_list *words)
+{
+    path_list_add(words, "%s", target->name);
+    for (size_t i = 1; i < target->program.count; i++)
+        add_program_word(target->program.paths[i], input, words);
 }
 
 bool target_command(const struct target *target, const char *engine, const char *channel_folder,
                     struct path_list *words, struct error *error)
 {
     if (target->program.count) {
-        path_list_add(words, "%s", target->name);
-        for (size_t i = 1; i < target->program.count; i++)
-            add_program_word(target->program.paths[i], channel_folder, words);
+        char *input = path_join(channel_folder, CHANNEL_INPUT);
+        target_program_words(target, input, words);
+        free(input);
         return true;
     }
     char *part = text_format("lib/quench/quench-%s", engine);
@@ -233,7 +243,7 @@ bool target_environment(const struct target *target, const char *channel_folder,
         return false;
     program_preload(changes, INJECTOR_LIBRARY);
     if (target->program.count)
-        program_preload(changes, "quench-program.so");
+        program_preload(changes, target_is_job(target) ? JOB_LIBRARY : "quench-program.so");
     struct buffer checks = {0};
     checks_describe(target->checks, &checks);
     const char *const settings[][2] = {
@@ -331,6 +341,12 @@ char *target_replay_command(const struct target *target, const char *input, enum
     buffer_add_word(&command, "replay");
     if (!target->program.count)
         buffer_add_word(&command, target->name);
+    if (target_is_job(target))
+        buffer_add_word(&command, "--frd");
+    if (target_is_job(target) && strcmp(target->progress, DEFAULT_PROGRESS) != 0) {
+        buffer_add_word(&command, "--progress");
+        buffer_add_word(&command, target->progress);
+    }
     if (target->defects) {
         buffer_add_word(&command, "--defects");
         buffer_add_word(&command, target->defects);

@@ -50,8 +50,8 @@ char *target_find_serial(const struct target *target);
 // Appends their names.
 bool target_list_bundled(struct path_list *names, struct error *error);
 
-// The members `target`, `program`, `defects`, `conditions`, `inject`, `serial` and `checks`.
-// Without the first, `name` is NULL.
+// The members `target`, `program`, `progress`, `defects`, `conditions`, `inject`, `serial` and
+// `checks`. Without the first, `name` is NULL.
 json_t *target_to_json(const struct target *target);
 struct target target_from_json(const json_t *json);
 
@@ -71,6 +71,9 @@ bool target_check(const struct channel *channel, struct error *error);
 
 // Fails as unsupported, for a run in which no kernel was launched.
 bool target_fail_unchecked(const struct target *target, struct error *error);
+
+// Appends a plain program and its arguments, with this path for INPUT_MARK.
+void target_program_words(const struct target *target, const char *input, struct path_list *words);
 
 // A plain program and its arguments as a shell takes them, to free(); NULL for any other target.
 char *target_program_text(const struct target *target);

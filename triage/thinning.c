@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "corpus/cuts/cuts.h"
+#include "triage/jobs/file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +37,7 @@ static size_t count_edges(const struct verdict *verdict)
 // to what they mean.
 static struct input *list_candidates(const struct thinning *thinning, size_t *count)
 {
+    bool is_job = target_is_job(thinning->runner->target);
     const struct input *best = thinning->best;
     struct input *candidates = NULL;
     *count = 0;
@@ -48,7 +50,8 @@ static struct input *list_candidates(const struct thinning *thinning, size_t *co
             struct input candidate;
             if (cut_apply(cut, best, thinning->cabling, keys[half ? parts / 2 : 0],
                           keys[(half ? parts : parts / 2) - 1], &candidate) &&
-                candidate.bytes.size < best->bytes.size)
+                candidate.bytes.size < best->bytes.size &&
+                (!is_job || job_can_carry(&candidate, &(struct error){0})))
                 *APPEND(candidates, *count) = candidate;
             else
                 buffer_free(&candidate.bytes);
@@ -111,6 +114,8 @@ bool thin_input(struct runner *runner, const struct cabling *cabling, const stru
                                 .edges = count_edges(verdict)};
     bool done = true, going = input->bytes.size <= LARGEST_INPUT &&
                               !(thinning.fault && finding_is_host_hang(thinning.fault));
+    // Each candidate that crashes would cost a slow job a start.
+    going = going && (!thinning.fault || runner_is_quick(runner));
     for (int round = 0; done && going && round < ROUNDS; round++)
         done = run_round(&thinning, &going, error);
     if (!done || copy->bytes.size > input->bytes.size / 2)

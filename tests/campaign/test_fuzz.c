@@ -198,7 +198,7 @@ static void bad_requests_leave_no_campaign(void **state)
     const char *folder = scratch_path("never");
     assert_contains(assert_status(QUENCH("fuzz", "hcal", "-o", folder, "--gpu"), 3).errors,
                     "--gpu");
-    assert_contains(assert_status(QUENCH("fuzz", "hcal", "-o", folder, "--frd"), 3).errors,
+    assert_contains(assert_status(QUENCH("fuzz", "hcal", "-o", folder, "--frd"), 2).errors,
                     "--frd");
     assert_contains(assert_status(QUENCH("fuzz", "-o", folder, "--", "./job", "@@"), 2).errors,
                     "./job");

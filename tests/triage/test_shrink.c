@@ -9,6 +9,7 @@
 #include "triage/shrink.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static struct cabling cabling;
 
@@ -58,8 +59,9 @@ static json_t *shrunk(struct fuzz_case *whole, struct judge judge)
     bool finishes = !judge.patience;
     case_encode(whole, &input.bytes);
     case_free(whole);
-    assert_int_equal(shrink_input(&(struct shrink){&cabling, &judge, judge_by_description}, &input),
-                     finishes);
+    assert_int_equal(
+        shrink_input(&(struct shrink){&cabling, &judge, .judge = judge_by_description}, &input),
+        finishes);
     json_t *json = describe_input(&input, &cabling);
     buffer_free(&input.bytes);
     return json;
@@ -157,7 +159,7 @@ static void bytes_are_taken_away_and_then_cleared(void **state)
 {
     struct input input = {.environment.fill = FILL_NAN};
     buffer_print(&input.bytes, "%500s\xFFxy\"%300s", "before", "after");
-    assert_true(shrink_input(&(struct shrink){&cabling, NULL, judge_bytes}, &input));
+    assert_true(shrink_input(&(struct shrink){&cabling, .judge = judge_bytes}, &input));
     char *text = described(&input);
     assert_string_equal(text, "4 bytes: \"\\xff\\x00\\x00\\x22\"\n");
     free(text);
@@ -188,7 +190,8 @@ static void any_damage_can_be_cut_and_described(void **state)
             buffer_resize(block, random_below(&random, block->size + 20));
         struct input input = {.is_case = true};
         case_encode(&(struct fuzz_case){&event, .event_count = 1}, &input.bytes);
-        assert_true(shrink_input(&(struct shrink){&cabling, &random, judge_by_lot}, &input));
+        assert_true(
+            shrink_input(&(struct shrink){&cabling, &random, .judge = judge_by_lot}, &input));
         buffer_free(&input.bytes);
         event_free(&event);
     }

@@ -2,6 +2,7 @@
 
 #include "core/journal.h"
 #include "core/text.h"
+#include "vgpu/api/following.h"
 #include "vgpu/api/lock.h"
 #include "vgpu/api/nvtx.h"
 #include "vgpu/api/pump.h"
@@ -265,5 +266,7 @@ const struct control quench_control_1 = {
     .set_checks = set_checks,
     .loan_count = leaks_count,
     .set_device_count = set_device_count,
+    .follow = following_set,
+    .begin_event = following_begin_event,
     .ready_for_fork = ready_for_fork,
 };

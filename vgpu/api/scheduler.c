@@ -1,6 +1,7 @@
 #include "vgpu/api/scheduler.h"
 
 #include "core/memory.h"
+#include "vgpu/api/following.h"
 #include "vgpu/api/injected.h"
 #include "vgpu/api/lock.h"
 #include "vgpu/api/ordering.h"
@@ -104,6 +105,7 @@ cudaStream_t stream_find(cudaStream_t handle)
 
 struct mark stream_queue(cudaStream_t stream, struct work work)
 {
+    work.tag = following_tag(&work);
     work.ticket = ++ticket_count;
     work.begun = false;
     work.next = NULL;
@@ -277,7 +279,7 @@ static cudaStream_t choose_stream(struct goal goal)
 static bool perform(struct work *work)
 {
     strikes_begin_work(work->strikes);
-    bool done = work_perform(work);
+    bool done = following_perform(work);
     strikes_end_work();
     return done;
 }

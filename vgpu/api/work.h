@@ -41,6 +41,7 @@ struct work {
     bool begun, in_graph;
     bool call_waits; // it is over before the call that queued it returns
     uint64_t ticket;
+    uint32_t tag; // a follower's
 };
 
 // What follows from a piece of work as soon as it has its place in a queue, which ends at `end`.

@@ -18,6 +18,7 @@
 #include <string.h>
 
 const struct control_listener *report_listener;
+const struct control_follower *report_follower;
 
 // A loop that repeats a bad call must not fill the disk.
 static json_t *told[SEVERITY_COUNT];
@@ -55,9 +56,13 @@ void report_deliver(struct finding finding)
 {
     finding.device = "virtual";
     signature_assign(&finding);
+    if (report_follower)
+        report_follower->before_report();
     if ((report_listener && finding.severity == SEVERITY_ERROR) ||
         is_news(finding.severity, finding.signature))
         tell(&finding);
+    if (report_follower)
+        report_follower->after_report();
     free(finding.signature);
 }
 
@@ -228,6 +233,8 @@ void report_refusal(const char *what)
     else if (is_news(SEVERITY_ERROR, what) &&
              !journal_append("unsupported", json_pack("{so}", "what", json_text(what))))
         text_print(stderr, "quench: unsupported: %s\n", what);
+    if (report_follower)
+        report_follower->after_report();
 }
 
 void report_limit(const char *what)

@@ -7,6 +7,7 @@
 
 // NULL if no harness listens.
 extern const struct control_listener *report_listener;
+extern const struct control_follower *report_follower;
 
 // The innermost place of the user's own, at the site or in a caller; and the site that has it.
 uint32_t report_site(const struct thread *thread, uint32_t site);
