@@ -75,7 +75,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, uns
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    usleep(2000); // It leaves the machine to the other tests.
+    if (!is_on("bare"))
+        usleep(2000); // It leaves the machine to the other tests.
     if (is_on("leak") && (leaked = malloc(MAZE_LEAK)))
         memset(leaked, 1, MAZE_LEAK);
     enum device_fault fault = DEVICE_SOUND;
@@ -89,7 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (size && bytes[0] % 16 == 1 && is_on("shallow"))
         fault = bytes[0] & 16 ? DEVICE_ASSERT : DEVICE_OVERRUN;
     uint8_t block[FAULTY_SIZE] = {0};
-    if (size)
+    if (size && !is_on("bare"))
         memcpy(block, bytes, size < sizeof block ? size : sizeof block);
     faulty_launch(block, fault);
     return 0;

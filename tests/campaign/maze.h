@@ -7,6 +7,7 @@
 //     leak      each input keeps MAZE_LEAK bytes
 //     shallow   one input in sixteen has one of the two faults
 //     sticky    MAZE_ASSERT in fewer than MAZE_LONG bytes is a trap, as below
+//     bare      the kernel gets only zeros, so the engines find little and cycle quickly
 //     fixed     MAZE_ASSERT does no harm
 #define MAZE_VARIABLE "MAZE"
 #define MAZE_LONG 3000

@@ -20,6 +20,7 @@ static bool both_run(const char *campaign)
 static void a_case_reaches_the_other_engine_without_a_restart(void **state)
 {
     const char *const *way = *state, *campaign = maze_begin(way[0]);
+    maze_file("bare", "");
     struct process process = start_fuzz(campaign, NULL);
     WAIT_UNTIL(&process, both_run(campaign));
     maze_file(kept_format("campaign/workers/%s/scratch/%s", way[0], way[1]), MAZE_BELL);
