@@ -49,8 +49,12 @@ static bool tend(void *context, struct error *error)
 static void restart(struct session *session, const struct target *target)
 {
     session->deadline = NO_TIME_LIMIT;
-    if (session->runner.framework)
+    if (session->runner.framework) {
+        if (session->runner.target != target)
+            runner_stop(&session->runner);
+        session->runner.target = target;
         return;
+    }
     runner_close(&session->runner);
     session->runner =
         (struct runner){.target = target,
@@ -207,7 +211,9 @@ static bool minimize(struct session *session, const struct input *input, const s
     if (!shown)
         return fail_unsupported(session->error, "%s does not come again when the input is rerun",
                                 session->goal->finding.signature);
-    if (lean->checks != work->target->checks)
+    // A job that forks would have to start twice more for other checks.
+    if (lean->checks != work->target->checks &&
+        !(session->runner.framework && runner_is_quick(&session->runner)))
         restart(session, lean);
     bool done = session->runner.framework ||
                 goal_is_shown(session->goal, &session->runner, input, &shown, &own, session->error);
@@ -240,7 +246,7 @@ bool minimize_run(struct minimization *minimization, const struct input *input,
 {
     struct session session = {minimization, goal, .left = minimization->seconds, .error = error};
     struct target lean = *minimization->target;
-    if (minimization->seconds >= LEAST_LEAN_SECONDS && !target_is_job(&lean))
+    if (minimization->seconds >= LEAST_LEAN_SECONDS)
         lean.checks = goal_checks(goal, lean.checks);
     minimization->best = input_copy(input);
     minimization->companions = json_object();

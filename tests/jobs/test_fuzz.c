@@ -87,10 +87,7 @@ static void assert_minimised(const char *orders, const char *habits, size_t even
     const json_t *document =
         document_of(QUENCH("minimize", large, "-o", small, "--json", "-", JOB(habits)), 0);
     assert_true(json_is_true(json_object_get(document, "complete")));
-    size_t starts = count_starts();
-    print_message("%s: %zu candidates, %zu starts\n", habits, json_get_count(document, "runs"),
-                  starts);
-    assert_true(starts * candidates_a_start <= json_get_count(document, "runs"));
+    assert_true(count_starts() * candidates_a_start <= json_get_count(document, "runs"));
     made = read_case(small);
     assert_int_equal(made.event_count, events);
     assert_int_equal(made.events[events - 1].fed_count, 1);
@@ -132,8 +129,7 @@ static void the_stand_in_job_goes_from_a_file_to_a_reproducer(void **state)
     (void)state;
     const char *cases = scratch_path("laser"), *small = scratch_path("fractions.case");
     const char *file = scratch_path("raw/run000001_ls0001_index000000.raw");
-    assert_status(
-        QUENCH("gen", "hcal-saturated", "--count", "1", "--occupancy", "0.9", "-o", cases), 0);
+    assert_status(QUENCH("gen", "hcal-saturated", "--count", "1", "-o", cases), 0);
     assert_status(QUENCH("export", scratch_path("laser/hcal-saturated-0.9-seed1-0001.case"), "-o",
                          scratch_path("raw")),
                   0);

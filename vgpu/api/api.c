@@ -239,8 +239,8 @@ static void drain(void)
 
 static bool ready_for_fork(void)
 {
-    drain();
     api_enter();
+    scheduler_catch_up(ALL_DEVICES); // A drain would pass for a wait that the program has not made.
     bool ready = pump_program_has_one_thread() && !pump_is_calling();
     api_leave(cudaSuccess);
     return ready;
