@@ -173,8 +173,9 @@ static void propose_unions(const struct search *search, struct round *round)
         bool joins = last.cut == next.cut && last.length == next.length;
         uint64_t *keys = joins ? cut_list(next.cut, &last.input, cabling, &count) : NULL;
         struct input joined = {0};
-        if (next.end <= count && cut_apply(next.cut, &last.input, cabling, keys[next.first],
-                                           keys[next.end - 1], &joined)) {
+        if (keys && next.end <= count &&
+            cut_apply(next.cut, &last.input, cabling, keys[next.first], keys[next.end - 1],
+                      &joined)) {
             next.input = input_copy(&joined);
             next.may_show = false;
             propose(search, round, next);
@@ -190,21 +191,22 @@ static void propose_unions(const struct search *search, struct round *round)
     buffer_free(&last.input.bytes);
 }
 
-// Of two that are as large, the one that changes more: the later union, or the longer run.
+// The cuts keep their order, since one that saves nothing may prepare the next. Then the smallest
+// comes first, and of two that are as large the one that changes more.
 static int compare_proposals(const void *left, const void *right)
 {
     const struct proposal *one = *(const struct proposal *const *)left;
     const struct proposal *other = *(const struct proposal *const *)right;
-    if (one->input.bytes.size != other->input.bytes.size)
-        return one->input.bytes.size < other->input.bytes.size ? -1 : 1;
     if (one->cut != other->cut)
         return one->cut < other->cut ? -1 : 1;
+    if (one->input.bytes.size != other->input.bytes.size)
+        return one->input.bytes.size < other->input.bytes.size ? -1 : 1;
     if (one->length != other->length)
         return one->length > other->length ? -1 : 1;
     return one->turn > other->turn ? -1 : 1;
 }
 
-// Those from `first` on, the smallest first; to free().
+// Those from `first` on, the best first; to free().
 static struct proposal **in_order(const struct round *round, size_t first)
 {
     struct proposal **order = memory_allocate(round->count + 1, sizeof(struct proposal *));
@@ -238,7 +240,7 @@ static bool screen(struct search *search, struct round *round, size_t first, boo
     return any;
 }
 
-static bool adopt_smallest(struct search *search, const struct round *round)
+static bool adopt_best(struct search *search, const struct round *round)
 {
     struct proposal **order = in_order(round, 0);
     bool kept = false;
@@ -263,8 +265,8 @@ static bool try_round(struct search *search)
     if (screen(search, &round, 0, false)) {
         propose_unions(search, &round);
         screen(search, &round, singles, false);
-        if (!adopt_smallest(search, &round) && screen(search, &round, 0, true))
-            adopt_smallest(search, &round);
+        if (!adopt_best(search, &round) && screen(search, &round, 0, true))
+            adopt_best(search, &round);
     }
     for (size_t i = 0; i < round.count; i++)
         buffer_free(&round.proposals[i].input.bytes);

@@ -6,7 +6,7 @@
 
 enum trial { TRIAL_LOST, TRIAL_KEPT, TRIAL_STOP };
 
-// Many candidates at once, the smallest first.
+// Many candidates at once, the best first.
 struct screening {
     const struct input *candidates;
     size_t count;

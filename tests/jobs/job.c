@@ -53,7 +53,7 @@ static void process(char order, unsigned size)
         raise(SIGSEGV);
     if (order == 'e')
         exit(65);
-    while (order == 'z')
+    if (order == 'z')
         pause();
     // So that the lines of later events come before this one's launch.
     if (order == 's' || (order == 'x' && has("overlapping")))
