@@ -59,8 +59,8 @@ struct channel_state {
 
     // Under an engine, warnings and notes go through the tallies.
     bool samples;
-    struct tally tallies[TALLY_SLOTS];
     bool measures; // the gauges are wanted even without that
+    struct tally tallies[TALLY_SLOTS];
     struct gauge gauges[GAUGE_SLOTS];
 
     // A serving replay binary posts the first whenever it is idle, and then waits for the second.
