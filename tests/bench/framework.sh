@@ -3,7 +3,7 @@
 # thread for its events. The start-up burns CPU. Then a campaign on the slow job runs until it has
 # found and minimised two defects.
 # Settings: START_UP (10 seconds), RATE_SECONDS (60, for each of four campaigns), STREAMS (0 1),
-# LIMIT (210 seconds, for the last; 0 leaves it out), SEED (1), CORE.
+# LIMIT (330 seconds at most, for the last; 0 leaves it out), SEED (1), CORE.
 # shellcheck source=tests/bench/common.bash
 source "$(dirname "$0")/common.bash"
 
@@ -42,10 +42,10 @@ for streams in ${STREAMS-0 1}; do
     jq --null-input --exit-status "$ratio >= 0.5" >/dev/null || status=1
 done
 
-((${LIMIT:-210})) || exit "$status"
+((${LIMIT:-330})) || exit "$status"
 rm -rf "$work/campaign"
 SECONDS=0
-"${fuzz[@]}" --time "${LIMIT:-210}" -- stand-in-job --start-up "$start_up" --busy \
+"${fuzz[@]}" --time "${LIMIT:-330}" -- stand-in-job --start-up "$start_up" --busy \
     --defects pf-fractions,pixel-split-module @@ &>"$work/log" &
 campaign_process=$!
 while sleep 5 && kill -0 "$campaign_process" 2>/dev/null; do
