@@ -16,8 +16,8 @@
 
 // What speaks for a warning as the cause. Each outweighs all before it.
 enum evidence {
-    CANNOT_BE_HELD = 1,         // unlike a race that was held to no effect
-    IS_CONFLICT_OF_STREAMS = 2, // an event that nobody recorded does harm only through one
+    HARMS_BY_ITSELF = 1, // an event that nobody recorded does so only through a conflict of streams
+    IS_NOT_CLEARED = 2,  // unlike a race that was held to no effect at all
     IN_FAILING_KERNEL = 4,
     BITES_WHEN_HELD = 8,
 };
@@ -172,8 +172,8 @@ static void add_suspect(struct suspects *suspects, const struct finding *warning
     *suspect = (struct suspect){.warning = warning, .proof = *difference};
     suspect->proof.failure = finding_copy(&difference->failure);
     suspect->evidence = in_same_kernel(warning, &difference->failure) ? IN_FAILING_KERNEL : 0;
-    if (warning->kind == KIND_STREAM_RACE && warning->other_kernel)
-        suspect->evidence |= IS_CONFLICT_OF_STREAMS;
+    if (warning->kind != KIND_STREAM_RACE || warning->other_kernel)
+        suspect->evidence |= HARMS_BY_ITSELF;
 }
 
 // A fault can strike before the second access of its race is made, so the run that passes has a say
@@ -209,7 +209,7 @@ static bool hold(const struct contrast *contrast, struct suspect *suspect, struc
 {
     uint32_t places[2];
     size_t count = contrast_places(suspect->warning, places);
-    suspect->evidence |= count ? 0 : CANNOT_BE_HELD;
+    suspect->evidence |= count ? 0 : IS_NOT_CLEARED;
     for (size_t i = 0; i < count * HOLDS && !(suspect->evidence & BITES_WHEN_HELD); i++) {
         uint64_t seed =
             schedule_holding(places[i % count], SCHEDULE_ONLY_HOLDS | (uint32_t)(i / count));
@@ -217,6 +217,8 @@ static bool hold(const struct contrast *contrast, struct suspect *suspect, struc
         struct proof proof;
         if (!run_and_compare(contrast, &held, &proof, error))
             return false;
+        // What does some harm when it is held may do another in a shuffle.
+        suspect->evidence |= proof_strength(&proof) ? IS_NOT_CLEARED : 0;
         if (same_failure(&proof, &suspect->proof)) {
             suspect->evidence |= BITES_WHEN_HELD;
             proof_free(&suspect->proof);

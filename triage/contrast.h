@@ -1,5 +1,5 @@
 // Two runs of one input that differ in one factor, and which warning is to blame if they end
-// differently. docs/findings.md gives the rule in prose.
+// differently. docs/warnings.md gives the rule in prose.
 #pragma once
 
 #include "triage/proof.h"

@@ -1,6 +1,7 @@
 // The rule of cause, on subjects that are only a few lines of script.
 #include "core/memory.h"
 #include "core/signature.h"
+#include "core/text.h"
 #include "tests/targets/fixtures.h"
 #include "triage/experiment.h"
 
@@ -85,6 +86,30 @@ static void the_race_that_bites_when_held_is_blamed(void **state)
     assert_string_equal(errors_of(one_of_three_bites), "race:f:x by assert:g:ok;assert:g:ok;");
 }
 
+static void race_beside_streams(const struct environment *environment, struct verdict *verdict)
+{
+    add(verdict, KIND_STREAM_RACE, "early", "s");
+    verdict->findings[0].other_kernel = text_copy("copy");
+    add(verdict, KIND_RACE, "f", "x");
+    if (schedule_shuffles(environment->schedule_seed))
+        add(verdict, KIND_ASSERT, "g", "ok");
+}
+
+static void harmful_beside_streams(const struct environment *environment, struct verdict *verdict)
+{
+    race_beside_streams(environment, verdict);
+    verdict->status = bites(environment, "f", "x");
+}
+
+static void a_stream_race_is_blamed_only_if_the_races_are_cleared(void **state)
+{
+    assert_string_equal(errors_of(race_beside_streams),
+                        "stream-race:early:s by assert:g:ok;assert:g:ok;");
+    assert_string_equal(errors_of(harmful_beside_streams),
+                        "race:f:x by mismatch::the exit status changes with the schedule;"
+                        "assert:g:ok;");
+}
+
 static void needs_junk(const struct environment *environment, struct verdict *verdict)
 {
     add(verdict, KIND_RACE, "g", "x");
@@ -155,6 +180,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_failure_in_every_environment_proves_nothing),
         cmocka_unit_test(the_race_that_bites_when_held_is_blamed),
+        cmocka_unit_test(a_stream_race_is_blamed_only_if_the_races_are_cleared),
         cmocka_unit_test(a_fill_blames_the_read_in_the_failing_kernel),
         cmocka_unit_test(a_warning_after_the_failure_is_not_its_cause),
         cmocka_unit_test(the_plain_schedule_may_be_the_one_that_fails),
