@@ -2,10 +2,10 @@
 
 #include "campaign/disk.h"
 #include "campaign/display.h"
+#include "campaign/intake.h"
 #include "core/memory.h"
 #include "core/random.h"
 #include "core/text.h"
-#include "triage/runner.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -21,48 +21,6 @@
 #define RATE_SECONDS 10
 #define CHANNEL_FOLDER "channel"
 
-// A process that said nothing may have been killed from outside, so the input gets a second try.
-static bool try_again(struct account *account, const struct input *input, struct error *error)
-{
-    struct runner runner;
-    struct verdict verdict = {0};
-    bool done = runner_open(&runner, account->ledger->settings->target, error) &&
-                runner_run(&runner, input, &verdict, error);
-    for (size_t i = 0; done && i < verdict.finding_count; i++)
-        done = account_add_finding(account, &verdict.findings[i], input, error);
-    if (done && !verdict_error(&verdict))
-        display_line("quench: %s: a process was killed; its input does no harm when replayed",
-                     path_name(account->folder));
-    verdict_free(&verdict);
-    runner_close(&runner);
-    return done;
-}
-
-// The report is taken like any other, or it would end every later run too.
-static bool keep_refusal(struct worker *worker, const struct input *input, struct error *error)
-{
-    worker->refused = ledger_note_refusal(worker->account.ledger, error);
-    char *path =
-        text_format("%s/refused.%s", worker->account.folder, input->is_case ? "case" : "input");
-    bool done = input_write(path, input, error);
-    free(path);
-    return done;
-}
-
-static bool take_report(void *context, const struct report *report, struct error *error)
-{
-    struct worker *worker = context;
-    struct finding finding;
-    bool explained;
-    if (!report_to_finding(report, &finding, &explained, error))
-        return keep_refusal(worker, &report->input, error);
-    worker->crashed |= finding.severity == SEVERITY_ERROR;
-    bool done = explained ? account_add_finding(&worker->account, &finding, &report->input, error)
-                          : try_again(&worker->account, &report->input, error);
-    finding_free(&finding);
-    return done;
-}
-
 static void count_executions(struct worker *worker)
 {
     if (!worker->channel.state)
@@ -73,42 +31,6 @@ static void count_executions(struct worker *worker)
     worker->account.ledger->given_fired |= worker->channel.state->given_fired;
     worker->inputs = inputs;
     worker->launches = launches;
-}
-
-static bool empty_tally(struct worker *worker, const struct finding *finding, struct error *error)
-{
-    const struct account *account = &worker->account;
-    struct channel_state *state = worker->channel.state;
-    struct tally *tally = state ? tally_find(state->tallies, finding) : NULL;
-    uint64_t untold = tally ? atomic_exchange(&tally->untold, 0) : 0;
-    return !untold || store_add_counts(account->folder, finding, untold, 0, account->engine,
-                                       ledger_seconds(account->ledger), error);
-}
-
-// Moves the sightings that the target only counted into their buckets.
-static bool empty_tallies(struct worker *worker, struct error *error)
-{
-    const struct ledger *ledger = worker->account.ledger;
-    bool done = true;
-    for (size_t i = 0; done && i < ledger->suspect_count; i++)
-        done = empty_tally(worker, &ledger->suspects[i].finding, error);
-    // Only the engine for framework jobs counts errors so.
-    for (size_t i = 0; done && i < json_array_size(ledger->signatures); i++) {
-        char *signature = (char *)json_string_value(json_array_get(ledger->signatures, i));
-        done = empty_tally(worker, &(struct finding){.signature = signature}, error);
-    }
-    return done;
-}
-
-static void ask_for_candidates(struct worker *worker)
-{
-    const struct ledger *ledger = worker->account.ledger;
-    for (size_t i = 0; i < ledger->suspect_count; i++) {
-        const struct suspect *suspect = &ledger->suspects[i];
-        struct tally *tally = tally_find(worker->channel.state->tallies, &suspect->finding);
-        if (tally)
-            tally->wanted = suspect->is_open && !suspect->candidate;
-    }
 }
 
 static bool empty_crash_folders(const struct worker *worker, struct error *error)
@@ -157,7 +79,7 @@ static bool save_account(struct worker *worker, struct error *error)
 {
     measure(worker);
     return account_save(&worker->account, error) && save_history(worker, error) &&
-           empty_tallies(worker, error);
+           intake_empty_tallies(worker, error);
 }
 
 bool worker_save(struct worker *worker, struct error *error)
@@ -183,24 +105,13 @@ static bool remove_scratch(const struct worker *worker, struct error *error)
 // With the engine gone, moves all of value out of the scratch folder and removes it.
 static bool clear_scratch(struct worker *worker, struct error *error)
 {
-    struct channel left = {.folder = path_join(worker->scratch, CHANNEL_FOLDER)};
+    char *channel = path_join(worker->scratch, CHANNEL_FOLDER);
     bool done = feed_harvest(&worker->feed, false, error) && save_account(worker, error) &&
-                channel_receive(&left, take_report, worker, error) &&
-                empty_tallies(worker, error) && remove_scratch(worker, error);
+                intake_receive_last(worker, channel, error) &&
+                intake_empty_tallies(worker, error) && remove_scratch(worker, error);
     feed_end(&worker->feed);
-    channel_close(&left);
     channel_close(&worker->channel);
-    return done;
-}
-
-static bool tell_signatures(struct worker *worker, struct error *error)
-{
-    const json_t *signatures = worker->account.ledger->signatures;
-    bool done = true;
-    while (done && worker->signatures_told < json_array_size(signatures))
-        done = channel_add_known(
-            &worker->channel,
-            json_string_value(json_array_get(signatures, worker->signatures_told++)), error);
+    free(channel);
     return done;
 }
 
@@ -256,7 +167,8 @@ static bool start_engine(struct worker *worker, struct error *error)
                                    .detectors = worker->account.ledger->detectors,
                                    .seed = engine_seed(worker)};
     bool done = feed_begin(&worker->feed, last_inputs, launch.seed, error) &&
-                channel_create(&worker->channel, folder, error) && tell_signatures(worker, error) &&
+                channel_create(&worker->channel, folder, error) &&
+                intake_tell_signatures(worker, error) &&
                 target_environment(launch.target, folder, &launch.environment, error) &&
                 prepare_launch(worker->engine, &launch, error);
     if (done) {
@@ -362,10 +274,7 @@ static bool tend_engine(struct worker *worker, struct error *error)
         return treat(worker, ailment, error);
     if (feed_is_bloated(&worker->feed))
         return worker_stop(worker, error);
-    bool done =
-        channel_receive(channel, take_report, worker, error) && tell_signatures(worker, error);
-    ask_for_candidates(worker);
-    return done;
+    return intake_receive(worker, error);
 }
 
 bool worker_tend(struct worker *worker, struct error *error)
@@ -390,9 +299,8 @@ bool worker_stop(struct worker *worker, struct error *error)
     worker_ask_to_stop(worker);
     process_wait(&worker->process, MAX(worker->stop_by - monotonic_seconds(), 0));
     process_stop(&worker->process, SIGKILL, 0);
-    // An input that is still in flight dies with the engine, through no fault of its own.
-    bool blameless = worker->stop_by > 0 && !worker->channel.state->overrun;
-    return (blameless || channel_send_death(&worker->channel, error)) &&
+    // Without a time to stop by, it had ended by itself.
+    return (worker->stop_by > 0 || channel_send_death(&worker->channel, error)) &&
            clear_scratch(worker, error);
 }
 

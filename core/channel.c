@@ -111,9 +111,18 @@ bool channel_send_refusal(struct channel *channel, const char *what, struct erro
     return send_report(channel, json_pack("{so}", "refused", json_text(what)), error);
 }
 
+char *channel_read_output(const struct channel *channel)
+{
+    char *path = text_format("%s/output", channel->folder);
+    char *output = file_read_tail(path, OUTPUT_LIMIT);
+    free(path);
+    return output;
+}
+
 bool channel_send_death(struct channel *channel, struct error *error)
 {
-    if (atomic_exchange(&channel->state->started, 0) == 0 || channel->state->faulted)
+    double started = atomic_exchange(&channel->state->started, 0);
+    if (started == 0 || channel->state->faulted)
         return true;
     if (environment_is_damaged(&channel->state->environment, channel->state->fired)) {
         snprintf(channel->state->consequence, sizeof channel->state->consequence, "the process %s",
@@ -121,13 +130,16 @@ bool channel_send_death(struct channel *channel, struct error *error)
         channel->state->faulted = true;
         return true;
     }
-    char *path = text_format("%s/output", channel->folder);
-    char *output = file_read_tail(path, OUTPUT_LIMIT);
+    char *output = channel_read_output(channel);
     int overrun = atomic_exchange(&channel->state->overrun, OVERRUN_NONE);
     json_t *json = json_pack("{sosi}", "output", json_text(output), "overrun", overrun);
     free(output);
-    free(path);
-    return send_report(channel, json, error);
+    if (send_report(channel, json, error))
+        return true;
+    // It stays in flight, for when the disk has room again.
+    channel->state->overrun = overrun;
+    channel->state->started = started;
+    return false;
 }
 
 static bool report_from_json(const json_t *json, struct report *report, struct error *error)

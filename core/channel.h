@@ -128,6 +128,9 @@ bool channel_send_finding(struct channel *channel, const struct finding *finding
 bool channel_send_refusal(struct channel *channel, const char *what, struct error *error);
 bool channel_send_death(struct channel *channel, struct error *error);
 
+// The end of what the target wrote during its latest input, to free().
+char *channel_read_output(const struct channel *channel);
+
 // Hands each waiting report to `take`, oldest first, and removes it once that has returned true.
 // The channel need not be open, so the reports of a command that was killed can still be read.
 typedef bool report_taker(void *context, const struct report *report, struct error *error);

@@ -79,6 +79,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         usleep(2000); // It leaves the machine to the other tests.
     if (is_on("leak") && (leaked = malloc(MAZE_LEAK)))
         memset(leaked, 1, MAZE_LEAK);
+    if (is_on("crash"))
+        abort();
     enum device_fault fault = DEVICE_SOUND;
     if (size >= sizeof(uint64_t)) {
         try_doors(bytes, size);

@@ -8,6 +8,7 @@
 //     shallow   one input in sixteen has one of the two faults
 //     sticky    MAZE_ASSERT in fewer than MAZE_LONG bytes is a trap, as below
 //     bare      the kernel gets only zeros, so the engines find little and cycle quickly
+//     crash     every input aborts on the host
 //     fixed     MAZE_ASSERT does no harm
 #define MAZE_VARIABLE "MAZE"
 #define MAZE_LONG 3000
