@@ -18,14 +18,25 @@
 // In /proc/ID/stat, counted from the state, which follows the name.
 #define RESIDENT_FIELD 21
 
+// To learn what a process shares, the system walks all its pages.
+#define WEIGHING_SECONDS 5
+#define PRIVATE_MARK "Private_Dirty:"
+
 struct condition {
     bool stopped;
     uint64_t resident;
 };
 
+static char *read_of_process(long id, const char *name)
+{
+    char *path = text_format("/proc/%ld/%s", id, name), *text = file_read_tail(path, 4096);
+    free(path);
+    return text;
+}
+
 static void add_process(struct condition *sum, int id)
 {
-    char *path = text_format("/proc/%d/stat", id), *line = file_read_tail(path, 2048);
+    char *line = read_of_process(id, "stat");
     const char *field = strrchr(line, ')');
     if (field && field[1]) {
         sum->stopped |= field[2] == 'T' || field[2] == 't';
@@ -34,7 +45,23 @@ static void add_process(struct condition *sum, int id)
         sum->resident += field ? strtoull(field, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
     }
     free(line);
-    free(path);
+}
+
+// A forked copy, like libFuzzer's sleeping one, holds only the pages that it no longer shares.
+static uint64_t weigh_children(int parent)
+{
+    char *name = text_format("task/%d/children", parent), *ids = read_of_process(parent, name);
+    uint64_t sum = 0;
+    long id;
+    for (char *next = ids; (id = strtol(next, &next, 10));) {
+        char *sizes = read_of_process(id, "smaps_rollup");
+        const char *mark = strstr(sizes, PRIVATE_MARK);
+        sum += mark ? strtoull(mark + strlen(PRIVATE_MARK), NULL, 10) << 10 : 0;
+        free(sizes);
+    }
+    free(ids);
+    free(name);
+    return sum;
 }
 
 static void hold_clock(struct channel_state *state, double seconds)
@@ -90,7 +117,12 @@ enum ailment vitals_check(struct vitals *vitals, const struct campaign_settings 
     vitals->looked = now;
     vitals->allowed = allowed;
     vitals->inputs = state->inputs;
-    vitals->resident = own.resident + input.resident;
+    // What a child of one input took must not count against the next.
+    if (now >= vitals->weigh_at || (vitals->heavy_since && vitals->inputs > vitals->heavy_since)) {
+        vitals->children = weigh_children(state->process);
+        vitals->weigh_at = now + WEIGHING_SECONDS;
+    }
+    vitals->resident = own.resident + input.resident + vitals->children;
     return now - vitals->moved > allowed                  ? AILMENT_STALL
            : is_too_heavy(vitals, settings->memory_limit) ? AILMENT_MEMORY
                                                           : AILMENT_NONE;

@@ -11,7 +11,9 @@ struct vitals {
     double looked, moved; // by monotonic_seconds
     double allowed;       // seconds from `moved` on, in its present state
     uint64_t inputs;
-    uint64_t resident;    // bytes, of the engine and its input's process
+    uint64_t resident;    // bytes, of the engine, its input's process and that one's children
+    uint64_t children;    // their part
+    double weigh_at;      // when that is next due
     uint64_t heavy_since; // 1 more than `inputs` when that passed the limit; or 0
 };
 
