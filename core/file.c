@@ -1,6 +1,7 @@
 #include "core/file.h"
 
 #include "core/memory.h"
+#include "core/temporary.h"
 #include "core/text.h"
 
 #include <dirent.h>
@@ -144,8 +145,7 @@ bool file_make_folder(const char *path, struct error *error)
 
 char *file_make_temporary_folder(struct error *error)
 {
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent ? parent : "/tmp";
+    const char *parent = temporary_parent();
     char *folder = text_format("%s/quench-XXXXXX", parent);
     char *absolute = mkdtemp(folder) ? realpath(folder, NULL) : NULL;
     if (!absolute)
