@@ -151,13 +151,13 @@ static bool visit_next(struct aftercare *aftercare, bool *visited, struct error 
 
 bool aftercare_work(struct aftercare *aftercare, struct error *error)
 {
-    double start = monotonic_seconds();
-    if (!aftercare->ledger->announced ||
-        start - aftercare->ended < MAX(aftercare->cost / SHARE - aftercare->cost, REST_SECONDS))
+    struct ration *ration = &aftercare->ration;
+    if (!aftercare->ledger->announced || !ration_allows(ration, SHARE) ||
+        monotonic_seconds() - ration->ended < REST_SECONDS)
         return true;
+    ration_begin(ration, aftercare->ledger);
     bool visited, done = visit_next(aftercare, &visited, error);
-    aftercare->ended = monotonic_seconds();
-    aftercare->cost = aftercare->ended - start;
+    ration_end(ration, aftercare->ledger);
     return done;
 }
 

@@ -2,7 +2,7 @@
 // its time.
 #pragma once
 
-#include "campaign/ledger.h"
+#include "campaign/ration.h"
 #include "triage/explain.h"
 
 struct aftercare {
@@ -14,7 +14,7 @@ struct aftercare {
 
     json_t *taken;                // the steps of this run, each with the reproducer that it had
     size_t turns[SEVERITY_COUNT]; // of the buckets
-    double ended, cost;           // of the last visit; by monotonic_seconds, and in seconds
+    struct ration ration;
 
     struct explainer explainer;
 };

@@ -13,6 +13,7 @@
 #include "campaign/worker.h"
 #include "core/interrupt.h"
 #include "core/memory.h"
+#include "core/temporary.h"
 #include "core/text.h"
 
 #include <sched.h>
@@ -152,6 +153,15 @@ static uint64_t count_executions(const struct campaign *campaign)
     return executions;
 }
 
+// In any run on this build.
+static bool engines_have_launched(const struct campaign *campaign)
+{
+    for (size_t i = 0; i < campaign->worker_count; i++)
+        if (campaign->workers[i].account.progress.kernel_launches)
+            return true;
+    return false;
+}
+
 static bool stop_workers(struct campaign *campaign, struct error *error)
 {
     bool done = true;
@@ -224,9 +234,11 @@ static bool tend_during_experiment(void *context, struct error *error)
 {
     struct campaign *campaign = context;
     campaign->cut_short = !has_time(campaign);
-    return !campaign->cut_short &&
-           (monotonic_seconds() - campaign->tended < TEND_MICROSECONDS / 1e6 ||
-            tend(campaign, error));
+    double start = monotonic_seconds();
+    bool done = !campaign->cut_short &&
+                (start - campaign->tended < TEND_MICROSECONDS / 1e6 || tend(campaign, error));
+    campaign->ledger.tending += monotonic_seconds() - start;
+    return done;
 }
 
 static bool goes_on(const struct campaign *campaign)
@@ -289,8 +301,11 @@ static bool supervise(struct campaign *campaign, struct error *error)
             return false;
         usleep(TEND_MICROSECONDS);
     }
-    return count_executions(campaign) > campaign->earlier_executions || interrupt_pending() ||
-           campaign->rebuilt || json_array_size(campaign->ledger.signatures) ||
+    // A task that was pre-empted just before its end has only a moment left.
+    bool has_worked = count_executions(campaign) > campaign->earlier_executions ||
+                      (settings->member && engines_have_launched(campaign));
+    return has_worked || interrupt_pending() || campaign->rebuilt ||
+           json_array_size(campaign->ledger.signatures) ||
            fail_unsupported(error, "the time ran out before the engines had run any input");
 }
 
@@ -419,6 +434,7 @@ static bool run_once(struct campaign_settings *rest, bool *started, bool *again,
     if (*again) {
         display_line("quench: %s has changed; starting again with it", campaign.build.path);
         build_wait_for_rest(&campaign.build);
+        *again = !interrupt_pending();
     }
     display_keep_log(NULL);
     runner_close(&runner);
@@ -432,11 +448,11 @@ static bool run_once(struct campaign_settings *rest, bool *started, bool *again,
 bool campaign_run(const struct campaign_settings *settings, bool *started, struct error *error)
 {
     struct campaign_settings rest = *settings;
-    bool done, again;
+    bool done = temporary_gather(error), again = done;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     *started = false;
-    do
+    while (again)
         done = run_once(&rest, started, &again, error);
-    while (again && !interrupt_pending());
+    temporary_release();
     return done;
 }

@@ -37,11 +37,6 @@ void laboratory_close(struct laboratory *laboratory)
     account_close(&laboratory->account);
 }
 
-static bool can_afford(const struct laboratory *laboratory, double share)
-{
-    return (monotonic_seconds() - laboratory->ended + laboratory->cost) * share >= laboratory->cost;
-}
-
 // The least tried of those with an input.
 static struct suspect *choose_suspect(const struct ledger *ledger)
 {
@@ -143,7 +138,8 @@ static bool conduct(struct laboratory *laboratory, struct input *input, const st
 {
     struct account *account = &laboratory->account;
     const struct campaign_settings *settings = account->ledger->settings;
-    double start = monotonic_seconds(), compiled = laboratory->runner.compile_seconds;
+    double compiled = laboratory->runner.compile_seconds;
+    ration_begin(&laboratory->ration, account->ledger);
     bool done = account->folder ||
                 account_open(account, account->ledger, "experiments", ENGINE_NAME, error);
     if (done) {
@@ -161,8 +157,8 @@ static bool conduct(struct laboratory *laboratory, struct input *input, const st
         verdict_free(&verdict);
     }
     ledger_free_input(input);
-    laboratory->ended = monotonic_seconds();
-    laboratory->cost = laboratory->ended - start - (laboratory->runner.compile_seconds - compiled);
+    ration_end(&laboratory->ration, account->ledger);
+    laboratory->ration.cost -= laboratory->runner.compile_seconds - compiled;
     return done;
 }
 
@@ -192,7 +188,7 @@ static struct input *choose_case(struct laboratory *laboratory)
 bool laboratory_work(struct laboratory *laboratory, struct error *error)
 {
     struct ledger *ledger = laboratory->account.ledger;
-    if (!can_afford(laboratory, SHARE))
+    if (!ration_allows(&laboratory->ration, SHARE))
         return true;
     struct suspect *suspect = choose_suspect(ledger);
     bool oracle = ledger->settings->oracle;
@@ -204,7 +200,8 @@ bool laboratory_work(struct laboratory *laboratory, struct error *error)
     struct input *compared = oracle && laboratory->oracle_is_next ? choose_case(laboratory) : NULL;
     if (compared)
         return conduct(laboratory, compared, NULL, error);
-    if (!suspect || (suspect->trials >= VETERAN_TRIALS && !can_afford(laboratory, VETERAN_SHARE)))
+    if (!suspect ||
+        (suspect->trials >= VETERAN_TRIALS && !ration_allows(&laboratory->ration, VETERAN_SHARE)))
         return true;
     struct finding aim = finding_copy(&suspect->finding);
     struct input *input = suspect->candidate;

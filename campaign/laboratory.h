@@ -2,14 +2,14 @@
 // share of its time.
 #pragma once
 
-#include "campaign/ledger.h"
+#include "campaign/ration.h"
 #include "triage/runner.h"
 
 struct laboratory {
     struct account account;
     struct runner runner;
-    double ended, cost; // of the last experiment; by monotonic_seconds, and in seconds
-    bool warned;        // of a target that does not repeat itself
+    struct ration ration;
+    bool warned; // of a target that does not repeat itself
 
     struct oracle oracle;
     json_t *compared; // the names of the cases that it has had in this run

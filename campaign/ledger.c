@@ -222,13 +222,15 @@ static bool enter_error(struct ledger *ledger, const struct finding *finding,
 }
 
 // Replays are spent only on the reproducer that a report will show. If they cannot be made, as
-// when the campaign is being interrupted, the finding is stored all the same.
+// when the campaign is being interrupted, the finding is stored all the same. No worker is tended
+// meanwhile, so a kernel's hang, which takes the whole step budget each time, waits for minimising.
 static bool store_with_needs(struct account *account, const struct finding *finding,
                              const struct input *input, double seconds, struct error *error)
 {
     struct ledger *ledger = account->ledger;
     struct finding explained = finding_copy(finding);
-    if (policy_shows(ledger->settings->policy, finding) &&
+    bool waits = finding->kind == KIND_HANG && !finding_is_host_hang(finding);
+    if (!waits && policy_shows(ledger->settings->policy, finding) &&
         store_would_lead(account->folder, finding, input))
         needs_find(&ledger->needs, input, &explained, &(struct error){0});
     bool done =

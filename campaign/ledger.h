@@ -37,6 +37,7 @@ struct ledger {
 
     double earlier_seconds; // of all runs before this one
     double start;           // by monotonic_seconds; 0 until the engines start
+    double tending;         // seconds spent on the workers in the middle of other work
 };
 
 // One worker's part of the campaign's folder.

@@ -14,8 +14,6 @@
 #define LEAST_SHARE 0.25
 #define MOST_SHARE 0.9
 
-#define TURN_SECONDS 1
-
 void pruner_open(struct pruner *pruner, struct ledger *ledger,
                  bool (*tend)(void *context, struct error *error), void *context)
 {
@@ -99,13 +97,15 @@ static bool sweep(struct pruner *pruner, struct error *error)
 bool pruner_work(struct pruner *pruner, struct error *error)
 {
     const struct pool *pool = &pruner->ledger->pool;
-    double start = monotonic_seconds();
+    double share =
+        MIN(MAX(SHARE_PER_JOB * pruner->ledger->settings->jobs, LEAST_SHARE), MOST_SHARE);
     // For a framework job, each case could cost a start.
-    if (target_is_job(pruner->runner.target) || start < pruner->rests_until ||
+    if (target_is_job(pruner->runner.target) || !ration_allows(&pruner->ration, share) ||
         pruner->cursor == pool->arrivals || (!pruner->cursor && pool->count < LEAST_CORPUS))
         return true;
     bool done = true;
-    while (done && monotonic_seconds() - start < TURN_SECONDS && pruner->cursor < pool->arrivals) {
+    ration_begin(&pruner->ration, pruner->ledger);
+    while (done && ration_has_time(&pruner->ration) && pruner->cursor < pool->arrivals) {
         const struct pool_case *item = pool_next(pool, &pruner->cursor);
         if (item)
             done = measure(pruner, item, error);
@@ -113,8 +113,6 @@ bool pruner_work(struct pruner *pruner, struct error *error)
             pruner->cursor = pool->arrivals;
     }
     done = done && sweep(pruner, error);
-    double share =
-        MIN(MAX(SHARE_PER_JOB * pruner->ledger->settings->jobs, LEAST_SHARE), MOST_SHARE);
-    pruner->rests_until = start + (monotonic_seconds() - start) / share;
+    ration_end(&pruner->ration, pruner->ledger);
     return done;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "campaign/cover.h"
-#include "campaign/ledger.h"
+#include "campaign/ration.h"
 #include "triage/runner.h"
 
 // Then its process starts afresh, so a target that leaks does no harm.
@@ -15,7 +15,7 @@ struct pruner {
     struct cover cover;
     uint64_t cursor; // in the pool
     uint64_t runs;
-    double rests_until; // by monotonic_seconds
+    struct ration ration;
 };
 
 // `tend` is as in triage/runner.h. Nothing is started while the corpus is small.

@@ -15,8 +15,6 @@
 // What a member holds for the others cannot be pruned, so it gets one part of the disk.
 #define DISK_PARTS 4
 
-#define TURN_SECONDS 1
-
 // For a program, which may be slow to start, and tells nothing of its host code.
 #define CASES_AT_ONCE 16
 
@@ -122,12 +120,13 @@ bool sharing_work(struct sharing *sharing, struct error *error)
     if (!sharing->ledger)
         return true;
     double start = monotonic_seconds();
-    if (start >= sharing->measure_at) {
+    if (ration_allows(&sharing->ration, SHARE)) {
         bool done = true;
-        while (done && monotonic_seconds() - start < TURN_SECONDS &&
+        ration_begin(&sharing->ration, sharing->ledger);
+        while (done && ration_has_time(&sharing->ration) &&
                pool_next(&sharing->ledger->pool, &(uint64_t){sharing->cursor}))
             done = measure(sharing, error);
-        sharing->measure_at = start + (monotonic_seconds() - start) / SHARE;
+        ration_end(&sharing->ration, sharing->ledger);
         if (!done)
             return false;
     }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "campaign/batch/exchange.h"
-#include "campaign/ledger.h"
+#include "campaign/ration.h"
 #include "triage/runner.h"
 
 struct sharing {
@@ -12,7 +12,8 @@ struct sharing {
     struct runner runner;
     uint64_t cursor; // in the pool
     uint64_t runs;
-    double measure_at, play_at; // by monotonic_seconds
+    struct ration ration;
+    double play_at; // by monotonic_seconds
 };
 
 // `build` names the target's, and `tend` is as in triage/runner.h.

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define KILLS 12
@@ -75,6 +76,8 @@ static void check_resumption(const char *campaign, struct holdings *held)
     assert_int_equal(json_object_size(cases), count);
     assert_true(json_object_size(held->cases) > 1);
     assert_string_equal(RUN("find", campaign, "-mindepth", "2", "-name", ".*").output, "");
+    assert_string_equal(RUN("find", maze_path(""), "-maxdepth", "1", "-name", "quench-*").output,
+                        "");
     json_decref(cases);
     json_decref(held->cases);
     json_decref(held->counts);
@@ -128,6 +131,37 @@ static void a_kill_during_minimising_only_delays_it(void **state)
     end_fuzz(&process, SIGTERM, 1);
     bucket = only_item(printed_json(run_program(triage, NULL), 1), "buckets");
     assert_int_equal(file_size(json_get_text(bucket, "reproducer")), strlen(MAZE_ASSERT));
+}
+
+static bool engine_has_crashed(const char *campaign)
+{
+    const char *path = kept_format("%s/workers/libfuzzer-0/scratch/channel/output", campaign);
+    char *output = file_read_tail(path, 1 << 16);
+    bool crashed = strstr(output, "ABORTING");
+    free(output);
+    return crashed;
+}
+
+// The command is stopped meanwhile, so it has had no chance to notice.
+static void a_crash_just_before_the_end_is_kept(void **state)
+{
+    const int signal = *(const int *)*state;
+    const char *campaign = maze_begin(strsignal(signal));
+    struct process process = start_fuzz(campaign, LIST("--engine", "libfuzzer"));
+    WAIT_UNTIL(&process, worker_count(campaign, "libfuzzer-0", "executions"));
+    kill(process.id, SIGSTOP);
+    assert_int_equal(waitpid(process.id, NULL, WUNTRACED), process.id);
+    const char *crash = maze_file("crash", "");
+    WAIT_UNTIL(&process, engine_has_crashed(campaign));
+    unlink(crash);
+    kill(process.id, signal);
+    process_stop(&process, SIGCONT, PATIENCE_SECONDS);
+    wait_for_orphans();
+
+    process = start_fuzz(campaign, LIST("--engine", "libfuzzer", "--runs", "1"));
+    end_fuzz(&process, 0, 1);
+    const json_t *report = printed_json(QUENCH("triage", campaign, "--json", "-"), 1);
+    assert_member(only_item(report, "buckets"), "kernel", "LLVMFuzzerTestOneInput");
 }
 
 static void rebuild(const char *library, const char *mark)
@@ -250,6 +284,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kills_at_random_moments_lose_nothing),
         cmocka_unit_test(a_kill_during_minimising_only_delays_it),
+        cmocka_unit_test_prestate(a_crash_just_before_the_end_is_kept, &(int){SIGKILL}),
+        cmocka_unit_test_prestate(a_crash_just_before_the_end_is_kept, &(int){SIGTERM}),
         cmocka_unit_test(a_new_build_is_noticed_and_its_buckets_are_replayed),
         cmocka_unit_test(a_build_during_the_run_is_noticed_too),
         cmocka_unit_test(a_full_disk_loses_nothing),

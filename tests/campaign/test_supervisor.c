@@ -1,10 +1,15 @@
 #include "campaign/disk.h"
+#include "campaign/ration.h"
+#include "campaign/vitals.h"
 #include "core/text.h"
 #include "tests/campaign/watching.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define FUZZ(campaign, ...)                                                                       \
     QUENCH("fuzz", MAZE, "-o", campaign, "--corpus", maze_path("seeds"), "--engine", "libfuzzer", \
@@ -81,6 +86,46 @@ static void an_engine_that_is_stuck_or_leaks_starts_again(void **state)
     maze_file("leak", "");
     WAIT_UNTIL(&process, strstr(said(), "past --max-memory, and starts again"));
     end_fuzz(&process, SIGINT, 0);
+}
+
+// The test stands for the engine, and its child for the sleeping copy.
+static void memory_that_a_forked_copy_has_to_itself_counts(void **state)
+{
+    const size_t size = 64 << 20;
+    const struct campaign_settings settings = {.target = &(struct target){0}};
+    struct vitals alone = {0}, with_copy = {0};
+    struct channel channel;
+    struct error error;
+    assert_done(channel_create(&channel, scratch_path("channel"), &error), &error);
+    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memset(bytes, 1, size);
+    const struct process engine = {.id = getpid()};
+    channel.state->process = engine.id;
+    vitals_check(&alone, &settings, &engine, &channel);
+    pid_t copy = fork();
+    assert_true(copy >= 0);
+    while (!copy)
+        pause();
+    memset(bytes, 2, size / 2);
+    vitals_check(&with_copy, &settings, &engine, &channel);
+    kill(copy, SIGKILL);
+    waitpid(copy, NULL, 0);
+    assert_in_range(with_copy.resident - alone.resident, size / 4, size * 3 / 4);
+    munmap(bytes, size);
+    channel_close(&channel);
+}
+
+static void tending_the_workers_costs_other_work_none_of_its_share(void **state)
+{
+    struct ledger ledger = {0};
+    struct ration ration = {0};
+    for (int tended = 0; tended < 2; tended++) {
+        ration_begin(&ration, &ledger);
+        ration.began -= 1000;
+        ledger.tending += 2000 * tended;
+        ration_end(&ration, &ledger);
+        assert_int_equal(ration_allows(&ration, 0.25), tended);
+    }
 }
 
 static size_t count_cases(const char *campaign, const char *start)
@@ -185,6 +230,9 @@ static void engines_that_ran_no_input_are_not_clean(void **state)
     const char *campaign = maze_begin("idle");
     assert_contains(assert_status(FUZZ(campaign, "--time", "0.01s"), 3).errors,
                     "before the engines had run any input");
+    assert_status(FUZZ(campaign, "--member", "a", "--time", "0.01s"), 3);
+    assert_status(FUZZ(campaign, "--member", "a", "--runs", "20"), 0);
+    assert_status(FUZZ(campaign, "--member", "a", "--time", "0.01s"), 0);
 }
 
 static void members_run_side_by_side(void **state)
@@ -213,6 +261,8 @@ int main(void)
         cmocka_unit_test_prestate(a_case_reaches_the_other_engine_without_a_restart, to_libfuzzer),
         cmocka_unit_test(stopped_engines_start_again_and_are_no_finding),
         cmocka_unit_test(an_engine_that_is_stuck_or_leaks_starts_again),
+        cmocka_unit_test(memory_that_a_forked_copy_has_to_itself_counts),
+        cmocka_unit_test(tending_the_workers_costs_other_work_none_of_its_share),
         cmocka_unit_test(pruning_keeps_every_edge_and_what_is_the_users),
         cmocka_unit_test(the_folder_stays_within_its_limit),
         cmocka_unit_test(the_hook_hears_of_each_bucket_once),

@@ -26,7 +26,6 @@ const char *maze_begin(const char *test)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     setenv(MAZE_VARIABLE, scratch_path(test), true);
     maze_file("seeds/plain", "@ harmless input");
-    // A killed command cannot remove its temporary folders.
     setenv("TMPDIR", scratch_path(test), true);
     return maze_path("campaign");
 }
