@@ -1,5 +1,6 @@
 #include "tests/batch/fixtures.h"
 
+#include "core/json.h"
 #include "core/memory.h"
 #include "core/text.h"
 
@@ -35,6 +36,27 @@ uint64_t executions_of(const char *home)
 {
     return json_get_count(json_of(kept_format("%s/workers/libfuzzer-0/worker.json", home)),
                           "executions");
+}
+
+bool has_launched(const char *home)
+{
+    return json_get_count(json_of(kept_format("%s/workers/libfuzzer-0/worker.json", home)),
+                          "kernel_launches");
+}
+
+void change_number(const char *home, const char *name, const char *key, json_t *value)
+{
+    const char *path = kept_format("%s/%s", home, name);
+    json_t *json = json_deep_copy(json_of(path));
+    json_object_set_new(json, key, value);
+    struct error error;
+    assert_done(json_write(json, path, &error), &error);
+    json_decref(json);
+}
+
+void skip_to_the_end_of_the_night(const char *home)
+{
+    change_number(home, "workers/libfuzzer-0/worker.json", "seconds", json_real(8 * 3600 - 2));
 }
 
 static int compare_texts(const void *first, const void *second)

@@ -30,6 +30,13 @@ uint64_t tasks_in_state(const char *campaign, const char *state);
 
 // Of a member's first worker of libFuzzer; 0 before it has saved any.
 uint64_t executions_of(const char *home);
+bool has_launched(const char *home);
+
+// In a file of a member that does not run.
+void change_number(const char *home, const char *name, const char *key, json_t *value);
+
+// Leaves that member two seconds of its eight hours.
+void skip_to_the_end_of_the_night(const char *home);
 
 // The contents of a folder's seeds or cases, sorted, with a space after each.
 const char *inputs_in(const char *folder);

@@ -21,20 +21,9 @@ static void submit(const char *name, const char *limit)
 
 static struct process start_and_wait_for_work(const char *log)
 {
-    uint64_t before = executions_of(home);
     struct process task = start_task(script, "0", NULL, log);
-    WAIT_UNTIL(executions_of(home) > before);
+    WAIT_UNTIL(has_launched(home));
     return task;
-}
-
-static void change_number(const char *name, const char *key, json_t *value)
-{
-    const char *path = kept_format("%s/%s", home, name);
-    json_t *json = json_deep_copy(json_of(path));
-    json_object_set_new(json, key, value);
-    struct error error;
-    assert_done(json_write(json, path, &error), &error);
-    json_decref(json);
 }
 
 static bool is_running(void)
@@ -60,14 +49,15 @@ static void a_killed_task_goes_on_for_the_time_that_is_left(void **state)
     assert_int_equal(fcntl(lock, F_OFD_SETLKW, &(struct flock){.l_type = F_WRLCK}), 0);
     assert_int_equal(fcntl(lock, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK}), 0);
     assert_true(is_running());
-    change_number("pulse.json", "at", json_integer(1));
+    change_number(home, "pulse.json", "at", json_integer(1));
     assert_false(is_running());
 
     // The lock stays with a host that is gone, and nearly all of the night has passed.
     assert_int_equal(fcntl(lock, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}), 0);
-    change_number("workers/libfuzzer-0/worker.json", "seconds", json_real(8 * 3600 - 2));
-    task = start_and_wait_for_work(log);
+    skip_to_the_end_of_the_night(home);
+    task = start_task(script, "0", NULL, log);
     assert_ends_with(&task, 0, log);
+    assert_int_equal(json_get_count(json_of(kept_format("%s/pulse.json", home)), "starts"), 2);
     close(lock);
     assert_int_equal(tasks_in_state(campaign, "finished"), 1);
 
