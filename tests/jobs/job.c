@@ -105,5 +105,7 @@ int main(int count, char **arguments)
         run_stream(NULL);
     for (int i = 0; i < thread_count; i++)
         pthread_join(threads[i], NULL);
+    if (has("untidy"))
+        raise(SIGSEGV);
     return EXIT_SUCCESS;
 }

@@ -2,6 +2,8 @@
 #include "core/memory.h"
 #include "tests/jobs/rig.h"
 
+#include <string.h>
+
 #define REPLAY(...) QUENCH("replay", "--json", "-", __VA_ARGS__)
 #define WRAPPED(script, habits) \
     "--frd", "--", "sh", "-c", script, FICKLE_JOB, habits, scratch_path("starts"), INPUT_ARGUMENT
@@ -92,11 +94,50 @@ static void a_job_that_checks_nothing_is_never_clean(void **state)
     const char *const cases[][2] = {
         {"stillborn", "failed at start-up"},
         {"unplugged", "failed at start-up: the job ended with status 66"},
+        {"untidy", "failed also on a file with no event"},
         {"deaf", "without opening the file"},
         {"idle", "no kernel was launched"},
         {"limited", "told of 3 events in a case of 5"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_contains(assert_status(REPLAY(file, JOB(cases[i][0])), 3).errors, cases[i][1]);
+}
+
+static void the_last_event_may_be_guilty(void **state)
+{
+    (void)state;
+    assert_guilty(REPLAY(frd_of("last.raw", "..c"), JOB("plain")), "7:3:3 ", 3);
+}
+
+static void an_error_stream_is_joined_to_its_logs(void **state)
+{
+    (void)state;
+    const char *folder = scratch_path("stream"), *guilty = scratch_path("guilty");
+    const char *log = scratch_path("stream/hlt_run000007_pid2.log");
+    const char words[] = "cudaErrorIllegalAddress: an illegal memory access was encountered\n";
+    struct error error;
+    assert_done(file_make_folder(folder, &error) && file_write(log, words, strlen(words), &error),
+                &error);
+    frd_of("stream/run000007_ls0003_index000000_a_pid1.raw", ".x..x");
+    frd_of("stream/run000007_ls0003_index000001_a_pid2.raw", "..p.");
+    const char *culprit = frd_of("stream/run000007_ls0003_index000002_a_pid2.raw", "q.");
+    frd_of("stream/RUN000007_LS0003_INDEX000003_a_PID3.RAW", "...");
+    const json_t *replay =
+        document_of(REPLAY(folder, "-o", guilty, "--jobs", "2", JOB("threaded")), 1);
+    assert_string_equal(members_of(replay, "guilty", "signature"),
+                        X_SIGNATURE " " X_SIGNATURE " " Q_SIGNATURE " ");
+    assert_int_equal(json_array_size(json_object_get(replay, "silent")), 2);
+
+    const json_t *buckets =
+        json_object_get(document_of(QUENCH("triage", "--json", "-", log, guilty), 1), "buckets");
+    assert_int_equal(json_array_size(buckets), 2);
+    const json_t *bucket = json_array_get(buckets, 0);
+    if (strcmp(json_get_text(bucket, "signature"), Q_SIGNATURE) != 0)
+        bucket = json_array_get(buckets, 1);
+    const json_t *event = json_array_get(json_object_get(bucket, "guilty"), 0);
+    assert_string_equal(json_get_text(event, "input"), culprit);
+    assert_string_equal(json_get_text(event, "log"), log);
+    assert_int_equal(json_array_size(json_object_get(event, "after")), 1);
+    assert_guilty(REPLAY(json_get_text(event, "reproducer"), JOB("plain")), "7:3:1 ", 2);
 }
 
 static void a_job_s_own_limit_hides_no_case(void **state)
@@ -146,6 +187,8 @@ int main(void)
         cmocka_unit_test(a_line_is_only_a_hint_with_several_events_in_flight),
         cmocka_unit_test(a_hang_counts_from_the_last_line),
         cmocka_unit_test(a_job_that_checks_nothing_is_never_clean),
+        cmocka_unit_test(the_last_event_may_be_guilty),
+        cmocka_unit_test(an_error_stream_is_joined_to_its_logs),
         cmocka_unit_test(a_job_s_own_limit_hides_no_case),
         cmocka_unit_test(what_frd_cannot_carry_is_named_and_the_rest_runs),
         cmocka_unit_test(bad_options_are_refused),

@@ -309,20 +309,23 @@ static bool run_once(struct runner *runner, struct job_session *session,
     return done && !pass->is_cut_short;
 }
 
-static const struct finding *first_error(const struct job_pass *pass)
+static const struct job_sighting *first_error(const struct job_pass *pass)
 {
     for (size_t i = 0; i < pass->sighting_count; i++)
         if (pass->sightings[i].finding.severity == SEVERITY_ERROR)
-            return &pass->sightings[i].finding;
+            return &pass->sightings[i];
     return NULL;
 }
 
-static bool fail_at_start(const struct runner *runner, const struct finding *failure,
+static bool fail_at_start(const struct runner *runner, const struct job_pass *pass,
                           struct error *error)
 {
     char *path = path_join(runner->channel.folder, JOB_OUTPUT);
     char *output = file_read_tail(path, QUOTED_OUTPUT);
-    char *what = failure ? text_format("failed at start-up: %s", failure->message)
+    const struct job_sighting *failure = first_error(pass);
+    char *what = failure ? text_format("failed %s: %s",
+                                       pass->lines ? "also on a file with no event" : "at start-up",
+                                       failure->finding.message)
                          : text_copy("ended without opening the file that " INPUT_MARK " stands "
                                      "for; is it given rightly, and linked dynamically?");
     for (size_t size = strlen(output); size && output[size - 1] == '\n';)
@@ -335,25 +338,44 @@ static bool fail_at_start(const struct runner *runner, const struct finding *fai
     return false;
 }
 
-// A job may open its file early. If it fails before its first event, an empty file tells why.
-static bool check_start(struct runner *runner, struct job_session *session,
+// Tries the first `count` events. If the failure does not come again, the job is sound.
+static bool try_fewer(struct runner *runner, struct job_session *session, struct job_order order,
+                      size_t count, const struct finding *failure, struct error *error)
+{
+    struct job_pass pass;
+    int status = runner->channel.state->status;
+    order.count = count;
+    order.forgives = false;
+    bool done = run_once(runner, session, &order, &pass, error);
+    runner->channel.state->status = status;
+    const struct job_sighting *again = first_error(&pass);
+    session->is_sound =
+        done && !(again && strcmp(again->finding.signature, failure->signature) == 0);
+    job_pass_free(&pass);
+    return done;
+}
+
+// A job may open its file early, so a failure before any line may be its start-up's, and one after
+// the last line its shutdown's. An empty file tells. A job may also object to that file, so where
+// lines show that the first event was passed, that one must fail alike too.
+static bool check_blame(struct runner *runner, struct job_session *session,
                         const struct job_order *order, const struct job_pass *pass,
                         struct error *error)
 {
     const struct channel_state *state = runner->channel.state;
-    const struct finding *failure = first_error(pass);
+    const struct job_sighting *failure = first_error(pass);
     if (!state->job.run.opened_at)
-        return (state->fired && !failure) || fail_at_start(runner, failure, error);
-    if (!failure || session->has_lines || session->is_sound || state->fired)
+        return (state->fired && !failure) || fail_at_start(runner, pass, error);
+    if (!failure || session->is_sound || state->fired)
         return true;
-    struct job_order nothing = {.run = order->run, .environment = order->environment};
-    struct job_pass empty;
-    bool done = run_once(runner, session, &nothing, &empty, error);
-    const struct finding *again = first_error(&empty);
-    session->is_sound = done && !(again && strcmp(again->signature, failure->signature) == 0);
-    done = done && (session->is_sound || fail_at_start(runner, failure, error));
-    job_pass_free(&empty);
-    return done;
+    if (session->has_lines) {
+        if (!failure->is_death || order->count < 2 || pass->lines < order->count)
+            return true;
+        if (!try_fewer(runner, session, *order, 1, &failure->finding, error))
+            return false;
+    }
+    return session->is_sound || (try_fewer(runner, session, *order, 0, &failure->finding, error) &&
+                                 (session->is_sound || fail_at_start(runner, pass, error)));
 }
 
 bool job_pass_run(struct runner *runner, struct job_session *session, const struct job_order *order,
@@ -366,7 +388,7 @@ bool job_pass_run(struct runner *runner, struct job_session *session, const stru
         done = run_once(runner, session, order, pass, error);
     }
     session->is_sound |= pass->is_whole;
-    return done && check_start(runner, session, order, pass, error);
+    return done && check_blame(runner, session, order, pass, error);
 }
 
 void job_pass_free(struct job_pass *pass)

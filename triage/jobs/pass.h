@@ -30,7 +30,7 @@ struct job_session {
     enum fill fill;     // of the start-up that waits to fork
     bool has_lines;     // the job has printed some
     bool has_worked;    // it has got as far as an event
-    bool is_sound;      // its start-up is known to do no harm
+    bool is_sound;      // its start-up and its end are known to do no harm
     double lead;        // seconds from the beginning of the last pass to its first event
     double shortest_lead, longest_lead;
     double start_up; // seconds that the last new start took
@@ -52,7 +52,7 @@ struct job_order {
     bool forgives; // the job is kept from learning of device errors that it has had before
 };
 
-// Fails if the job does so before its first event, or does not open the file. A pass that was cut
+// Fails if the job does so with no event to blame, or does not open the file. A pass that was cut
 // short holds what was seen. Free the pass whatever the result.
 bool job_pass_run(struct runner *runner, struct job_session *session, const struct job_order *order,
                   struct job_pass *pass, struct error *error);
