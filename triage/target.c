@@ -20,6 +20,7 @@
 #define BUNDLED_FOLDER "lib/quench/targets"
 #define SERIAL_FOLDER "lib/quench/serial"
 
+#define QUARANTINE_MEGABYTES 48
 #define MEMORY_LIMIT (UINT64_C(4) << 30)
 
 // For a process that was told to abort to print its stack.
@@ -234,6 +235,17 @@ bool target_command(const struct target *target, const char *engine, const char 
     return path;
 }
 
+// ASan would hold on to 256 MB of freed memory in each process. Of the user's options only that one
+// counts, since others could hide a report or change its form.
+static char *asan_options(void)
+{
+    static const char name[] = "quarantine_size_mb=";
+    unsigned long size = QUARANTINE_MEGABYTES;
+    for (const char *own = getenv("ASAN_OPTIONS"); own && (own = strstr(own, name)); own++)
+        size = strtoul(own + strlen(name), NULL, 10);
+    return text_format(HOST_CRASH_OPTIONS ":verify_asan_link_order=0:%s%lu", name, size);
+}
+
 bool target_environment(const struct target *target, const char *channel_folder,
                         struct path_list *changes, struct error *error)
 {
@@ -246,6 +258,7 @@ bool target_environment(const struct target *target, const char *channel_folder,
         program_preload(changes, target_is_job(target) ? JOB_LIBRARY : "quench-program.so");
     struct buffer checks = {0};
     checks_describe(target->checks, &checks);
+    char *asan = asan_options();
     const char *const settings[][2] = {
         {CHECKS_VARIABLE, buffer_text(&checks)},
         {CHANNEL_VARIABLE, channel_folder},
@@ -255,8 +268,7 @@ bool target_environment(const struct target *target, const char *channel_folder,
         {INJECT_VARIABLE, target->inject},
         {TRACE_VARIABLE, target->trace},
         {JOURNAL_VARIABLE, target->trace},
-        // By default ASan holds on to 256 MB of freed memory.
-        {"ASAN_OPTIONS", HOST_CRASH_OPTIONS ":verify_asan_link_order=0:quarantine_size_mb=48"},
+        {"ASAN_OPTIONS", asan},
         {"UBSAN_OPTIONS", HOST_CRASH_OPTIONS ":print_stacktrace=1"},
         {"LSAN_OPTIONS", NULL},
         // The C library's report of a failed assertion is read in English.
@@ -269,6 +281,7 @@ bool target_environment(const struct target *target, const char *channel_folder,
     if (target->serial && strcmp(target->name, target->serial) == 0)
         path_list_add(changes, COVERAGE_VARIABLE);
     buffer_free(&checks);
+    free(asan);
     free(bundled);
     return true;
 }

@@ -91,6 +91,17 @@ static void it_goes_on_through_folders_and_frd_files(void **state)
     assert_contains(json_get_text(json_array_get(findings, 3), "input"), ".raw");
 }
 
+static void the_user_sets_the_size_of_the_quarantine_and_nothing_else(void **state)
+{
+    const char *seen = scratch_path("options");
+    run_program(LIST(QUENCH_PROGRAM, "replay", text_file("any", "."), "--", "sh", "-c",
+                     "echo \"$ASAN_OPTIONS\" >\"$0\"", seen, "@@"),
+                LIST("ASAN_OPTIONS=quarantine_size_mb=512:log_path=elsewhere"));
+    const char *options = assert_status(RUN("cat", seen), 0).output;
+    assert_contains(options, ":quarantine_size_mb=512\n");
+    assert_null(strstr(options, "log_path"));
+}
+
 static void bad_files_are_named_and_the_rest_is_run(void **state)
 {
     struct buffer bytes = {0};
@@ -149,6 +160,7 @@ int main(void)
         cmocka_unit_test(every_kind_of_host_crash_is_a_finding),
         cmocka_unit_test(a_host_that_waits_for_ever_is_a_hang),
         cmocka_unit_test(it_goes_on_through_folders_and_frd_files),
+        cmocka_unit_test(the_user_sets_the_size_of_the_quarantine_and_nothing_else),
         cmocka_unit_test(bad_files_are_named_and_the_rest_is_run),
         cmocka_unit_test(what_cannot_be_done_is_refused_by_name),
     };
