@@ -38,13 +38,31 @@ static struct branch *find_collection(const struct survey *survey, const char *l
     return NULL;
 }
 
+static uint64_t unpacked_size(const struct branch *branch)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < branch->basket_count; i++)
+        size += MIN(branch->baskets[i].body_size, MAX_BASKET_SIZE);
+    return size;
+}
+
+// The others tend to hold a selection of its FEDs.
+static struct branch *largest_collection(const struct survey *survey)
+{
+    struct branch *largest = survey->collections;
+    for (size_t i = 1; i < survey->collection_count; i++)
+        if (unpacked_size(&survey->collections[i]) > unpacked_size(largest))
+            largest = &survey->collections[i];
+    return largest;
+}
+
 static bool choose_collection(struct reader *reader, struct error *error)
 {
     struct root_reading *reading = reader->state;
     const struct survey *survey = &reading->survey;
     const char *label = reader->options.collection;
     struct branch *chosen = find_collection(survey, label ? label : USUAL_LABEL);
-    reading->collection = chosen || label ? chosen : survey->collections;
+    reading->collection = chosen || label ? chosen : largest_collection(survey);
     struct buffer others = {0};
     for (size_t i = 0; i < survey->collection_count; i++)
         if (&survey->collections[i] != reading->collection)
@@ -53,19 +71,12 @@ static bool choose_collection(struct reader *reader, struct error *error)
         reader_refuse(reader, error, 0, "no raw collection is labelled %s; there is %s", label,
                       buffer_text(&others));
     else if (others.size && !label)
-        reader_warn(reader, 0,
-                    "only %s is read, not %s; `quench seed --collection LABEL` takes another",
-                    reading->collection->name, buffer_text(&others));
+        reader_warn(
+            reader, 0,
+            "only %s is read, not %s; seed, show and replay take another with --collection LABEL",
+            reading->collection->name, buffer_text(&others));
     buffer_free(&others);
     return reading->collection != NULL;
-}
-
-static uint64_t unpacked_size(const struct branch *branch)
-{
-    uint64_t size = 0;
-    for (size_t i = 0; i < branch->basket_count; i++)
-        size += MIN(branch->baskets[i].body_size, MAX_BASKET_SIZE);
-    return size;
 }
 
 static bool open_root(struct reader *reader, struct error *error)

@@ -149,6 +149,22 @@ static void another_collection_is_read_by_its_label(void **state)
     case_free(&content);
 }
 
+static void without_the_usual_collection_the_largest_is_read(void **state)
+{
+    struct fuzz_case content = make_content(&(struct random){7});
+    struct style style = {0};
+    struct buffer file = begin_file(style);
+    put_basket(&file, style, "Events", "FEDRawDataCollection_few__HLT.obj", &(struct event){0}, 1);
+    put_basket(&file, style, "Events", "FEDRawDataCollection_all__HLT.obj", content.events, 1);
+    put_basket(&file, style, "Events", "EventAuxiliary", content.events, 1);
+    struct reading result = read_bytes(file.bytes, file.size);
+    assert_same_events(&result.content, &(struct fuzz_case){content.events, 1});
+    assert_contains(result.told, "not FEDRawDataCollection_few__HLT.obj");
+    case_free(&result.content);
+    buffer_free(&file);
+    case_free(&content);
+}
+
 #define ROUNDS 3
 
 // Each round is a basket of two events and one of their numbers. `starts` gets the offsets.
@@ -338,6 +354,7 @@ int main(void)
         cmocka_unit_test(events_whose_numbers_are_cut_off_are_kept_with_a_warning),
         cmocka_unit_test(what_is_missing_or_passed_over_is_named),
         cmocka_unit_test(sizes_are_not_taken_on_trust),
+        cmocka_unit_test(without_the_usual_collection_the_largest_is_read),
         cmocka_unit_test(another_collection_is_read_by_its_label),
         cmocka_unit_test(a_damaged_basket_costs_only_its_own_entries),
         cmocka_unit_test(no_event_gets_the_number_of_another),
