@@ -58,11 +58,12 @@ static json_t *to_json(const struct replay *replay, const struct reporter *repor
                                  "time", json_now());
     json_object_update_new(document, target_to_json(target));
     json_object_update_new(
-        document, json_pack("{sb sO sI sI sb sO sO so}", "adjusted", adjusted, "unreadable",
-                            replay->unreadable, "events", (json_int_t)replay->events,
-                            "kernel_launches", (json_int_t)replay->launches, "complete", complete,
-                            "guilty", replay->guilty, "silent", replay->silent, "oracle",
-                            replay->oracle ? oracle_to_json(replay->oracle) : json_null()));
+        document,
+        json_pack("{sb sO sO sI sI sb sO sO so}", "adjusted", adjusted, "unreadable",
+                  replay->unreadable, "reading", replay->notices, "events",
+                  (json_int_t)replay->events, "kernel_launches", (json_int_t)replay->launches,
+                  "complete", complete, "guilty", replay->guilty, "silent", replay->silent,
+                  "oracle", replay->oracle ? oracle_to_json(replay->oracle) : json_null()));
     return firings_report(&replay->firings, reporter_add_json(reporter, target->checks, document));
 }
 

@@ -39,8 +39,9 @@ static void describe_silent(const json_t *files, struct buffer *text)
     for (size_t i = 0; i < json_array_size(files); i++) {
         const json_t *file = json_array_get(files, i);
         uint64_t events = json_get_count(file, "events");
-        buffer_print(text, "    %s: %" PRIu64 " event%s%s%s\n", json_get_text(file, "input"),
-                     COUNTED(events),
+        bool unchecked = events && !json_is_true(json_object_get(file, "checked"));
+        buffer_print(text, "    %s: %" PRIu64 " event%s%s%s%s\n", json_get_text(file, "input"),
+                     COUNTED(events), unchecked ? " for which no kernel was launched" : "",
                      json_is_true(json_object_get(file, "damaged")) ? ", and a damaged part" : "",
                      json_get_text(file, "guilty_file") ? "; its process failed in another file"
                                                         : "");

@@ -31,12 +31,12 @@ static void print_summary(const struct seeding *seeding)
 
 static json_t *to_json(const struct seeding *seeding)
 {
-    return json_pack(
-        "{sI sI sI sI sI sO sO sO}", "files", (json_int_t)seeding->file_count, "events",
+    json_t *document = json_pack(
+        "{sI sI sI sI sI}", "files", (json_int_t)seeding->file_count, "events",
         (json_int_t)seeding->event_count, "new", (json_int_t)seeding->new_count, "unchanged_files",
-        (json_int_t)seeding->unchanged_count, "damaged_files", (json_int_t)seeding->damaged_count,
-        "warnings", seeding->notices[NOTICE_WARNING], "strays", seeding->notices[NOTICE_STRAY],
-        "errors", seeding->notices[NOTICE_REFUSAL]);
+        (json_int_t)seeding->unchanged_count, "damaged_files", (json_int_t)seeding->damaged_count);
+    json_object_update(document, seeding->notices);
+    return document;
 }
 
 static bool seed(const struct arguments *arguments, struct seeding *seeding,
@@ -60,20 +60,14 @@ static bool seed(const struct arguments *arguments, struct seeding *seeding,
 static int run(const struct arguments *arguments)
 {
     struct seeding seeding = {.folder = option_text(arguments, "output"),
-                              .collection = option_text(arguments, "collection")};
-    if (option_given(arguments, "json")) {
-        seeding.notices[NOTICE_WARNING] = json_array();
-        seeding.notices[NOTICE_STRAY] = json_array();
-        seeding.notices[NOTICE_REFUSAL] = json_array();
-        seeding.notices[NOTICE_DAMAGE] = json_incref(seeding.notices[NOTICE_REFUSAL]);
-    }
+                              .collection = option_text(arguments, "collection"),
+                              .notices = option_given(arguments, "json") ? notices_new() : NULL};
     struct error error;
     struct selection selection = {0};
     int status =
         seed(arguments, &seeding, &selection, &error) ? (int)seeding.status : error_report(&error);
     json_decref(selection.crashes);
-    for (size_t i = 0; i < NOTICE_COUNT; i++)
-        json_decref(seeding.notices[i]);
+    json_decref(seeding.notices);
     free(seeding.wanted);
     return status;
 }

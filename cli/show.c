@@ -120,16 +120,6 @@ static bool end_file(void *context, const struct reader *reader, struct error *e
     return true;
 }
 
-static void hear(void *context, const char *path, enum notice notice, const struct error *what)
-{
-    static const char *const lists[NOTICE_COUNT] = {"warnings", "strays", "errors", "errors"};
-    (void)path;
-    const struct showing *showing = context;
-    if (option_given(showing->arguments, "json"))
-        json_array_append_new(json_object_get(showing->document, lists[notice]),
-                              json_text(what->message));
-}
-
 static int show(struct showing *showing)
 {
     const struct arguments *arguments = showing->arguments;
@@ -138,11 +128,11 @@ static int show(struct showing *showing)
     if (!cabling_open(&showing->cabling, option_text(arguments, "conditions"), &error) ||
         (json_path && !json_stream_open(&showing->events, json_path, "events", &error)))
         return error_report(&error);
-    json_t *document = json_pack("{s[] s[] s[]}", "warnings", "strays", "errors");
+    json_t *document = notices_new();
     showing->document = document;
     struct walk walk = {.visit = show_event,
                         .end = end_file,
-                        .hear = hear,
+                        .notices = json_path ? document : NULL,
                         .context = showing,
                         .collection = option_text(arguments, "collection")};
     for (size_t i = 0; i < arguments->operand_count; i++)
@@ -151,7 +141,7 @@ static int show(struct showing *showing)
         document, json_pack("{sn sn sO?}", "format", "environment", "error",
                             json_array_get(json_object_get(document, "errors"), 0)));
     bool good = json_stream_close(&showing->events, document, &error) &&
-                (walk.file_count || walk.status || fail(&error, "no event was found"));
+                (walk.event_count || walk.status || fail(&error, "no event was found"));
     return good ? (int)walk.status : error_report(&error);
 }
 

@@ -148,6 +148,13 @@ static void tell_of_skip(struct reader *reader, const struct error *cause,
     buffer_free(&what);
 }
 
+// Only the name tells a stray from raw data of which nothing is left, and that must not pass for
+// one.
+static bool may_be_stray(const struct reader *reader)
+{
+    return !origin_has_ending(reader->path, ".raw");
+}
+
 // The search starts within the padding, whose size may be what is wrong.
 static bool skip_damage(struct reader *reader, const struct frd_record *record, struct error *error)
 {
@@ -156,7 +163,7 @@ static bool skip_damage(struct reader *reader, const struct frd_record *record, 
     reading->offset += !reading->padding;
     reading->padding = 0;
     enum step step = search(reader, &reading->offset, SEARCH_LIMIT, record);
-    if (step != STEP_ITEM && record->offset == 0 && reader->refused) {
+    if (step != STEP_ITEM && record->offset == 0 && reader->refused && may_be_stray(reader)) {
         // Many a file opens with a small number by chance.
         reader->foreign = true;
         return false;
@@ -177,13 +184,14 @@ static bool open_by_search(struct reader *reader, struct error *error)
 {
     struct frd_reading *reading = reader->state;
     const struct frd_record none = {0};
-    reader->foreign = search(reader, &reading->offset, FIRST_SEARCH_LIMIT, &none) != STEP_ITEM;
-    fail_at(error, 0, "%s",
-            reader->foreign ? "not a case, an FRD file or a ROOT file"
-                            : "no header opens the file");
-    if (!reader->foreign)
-        tell_of_skip(reader, error, &none, 0, reading->offset);
-    return !reader->foreign;
+    if (search(reader, &reading->offset, FIRST_SEARCH_LIMIT, &none) != STEP_ITEM) {
+        reader->foreign = may_be_stray(reader);
+        return fail_at(error, 0, "not a case, an FRD file or a ROOT file%s",
+                       reader->foreign ? "" : ", despite its name; skipped all of it");
+    }
+    fail_at(error, 0, "no header opens the file");
+    tell_of_skip(reader, error, &none, 0, reading->offset);
+    return true;
 }
 
 static bool open_frd(struct reader *reader, struct error *error)

@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/json.h"
+#include "core/memory.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -39,6 +40,16 @@ struct origin origin_of(const char *file, uint64_t index)
             snprintf(origin.host, sizeof origin.host, "%.*s", (int)(mark - rest - 1), rest + 1);
     }
     return origin;
+}
+
+bool origin_has_ending(const char *file, const char *ending)
+{
+    static const char *const packings[] = {"", ".gz", ".zst", ".zstd", ".xz", ".lz4"};
+    for (const char *found = path_name(file); (found = strcasestr(found, ending)); found++)
+        for (size_t i = 0; i < COUNT_OF(packings); i++)
+            if (strcasecmp(found + strlen(ending), packings[i]) == 0)
+                return true;
+    return false;
 }
 
 static json_t *json_known(uint32_t number)

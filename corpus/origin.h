@@ -5,6 +5,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct origin {
@@ -19,6 +20,10 @@ struct origin {
 };
 
 struct origin origin_of(const char *file, uint64_t index);
+
+// Whether the name ends in this, such as ".raw", in any letter case and before any ending of a
+// compression.
+bool origin_has_ending(const char *file, const char *ending);
 
 // `file`, `index`, `run`, `host` and `pid`, null where unknown.
 json_t *origin_to_json(const struct origin *origin);

@@ -1,7 +1,6 @@
 #include "corpus/seeding.h"
 
 #include "core/file.h"
-#include "core/json.h"
 #include "core/memory.h"
 #include "core/text.h"
 #include "corpus/receipt.h"
@@ -96,27 +95,26 @@ static bool begin(void *context, const char *path)
     return false;
 }
 
-// A damaged file is read each time, so that each run tells of it. A case is as quick to read.
+// A file with damage or a warning is read each time, so that each run tells of it. A case is as
+// quick to read.
 static bool end(void *context, const struct reader *reader, struct error *error)
 {
     (void)error;
     struct pass *pass = context;
-    if (!reader->failed && reader->event_count > 1)
+    if (reader->event_count > 1)
         receipt_save(&pass->receipt);
     return true;
 }
 
 static void hear(void *context, const char *path, enum notice notice, const struct error *what)
 {
-    (void)path;
+    (void)path, (void)what;
     struct pass *pass = context;
+    receipt_free(&pass->receipt);
     if (!pass->damaged && (notice == NOTICE_DAMAGE || notice == NOTICE_REFUSAL)) {
         pass->damaged = true;
         pass->seeding->damaged_count++;
     }
-    json_t *list = pass->seeding->notices[notice];
-    if (list)
-        json_array_append_new(list, json_text(what->message));
 }
 
 bool seeding_add(struct seeding *seeding, const char *const *paths, size_t path_count,
@@ -130,6 +128,7 @@ bool seeding_add(struct seeding *seeding, const char *const *paths, size_t path_
                         &pass,
                         seeding->collection,
                         seeding->folder,
+                        .notices = seeding->notices,
                         .shows_progress = true};
     bool good = true;
     for (size_t i = 0; good && i < path_count; i++)

@@ -25,7 +25,7 @@ struct seeding {
                    const struct origin *origin, struct error *error);
     void *chooser;
 
-    json_t *notices[NOTICE_COUNT]; // arrays that get the messages, or NULL
+    json_t *notices; // as in a walk
 
     uint64_t file_count;      // of those in a known format
     uint64_t event_count;     // in them

@@ -28,6 +28,7 @@ static void notify(void *listener, enum notice notice, const struct error *what)
     static const char *const openings[NOTICE_COUNT] = {"warning: ", "passed over ", "", ""};
     terminal_clear();
     text_print(stderr, "quench: %s%s\n", openings[notice], what->message);
+    notices_add(walk->notices, notice, what);
     if (walk->hear)
         walk->hear(walk->context, stop->path, notice, what);
 }

@@ -5,7 +5,7 @@
 // nobody could get more out of them. What is refused does.
 #pragma once
 
-#include "corpus/reader.h"
+#include "corpus/notices.h"
 
 struct walk {
     // Gets each event, which it may take by leaving {0}. False ends the walk, as it does in `end`.
@@ -21,6 +21,7 @@ struct walk {
 
     const char *collection; // as in reader_options
     const char *excluded;   // a folder that is not entered from above, or NULL
+    json_t *notices;        // gets each notice, or is NULL
     bool shows_progress;
     bool as_in_folder; // no file counts as named
 

@@ -30,6 +30,7 @@ static void list_unreadable(struct input_walk *walk, const char *path, const str
 static void refuse(struct input_walk *walk, const char *path, const struct error *cause)
 {
     error_report(cause);
+    notices_add(walk->notices, NOTICE_REFUSAL, cause);
     walk->status = MAX(walk->status, cause->status);
     list_unreadable(walk, path, cause);
 }
@@ -100,6 +101,7 @@ static bool walk_events(struct input_walk *walk, const char *path, struct error 
                           .hear = hear,
                           .context = &batch,
                           .collection = walk->collection,
+                          .notices = walk->notices,
                           .as_in_folder = walk->as_in_folder};
     bool going = walk_path(&events, path, error);
     walk->status = MAX(walk->status, events.status);

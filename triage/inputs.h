@@ -27,6 +27,7 @@ struct input_walk {
     bool (*admits)(const struct fuzz_case *input, struct error *error);
 
     json_t *unreadable;      // if set, an array that gets the `input` and `message` of bad files
+    json_t *notices;         // as in corpus/notices.h, or NULL
     enum exit_status status; // the worst that they call for
 };
 

@@ -96,9 +96,9 @@ static void tell_yield(struct agenda *agenda, const struct yield *yield)
 // A side file has the same stem.
 static bool is_of_error_stream(const struct listed_file *file)
 {
-    const char *name = path_name(file->path);
-    return origin_of(name, 0).process_id &&
-           (file->events || strcasestr(name, ".raw") || strcasestr(name, ".root"));
+    return origin_of(file->path, 0).process_id &&
+           (file->events || origin_has_ending(file->path, ".raw") ||
+            origin_has_ending(file->path, ".root"));
 }
 
 static void list_silent(struct replay *replay, const struct replay_task *task)
@@ -115,9 +115,11 @@ static void list_silent(struct replay *replay, const struct replay_task *task)
         for (size_t i = 0; i < json_array_size(task->unreadable); i++)
             damaged |=
                 json_equal(json_object_get(json_array_get(task->unreadable, i), "input"), input);
-        json_array_append_new(replay->silent, json_pack("{so so sb so}", "input", input, "events",
-                                                        json_unsigned(file->events), "damaged",
-                                                        damaged, "guilty_file", json_text(other)));
+        json_array_append_new(replay->silent,
+                              json_pack("{so so sb sb so}", "input", input, "events",
+                                        json_unsigned(file->events), "damaged", damaged, "checked",
+                                        file->events && task->launches, "guilty_file",
+                                        json_text(other)));
     }
 }
 
@@ -132,6 +134,7 @@ static void tell_task(struct agenda *agenda, struct replay_task *task, bool whol
         replay->events += task->files[i].events;
     replay->launches += task->launches;
     json_array_extend(replay->unreadable, task->unreadable);
+    notices_extend(replay->notices, task->notices);
     firings_join(&replay->firings, &task->firings);
     agenda->files_told += task->file_count;
     agenda->saw_data |= task->saw_data;
@@ -247,6 +250,7 @@ bool replay_run(struct replay *replay, const struct target *target, const char *
                 size_t path_count, struct error *error)
 {
     replay->unreadable = json_array();
+    replay->notices = notices_new();
     replay->guilty = json_array();
     replay->silent = json_array();
     struct agenda agenda = {.replay = replay,
@@ -274,6 +278,7 @@ bool replay_run(struct replay *replay, const struct target *target, const char *
 void replay_free(struct replay *replay)
 {
     json_decref(replay->unreadable);
+    json_decref(replay->notices);
     json_decref(replay->guilty);
     json_decref(replay->silent);
     firings_free(&replay->firings);

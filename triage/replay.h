@@ -26,6 +26,7 @@ struct replay {
     bool (*tell)(void *context, const struct experiment *experiment, bool of_raw_data);
 
     json_t *unreadable; // array, as in triage/inputs.h
+    json_t *notices;    // as in corpus/notices.h
     json_t *guilty;   // array, as in triage/guilty.h; `finding` counts those that the policy shows
     json_t *silent;   // array of the files of an error stream in which no event failed
     bool takes_bytes; // so that each file counts as one event

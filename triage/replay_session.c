@@ -3,6 +3,7 @@
 #include "core/json.h"
 #include "core/memory.h"
 #include "core/text.h"
+#include "corpus/notices.h"
 #include "triage/goal.h"
 #include "triage/inputs.h"
 #include "triage/jobs/file.h"
@@ -280,6 +281,7 @@ bool replay_session_run(struct replay_session *session, struct replay_task *task
 {
     const struct replay *replay = session->replay;
     task->unreadable = json_array();
+    task->notices = notices_new();
     session->runner.firings = &task->firings;
     struct visit visit = {.session = session,
                           .task = task,
@@ -287,7 +289,8 @@ bool replay_session_run(struct replay_session *session, struct replay_task *task
                                    .visit_bytes = replay->takes_bytes ? visit_bytes : NULL,
                                    .context = &visit,
                                    .collection = replay->collection,
-                                   .unreadable = task->unreadable},
+                                   .unreadable = task->unreadable,
+                                   .notices = task->notices},
                           .sequence = {.runner = &session->runner,
                                        .policy = replay->policy,
                                        .context = &visit,
@@ -339,6 +342,7 @@ void replay_task_free(struct replay_task *task)
     free(task->yields);
     free(task->files);
     json_decref(task->unreadable);
+    json_decref(task->notices);
     firings_free(&task->firings);
     *task = (struct replay_task){0};
 }

@@ -38,7 +38,7 @@ struct replay_task {
     // What came of it.
     struct yield *yields;
     size_t yield_count;
-    json_t *unreadable;
+    json_t *unreadable, *notices;
     struct firings firings;
     uint64_t launches;
     bool saw_data;

@@ -23,7 +23,7 @@ struct selector {
     struct cabling cabling;
     struct feature_set *reached; // by cases that do not fail, since only those can be fuzzed
     json_t *signatures;          // that any case shows
-    uint64_t launches;
+    uint64_t offered, launches;  // apart from the cases of the folder
 
     // What waits to be run. An origin owns its file, which is NULL for a case of the folder.
     struct input *inputs;
@@ -79,8 +79,11 @@ static bool judge(struct selector *selector, const struct input *input, const st
     for (size_t i = 0; !fault && i < verdict->finding_count; i++)
         new_warning |= learn_signature(selector, &verdict->findings[i]);
     size_t news = fault ? 0 : feature_set_join(selector->reached, &verdict->features);
+    if (!origin->file)
+        return true;
+    selector->offered++;
     selector->launches += verdict->launches;
-    if (!origin->file || !(fault || news || new_warning))
+    if (!(fault || news || new_warning))
         return true;
 
     if (fault)
@@ -129,6 +132,7 @@ static bool offer(struct selector *selector, const struct fuzz_case *offered, st
     struct error cause;
     if (target_is_job(selector->runner.target) && !job_can_carry_case(offered, &cause)) {
         fail_within(&cause, "%s", origin.file ?: selector->seeding->folder);
+        notices_add(selector->seeding->notices, NOTICE_REFUSAL, &cause);
         selector->seeding->status = (enum exit_status)error_report(&cause);
         return true;
     }
@@ -178,12 +182,12 @@ bool selection_run(struct selection *selection, const struct target *target,
     struct walk old = {.visit = offer_old, .context = &selector, .shows_progress = true};
     seeding->choose = choose;
     seeding->chooser = &selector;
-    bool done =
-        runner_start(&selector.runner, error) && check_takes_events(&selector.runner, error) &&
-        walk_path(&old, seeding->folder, error) && seeding_add(seeding, paths, path_count, error) &&
-        run_batch(&selector, error) &&
-        (selector.launches || json_array_size(selection->crashes) || !seeding->event_count ||
-         seeding->wanted_count || target_fail_unchecked(target, error));
+    bool done = runner_start(&selector.runner, error) &&
+                check_takes_events(&selector.runner, error) &&
+                walk_path(&old, seeding->folder, error) &&
+                seeding_add(seeding, paths, path_count, error) && run_batch(&selector, error) &&
+                (selector.launches || json_array_size(selection->crashes) || !selector.offered ||
+                 target_fail_unchecked(target, error));
     seeding->chooser = NULL;
     drop_batch(&selector);
     free(selector.inputs);

@@ -231,6 +231,37 @@ static void show_and_seed_judge_a_folder_alike(void **state)
     }
 }
 
+static void a_folder_that_gives_no_event_is_never_fine(void **state)
+{
+    const char *tree = scratch_path("ruins"), *output = scratch_path("ruins-output");
+    assert_done(file_make_folder(tree, &error), &error);
+    write_raw("ruins/cut.raw", 1, 1, 8);
+    scratch_file("ruins/wiped.Raw", (char[100]){0}, 100);
+    scratch_file("ruins/wiped.raw.md5", "d41d8cd9", 8);
+    const struct outcome outcomes[] = {QUENCH("show", tree, "--json=-"),
+                                       QUENCH("seed", tree, "-o", output, "--json=-")};
+    for (size_t i = 0; i < COUNT_OF(outcomes); i++) {
+        assert_contains(assert_status(outcomes[i], 2).errors, "despite its name; skipped all");
+        json_t *report = json_loads(outcomes[i].output, 0, NULL);
+        assert_int_equal(json_array_size(json_object_get(report, "errors")), 2);
+        assert_int_equal(json_array_size(json_object_get(report, "strays")), 1);
+        json_decref(report);
+    }
+    assert_status(QUENCH("export", tree, "-o", output), 2);
+}
+
+static void a_second_seeding_repeats_a_warning(void **state)
+{
+    struct buffer bytes = {0};
+    assert_done(file_read(write_raw("sum.raw", 1, 2, 0), 1 << 20, &bytes, &error), &error);
+    bytes.bytes[32 + 20] ^= 1;
+    const char *path = scratch_file("sum.raw", bytes.bytes, bytes.size);
+    for (int twice = 0; twice < 2; twice++)
+        assert_contains(assert_status(QUENCH("seed", path, "-o", scratch_path("sum")), 0).errors,
+                        "has the checksum");
+    buffer_free(&bytes);
+}
+
 static void a_case_keeps_its_first_origin_and_comes_back_if_removed(void **state)
 {
     const char *cases = scratch_path("origins");
@@ -303,6 +334,8 @@ int main(void)
         cmocka_unit_test(real_events_go_through_seed_and_export),
         cmocka_unit_test(the_bundled_cases_open),
         cmocka_unit_test(show_and_seed_judge_a_folder_alike),
+        cmocka_unit_test(a_folder_that_gives_no_event_is_never_fine),
+        cmocka_unit_test(a_second_seeding_repeats_a_warning),
         cmocka_unit_test(a_case_keeps_its_first_origin_and_comes_back_if_removed),
         cmocka_unit_test(events_are_picked_by_the_numbers_in_logs),
         cmocka_unit_test(export_says_that_an_order_or_a_number_is_not_carried),

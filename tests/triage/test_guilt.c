@@ -94,6 +94,27 @@ static void only_the_files_of_one_process_run_together(void **state)
     assert_member(item_at(json, "silent", 1), "guilty_file", NULL);
 }
 
+static void a_file_that_was_not_checked_is_not_called_innocent(void **state)
+{
+    const char *folder = scratch_path("ruins");
+    text_file("ruins/run300007_ls0008_index000001_a_pid1.raw", "overwritten");
+    text_file("ruins/run300007_ls0008_index000001_a_pid1.raw.md5", "d41d8cd9");
+    assert_status(QUENCH("replay", "hcal", folder), 2);
+    stream_file("ruins", 2, "a", 2, ".");
+    const char *report = scratch_path("ruins.json");
+    const char *text = assert_status(QUENCH("replay", "hcal", folder, SOURCE_FOLDER "/corpus/cases",
+                                            "--check", "none", "--json", report),
+                                     0)
+                           .output;
+    assert_contains(text, "pid1.raw: 0 events, and a damaged part\n");
+    assert_contains(text, "pid2.raw: 1 event for which no kernel was launched\n");
+    const json_t *json = printed_json(RUN("cat", report), 0);
+    assert_int_equal(item_count(json, "silent"), 2);
+    assert_int_equal(item_count(json, "unreadable"), 1);
+    assert_int_equal(item_count(json_object_get(json, "reading"), "errors"), 1);
+    assert_int_equal(item_count(json_object_get(json, "reading"), "strays"), 1);
+}
+
 static void a_predecessor_is_seen_across_the_limit_of_a_window(void **state)
 {
     char events[CASE_MAX_EVENTS + 1] = "";
@@ -226,6 +247,7 @@ int main(void)
         cmocka_unit_test(an_event_is_named_with_the_predecessors_that_it_needs),
         cmocka_unit_test(stale_device_memory_is_a_predecessor_s_too),
         cmocka_unit_test(only_the_files_of_one_process_run_together),
+        cmocka_unit_test(a_file_that_was_not_checked_is_not_called_innocent),
         cmocka_unit_test(a_predecessor_is_seen_across_the_limit_of_a_window),
         cmocka_unit_test(experiments_name_each_event_once),
         cmocka_unit_test(a_log_joins_only_the_event_of_its_own_process),

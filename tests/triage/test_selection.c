@@ -117,6 +117,7 @@ static void what_picks_nothing_says_so(void **state)
         assert_contains(assert_status(refusals[i].outcome, 2).errors, refusals[i].words);
     assert_contains(assert_status(SEED(input, "-o", folder, "--target", "hcal"), 3).errors,
                     "no kernel");
+    assert_status(SEED(input, "-o", folder, "--target", "hcal", "--event", "7:8:1"), 3);
     assert_status(SEED("-o", folder, "--", input), 0);
 }
 
