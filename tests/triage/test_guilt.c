@@ -101,11 +101,11 @@ static void a_file_that_was_not_checked_is_not_called_innocent(void **state)
     text_file("ruins/run300007_ls0008_index000001_a_pid1.raw.md5", "d41d8cd9");
     assert_status(QUENCH("replay", "hcal", folder), 2);
     stream_file("ruins", 2, "a", 2, ".");
-    const char *report = scratch_path("ruins.json");
-    const char *text = assert_status(QUENCH("replay", "hcal", folder, SOURCE_FOLDER "/corpus/cases",
-                                            "--check", "none", "--json", report),
-                                     0)
-                           .output;
+    const char *report = scratch_path("ruins.json"), *bundled = SOURCE_FOLDER "/corpus/cases";
+    const char *text =
+        assert_status(
+            QUENCH("replay", "hcal", folder, bundled, "--check", "none", "--json", report), 0)
+            .output;
     assert_contains(text, "pid1.raw: 0 events, and a damaged part\n");
     assert_contains(text, "pid2.raw: 1 event for which no kernel was launched\n");
     const json_t *json = printed_json(RUN("cat", report), 0);

@@ -94,7 +94,7 @@ static void it_goes_on_through_folders_and_frd_files(void **state)
 static void the_user_sets_the_size_of_the_quarantine_and_nothing_else(void **state)
 {
     const char *seen = scratch_path("options");
-    run_program(LIST(QUENCH_PROGRAM, "replay", text_file("any", "."), "--", "sh", "-c",
+    run_program(LIST((QUENCH_PROGRAM), "replay", text_file("any", "."), "--", "sh", "-c",
                      "echo \"$ASAN_OPTIONS\" >\"$0\"", seen, "@@"),
                 LIST("ASAN_OPTIONS=quarantine_size_mb=512:log_path=elsewhere"));
     const char *options = assert_status(RUN("cat", seen), 0).output;
