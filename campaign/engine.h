@@ -56,5 +56,5 @@ extern const struct engine frd_engine;
 // An engine's own time limit only stands behind the target's, which also gives a stack.
 static inline double engine_seconds(const struct target *target)
 {
-    return 2 * target->input_seconds + 60;
+    return MOST_STRETCH * target->input_seconds + 60;
 }

@@ -64,14 +64,6 @@ static uint64_t weigh_children(int parent)
     return sum;
 }
 
-static void hold_clock(struct channel_state *state, double seconds)
-{
-    double started = state->started;
-    if (started != 0)
-        atomic_compare_exchange_strong(&state->started, &started,
-                                       MIN(started + seconds, monotonic_seconds()));
-}
-
 // What one input takes is its own matter, and may be a finding. What outlasts it is the worker's.
 static bool is_too_heavy(struct vitals *vitals, uint64_t limit)
 {
@@ -89,7 +81,10 @@ static double patience(const struct campaign_settings *settings, const struct ch
         return INFINITY;
     if (state->compilations > 0)
         return settings->stall_seconds + COMPILING_SECONDS;
-    if (state->started != 0 || !state->inputs)
+    if (state->started != 0)
+        return settings->stall_seconds + MOST_STRETCH * settings->target->input_seconds +
+               ENDING_SECONDS;
+    if (!state->inputs)
         return settings->stall_seconds + settings->target->input_seconds + ENDING_SECONDS;
     return settings->stall_seconds;
 }
@@ -108,7 +103,7 @@ enum ailment vitals_check(struct vitals *vitals, const struct campaign_settings 
     double now = monotonic_seconds(), gap = vitals->looked > 0 ? now - vitals->looked : INFINITY;
     double allowed = stopped ? settings->stall_seconds : patience(settings, state);
     if (stopped || gap > GAP_SECONDS)
-        hold_clock(state, gap);
+        target_hold_clock(state, gap);
     else
         target_watch(settings->target, channel);
     // A long input or compilation that has just ended leaves the engine its whole time.

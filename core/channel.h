@@ -11,6 +11,7 @@
 // command or the next child of a fork server, turns it into a report.
 #pragma once
 
+#include "core/crowding.h"
 #include "core/features.h"
 #include "core/finding.h"
 #include "core/gauge.h"
@@ -100,6 +101,7 @@ struct channel_state {
 struct channel {
     char *folder;
     struct channel_state *state;
+    struct crowding crowding; // of the input's process, as the command has watched it
 };
 
 enum report_kind { REPORT_FINDING, REPORT_REFUSAL, REPORT_DEATH };

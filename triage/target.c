@@ -296,9 +296,19 @@ static uint64_t resident_bytes(int process)
     return pages * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
+void target_hold_clock(struct channel_state *state, double seconds)
+{
+    double started = state->started;
+    if (started != 0)
+        atomic_compare_exchange_strong(&state->started, &started,
+                                       MIN(started + seconds, monotonic_seconds()));
+}
+
 void target_watch(const struct target *target, struct channel *channel)
 {
     struct channel_state *state = channel->state;
+    if (state->started != 0 && state->overrun == OVERRUN_NONE && !state->compilations)
+        target_hold_clock(state, crowding_take(&channel->crowding, state->process));
     bool compiling = state->compilations > 0; // first, since `started` moves on before this falls
     double started = state->started, seconds = monotonic_seconds() - started;
     int process = state->process;

@@ -63,7 +63,11 @@ bool target_command(const struct target *target, const char *engine, const char 
 bool target_environment(const struct target *target, const char *channel_folder,
                         struct path_list *changes, struct error *error);
 
-// Ends the process of an input that has run past the limit of time or memory. Call it often.
+// So many seconds do not count against the input in flight.
+void target_hold_clock(struct channel_state *state, double seconds);
+
+// Ends the process of an input that has run past the limit of time or memory. Call it often. Time
+// in which it waited for a core does not count (core/crowding.h).
 void target_watch(const struct target *target, struct channel *channel);
 
 // False, with the target's own reason, if it has said that it cannot go on.

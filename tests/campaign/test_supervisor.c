@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "tests/campaign/watching.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,14 +105,54 @@ static void memory_that_a_forked_copy_has_to_itself_counts(void **state)
     vitals_check(&alone, &settings, &engine, &channel);
     pid_t copy = fork();
     assert_true(copy >= 0);
-    while (!copy)
-        pause();
+    if (!copy)
+        _exit(pause());
     memset(bytes, 2, size / 2);
     vitals_check(&with_copy, &settings, &engine, &channel);
     kill(copy, SIGKILL);
     waitpid(copy, NULL, 0);
     assert_in_range(with_copy.resident - alone.resident, size / 4, size * 3 / 4);
     munmap(bytes, size);
+    channel_close(&channel);
+}
+
+static pid_t start_spinner(int core)
+{
+    pid_t id = fork();
+    assert_true(id >= 0);
+    cpu_set_t cores = {0};
+    CPU_SET(core, &cores);
+    if (!id && sched_setaffinity(0, sizeof cores, &cores) == 0)
+        for (alarm(PATIENCE_SECONDS);;)
+            getpid();
+    if (!id)
+        _exit(EXIT_FAILURE);
+    return id;
+}
+
+static void waiting_for_a_core_does_not_count_against_an_input(void **state)
+{
+    const struct target target = {.input_seconds = PATIENCE_SECONDS};
+    const int core = sched_getcpu();
+    const pid_t spinners[] = {start_spinner(core), start_spinner(core)};
+    struct channel channel;
+    struct error error;
+    assert_done(channel_create(&channel, scratch_path("channel"), &error), &error);
+    double start = monotonic_seconds();
+    channel.state->started = start;
+    channel.state->process = spinners[0];
+    while (channel.state->started < start + 0.2 && !channel.state->overrun && !usleep(50000))
+        target_watch(&target, &channel);
+    assert_int_equal(channel.state->overrun, OVERRUN_NONE);
+
+    // It is still ended, though it never gets the core to itself.
+    while (!channel.state->overrun && !usleep(50000))
+        target_watch(&(struct target){.input_seconds = 0.5}, &channel);
+    assert_int_equal(channel.state->overrun, OVERRUN_TIME);
+    for (size_t i = 0; i < 2; i++) {
+        kill(spinners[i], SIGKILL);
+        waitpid(spinners[i], NULL, 0);
+    }
     channel_close(&channel);
 }
 
@@ -262,6 +303,7 @@ int main(void)
         cmocka_unit_test(stopped_engines_start_again_and_are_no_finding),
         cmocka_unit_test(an_engine_that_is_stuck_or_leaks_starts_again),
         cmocka_unit_test(memory_that_a_forked_copy_has_to_itself_counts),
+        cmocka_unit_test(waiting_for_a_core_does_not_count_against_an_input),
         cmocka_unit_test(tending_the_workers_costs_other_work_none_of_its_share),
         cmocka_unit_test(pruning_keeps_every_edge_and_what_is_the_users),
         cmocka_unit_test(the_folder_stays_within_its_limit),
