@@ -117,8 +117,9 @@ static void write_spots(const char *name, const struct spot *spots, uint32_t cou
                         struct buffer *source)
 {
     buffer_print(source, "static const struct spot %s[] = {\n", name);
-    for (const struct spot *spot = spots; spot < spots + count; spot++)
-        buffer_print(source, "{%u, %u, %u},\n", spot->function, spot->instruction, spot->gate);
+    for (uint32_t i = 0; i < count; i++)
+        buffer_print(source, "{%u, %u, %u},\n", spots[i].function, spots[i].instruction,
+                     spots[i].gate);
     buffer_print(source, "{0}};\n");
 }
 
