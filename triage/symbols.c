@@ -30,12 +30,18 @@ static const char *const system_modules[] = {
 static const char *const symbolizers[] = {"llvm-symbolizer",
                                           "llvm-symbolizer-" STRING(__clang_major__)};
 
+// The kernel cache names a translation by a hash, and its functions by their numbers.
+static bool is_translation(const char *name)
+{
+    return strspn(name, "0123456789abcdef") == 32 && strcmp(name + 32, ".so") == 0;
+}
+
 static bool is_system_module(const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(system_modules); i++)
         if (text_starts_with(path_name(path), system_modules[i]))
             return true;
-    return false;
+    return is_translation(path_name(path));
 }
 
 // "    #3 0x55d0c1a2  (/path/module+0x1a2) (BuildId: ...)" becomes the symbolizer's request

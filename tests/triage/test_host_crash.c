@@ -1,9 +1,15 @@
+#include "core/file.h"
 #include "core/memory.h"
 #include "core/random.h"
+#include "core/text.h"
 #include "tests/support/testing.h"
 #include "triage/host_crash.h"
+#include "triage/symbols.h"
 
+#include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     const char *output, *signature;
@@ -43,6 +49,35 @@ static void an_overrun_needs_no_report(void **state)
     finding_free(&finding);
 }
 
+// The function that an overrun is blamed on, if this test's own code lay in a module of that name.
+static char *blamed_in(const char *name)
+{
+    Dl_info own;
+    assert_true(dladdr((void *)blamed_in, &own));
+    char *folder = file_make_temporary_folder(&(struct error){0});
+    char *module = path_join(folder, name), *program = realpath("/proc/self/exe", NULL);
+    assert_int_equal(symlink(program, module), 0);
+    char *output = text_format(FIRST_FRAME "0x1  (%s+%#tx)\n", module,
+                               (char *)blamed_in - (char *)own.dli_fbase + 1);
+    struct finding finding;
+    host_crash_read(output, OVERRUN_TIME, &finding);
+    char *function = text_copy(finding.kernel ? finding.kernel : "");
+    finding_free(&finding);
+    file_remove(folder, &(struct error){0});
+    free(output), free(program), free(module), free(folder);
+    return function;
+}
+
+static void a_translated_kernel_is_not_the_users_host_code(void **state)
+{
+    char *plain = blamed_in("target.so");
+    char *translated = blamed_in("0123456789abcdef0123456789abcdef.so");
+    assert_string_equal(plain, "blamed_in");
+    assert_string_equal(translated, "");
+    free(plain);
+    free(translated);
+}
+
 static void any_mixture_of_pieces_gives_a_printable_signature(void **state)
 {
     struct random random = {1};
@@ -67,6 +102,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_report_decides),
         cmocka_unit_test(an_overrun_needs_no_report),
+        cmocka_unit_test(a_translated_kernel_is_not_the_users_host_code),
         cmocka_unit_test(any_mixture_of_pieces_gives_a_printable_signature),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
