@@ -1,4 +1,3 @@
-#include "core/file.h"
 #include "core/memory.h"
 #include "core/random.h"
 #include "core/text.h"
@@ -54,8 +53,8 @@ static char *blamed_in(const char *name)
 {
     Dl_info own;
     assert_true(dladdr((void *)blamed_in, &own));
-    char *folder = file_make_temporary_folder(&(struct error){0});
-    char *module = path_join(folder, name), *program = realpath("/proc/self/exe", NULL);
+    const char *module = scratch_path(name);
+    char *program = realpath("/proc/self/exe", NULL);
     assert_int_equal(symlink(program, module), 0);
     char *output = text_format(FIRST_FRAME "0x1  (%s+%#tx)\n", module,
                                (char *)blamed_in - (char *)own.dli_fbase + 1);
@@ -63,8 +62,8 @@ static char *blamed_in(const char *name)
     host_crash_read(output, OVERRUN_TIME, &finding);
     char *function = text_copy(finding.kernel ? finding.kernel : "");
     finding_free(&finding);
-    file_remove(folder, &(struct error){0});
-    free(output), free(program), free(module), free(folder);
+    free(output);
+    free(program);
     return function;
 }
 
