@@ -123,13 +123,16 @@ static void each_seed_goes_to_one_task_unless_there_are_too_few(void **state)
     }
 }
 
-// The program notes the word that it was given before it becomes the real one.
+// The program notes the word that it was given before it becomes the real one. Only its first run
+// does, since the last may be killed while it writes.
 static void awkward_words_reach_the_program_as_they_are(void **state)
 {
     const char *word = AWKWARD "\n#SBATCH --hold\n\\", *campaign = scratch_path(AWKWARD "\n");
     const char *program = script_file(
         AWKWARD "/program",
-        kept_format("printf %%s \"$1\" >\"${0%%/*}/word\"; exec '%s' \"$2\"", MISHAPS_PLAIN));
+        kept_format("note=${0%%/*}/word; [ -s \"$note\" ] || printf %%s \"$1\" >\"$note\"; "
+                    "exec '%s' \"$2\"",
+                    MISHAPS_PLAIN));
     struct outcome outcome = QUENCH("submit", "slurm", "-o", campaign, "--dry-run", "--tasks=1",
                                     "--runs=1", "--check=none", "--corpus",
                                     text_file(AWKWARD "/seed", "."), "--", program, word, "@@");
