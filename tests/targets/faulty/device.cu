@@ -16,11 +16,17 @@ bool faulty_pin(void)
     return cudaMallocHost(&pinned, FAULTY_SIZE) == cudaSuccess;
 }
 
+static uint8_t *device_bytes;
+static unsigned *marks;
+
+bool faulty_allocate(void)
+{
+    return marks || (!cudaMalloc(&device_bytes, FAULTY_SIZE) && !cudaMalloc(&marks, sizeof *marks));
+}
+
 bool faulty_launch(const uint8_t *bytes, enum device_fault fault)
 {
-    static uint8_t *device_bytes;
-    static unsigned *marks;
-    if (!marks && (cudaMalloc(&device_bytes, FAULTY_SIZE) || cudaMalloc(&marks, sizeof *marks)))
+    if (!faulty_allocate())
         return false;
     if (fault == DEVICE_BAD_CALL)
         return cudaSetDevice(1000) == cudaSuccess;

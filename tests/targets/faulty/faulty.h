@@ -23,6 +23,9 @@ enum device_fault {
 // Runs a kernel on FAULTY_SIZE bytes. False if a CUDA call failed.
 bool faulty_launch(const uint8_t *bytes, enum device_fault fault);
 
+// Takes the device memory, which the first launch does otherwise.
+bool faulty_allocate(void);
+
 // Takes pinned memory, for which the virtual GPU starts a thread.
 bool faulty_pin(void);
 

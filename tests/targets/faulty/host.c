@@ -98,7 +98,10 @@ const char *quench_target_open(struct quench_setup *setup)
             chosen = &faults[i];
     if (chosen && strcmp(chosen->name, "pinned-overflow") == 0 && !faulty_pin())
         return "no pinned memory";
-    return chosen ? NULL : "unknown defect";
+    if (!chosen)
+        return "unknown defect";
+    // Within the first input, it would give that input's calls other numbers than in an engine.
+    return faulty_allocate() ? NULL : "no device memory";
 }
 
 void quench_target_reset(void)
