@@ -155,7 +155,7 @@ static void show_progress(struct agenda *agenda)
 }
 
 // A framework job runs the cases from this task's on in one start. `next` is the first file that
-// this session has not foreseen.
+// `session` has not foreseen.
 static bool look_ahead(const struct agenda *agenda, struct replay_session *session, size_t turn,
                        size_t *next, struct error *error)
 {

@@ -317,14 +317,21 @@ static __attribute__((noinline)) void observe_load(struct thread *thread, uint32
 // body in a block that only barriers order, and races with nothing. What follows does for those
 // what `observe` would, in a fraction of the instructions, and hands it all others.
 
-HOT struct page *page_if_usual(const struct thread *thread, const uint8_t *at, uint32_t size)
+// NULL if the page is not in use, or more than barriers order the block.
+HOT struct page *page_if_orderly(const struct thread *thread, const uint8_t *at)
 {
     const struct resident *resident = resident_of(thread);
     struct page *pages = shadow_slot(&resident->watch->shadow, (uintptr_t)at)->pages;
     if (!pages || resident->order->informed || resident->watch->order.released)
         return NULL;
     struct page *page = &pages[(uintptr_t)at % SHEET_SIZE / SHADOW_PAGE_SIZE];
-    return page->used && size == 1U << page->shift && !((uintptr_t)at & (size - 1)) ? page : NULL;
+    return page->used ? page : NULL;
+}
+
+HOT struct page *page_if_usual(const struct thread *thread, const uint8_t *at, uint32_t size)
+{
+    struct page *page = page_if_orderly(thread, at);
+    return page && size == 1U << page->shift && !((uintptr_t)at & (size - 1)) ? page : NULL;
 }
 
 // `kind` has all of the record but who and when. False, with nothing kept, if it is not so usual.
@@ -402,12 +409,9 @@ static __attribute__((noinline)) void observe_wide_load(struct thread *thread, u
                                                         uint64_t address, const uint8_t *at,
                                                         uint32_t size)
 {
-    const struct resident *resident = resident_of(thread);
-    const struct page *pages = shadow_slot(&resident->watch->shadow, (uintptr_t)at)->pages;
-    const struct page *page = pages ? &pages[(uintptr_t)at % SHEET_SIZE / SHADOW_PAGE_SIZE] : NULL;
+    const struct page *page = page_if_orderly(thread, at);
     uint32_t offset = (uintptr_t)at % SHADOW_PAGE_SIZE, end = offset + size;
-    if (page && page->planes[PLANE_READ] && end <= SHADOW_PAGE_SIZE && !resident->order->informed &&
-        !resident->watch->order.released)
+    if (page && page->planes[PLANE_READ] && end <= SHADOW_PAGE_SIZE)
         while (offset < end &&
                is_nothing_new(thread, page->planes[PLANE_READ][offset >> page->shift]))
             offset += 1U << page->shift;
