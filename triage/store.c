@@ -15,7 +15,6 @@
 
 #define CAMPAIGN_FILE "campaign.json"
 #define LOCK_FILE ".lock"
-#define WORKER_FILE "worker.json"
 
 #define MEMBER_NAME_LIMIT 64
 
@@ -296,62 +295,6 @@ bool store_owns(const struct store *store, const char *path)
     bool owns = text_starts_with(path, workers);
     free(workers);
     return owns;
-}
-
-bool progress_read(const char *worker_folder, struct progress *progress, struct error *error)
-{
-    json_t *json;
-    bool done = document_read(worker_folder, WORKER_FILE, &json, error);
-    *progress =
-        (struct progress){.executions = json_get_count(json, "executions"),
-                          .kernel_launches = json_get_count(json, "kernel_launches"),
-                          .corpus = json_get_count(json, "corpus"),
-                          .edges = json_get_count(json, "edges"),
-                          .seconds = json_number_value(json_object_get(json, "seconds")),
-                          .covered_at = json_number_value(json_object_get(json, "covered_at")),
-                          .restarts = json_get_count(json, "restarts"),
-                          .rate = json_number_value(json_object_get(json, "rate")),
-                          .memory = json_get_count(json, "memory")};
-    json_decref(json);
-    return done;
-}
-
-json_t *progress_to_json(const struct progress *progress)
-{
-    return json_pack("{sI sI sI sI sf sf sI sf sI}", "executions", (json_int_t)progress->executions,
-                     "kernel_launches", (json_int_t)progress->kernel_launches, "corpus",
-                     (json_int_t)progress->corpus, "edges", (json_int_t)progress->edges, "seconds",
-                     progress->seconds, "covered_at", progress->covered_at, "restarts",
-                     (json_int_t)progress->restarts, "rate", progress->rate, "memory",
-                     (json_int_t)progress->memory);
-}
-
-bool progress_read_afresh(const char *worker_folder, struct progress *progress, struct error *error)
-{
-    struct path_list cases = {0};
-    char *corpus = path_join(worker_folder, CORPUS_FOLDER);
-    bool done = progress_read(worker_folder, progress, error);
-    if (file_list(corpus, &cases, &(struct error){0}))
-        progress->corpus = cases.count;
-    path_list_free(&cases);
-    free(corpus);
-    return done;
-}
-
-bool progress_write(const char *worker_folder, const struct progress *progress, struct error *error)
-{
-    return document_write(worker_folder, WORKER_FILE, progress_to_json(progress), error);
-}
-
-static void progress_add(struct progress *total, const struct progress *part)
-{
-    total->executions += part->executions;
-    total->kernel_launches += part->kernel_launches;
-    total->corpus += part->corpus;
-    total->edges = MAX(total->edges, part->edges);
-    total->seconds = MAX(total->seconds, part->seconds);
-    total->covered_at = MAX(total->covered_at, part->covered_at);
-    total->restarts += part->restarts;
 }
 
 bool store_read_progress(const struct store *store, struct progress *total, struct error *error)

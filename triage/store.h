@@ -6,32 +6,17 @@
 #pragma once
 
 #include "triage/bucket.h"
+#include "triage/progress.h"
 #include "triage/target.h"
 
 #define STORE_VERSION 1
 
 #define MEMBERS_FOLDER "members"
 #define WORKERS_FOLDER "workers"
-#define CORPUS_FOLDER "corpus"
 #define BUCKETS_FOLDER "buckets"
 
 // The smallest reproducers that each worker keeps of each bucket.
 #define STORE_REPRODUCERS 3
-
-// What one worker has done, or all together, over all resumptions.
-struct progress {
-    uint64_t executions;
-    uint64_t kernel_launches;
-    uint64_t corpus;   // cases
-    uint64_t edges;    // together: the most that any engine has counted
-    double seconds;    // the campaign's clock
-    double covered_at; // when `edges` last grew, by that clock
-    uint64_t restarts;
-
-    // While it runs.
-    double rate;     // executions a second
-    uint64_t memory; // bytes
-};
 
 struct store {
     char *folder;
@@ -96,16 +81,6 @@ bool store_read_buckets(const struct store *store, struct bucket_list *list, str
 // The same for one folder within a worker's BUCKETS_FOLDER.
 bool store_read_bucket(const struct store *store, const char *folder, struct bucket_list *list,
                        struct error *error);
-
-// A worker that has saved nothing yet has done nothing.
-bool progress_read(const char *worker_folder, struct progress *progress, struct error *error);
-bool progress_write(const char *worker_folder, const struct progress *progress,
-                    struct error *error);
-json_t *progress_to_json(const struct progress *progress);
-
-// Its cases may have been pruned since it saved, so this counts them.
-bool progress_read_afresh(const char *worker_folder, struct progress *progress,
-                          struct error *error);
 
 // The name of a stored input, which follows from its content.
 struct case_name {
