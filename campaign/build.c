@@ -6,7 +6,6 @@
 #include "core/text.h"
 #include "triage/goal.h"
 #include "triage/history.h"
-#include "triage/inputs.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -89,28 +88,25 @@ static bool keep_other_errors(struct review *review, const struct experiment *ex
 }
 
 // If it shows, the bucket gets the finding as the new build gives it, whose lines may have moved.
-static bool try_reproducer(struct review *review, const char *folder, const struct bucket *bucket,
-                           const char *path, bool *shown, struct error *error)
+static bool try_reproducer(struct review *review, const struct bucket *bucket, const char *path,
+                           bool *shown, struct error *error)
 {
     const struct observation goal = {.finding = bucket->finding, .proof = bucket->proof};
     struct input stored, input = {0};
-    struct environment own = {0};
     struct experiment experiment = {0};
-    bool done = input_read(path, &stored, error);
-    stored.is_case = review->account.ledger->detectors;
-    done = done && input_environment(&stored, &own, error);
-    own = goal_environment(&goal, own);
+    runner_renew(review->runner);
     review->runner->wants_notes = goal.finding.severity == SEVERITY_NOTE;
-    done = done && input_vary(&stored, &own, &input, error) &&
-           goal_observe(&goal, true, review->runner, &input, &experiment, error) &&
-           keep_other_errors(review, &experiment, &goal.finding, &input, error);
+    bool done = ledger_read_input(review->account.ledger, path, &stored, error) &&
+                goal_input(&goal, &stored, &input, error) &&
+                goal_observe(&goal, true, review->runner, &input, &experiment, error) &&
+                keep_other_errors(review, &experiment, &goal.finding, &input, error);
     review->runner->wants_notes = false;
     const struct observation *seen = done ? goal_find(&goal, &experiment) : NULL;
     *shown = seen;
     if (seen) {
         struct finding finding = seen->finding;
         finding.needs = bucket->finding.needs;
-        done = store_renew_bucket(folder, &finding, error);
+        done = store_add_replay(path, &stored, &finding, error);
     }
     experiment_clear(&experiment);
     buffer_free(&input.bytes);
@@ -130,8 +126,7 @@ static bool review_bucket(struct review *review, const char *folder, bool counts
         bool shown = counts_alone && json_is_true(json_object_get(review->verdicts, signature));
         size_t stale = 0;
         for (; done && !shown && stale < bucket->sources.count; stale += !shown)
-            done =
-                try_reproducer(review, folder, bucket, bucket->sources.paths[stale], &shown, error);
+            done = try_reproducer(review, bucket, bucket->sources.paths[stale], &shown, error);
         for (size_t i = 0; done && shown && i < stale; i++)
             done = store_retire(review->attic, folder, path_name(bucket->sources.paths[i]), error);
         done = done && (shown || store_retire(review->attic, folder, NULL, error));

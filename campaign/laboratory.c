@@ -177,11 +177,10 @@ static struct input *choose_case(struct laboratory *laboratory)
         return NULL;
     json_object_set_new_nocheck(laboratory->compared, path_name(chosen), json_true());
     struct input *input = memory_allocate(1, sizeof *input);
-    if (!input_read(chosen, input, &(struct error){0})) {
+    if (!ledger_read_input(ledger, chosen, input, &(struct error){0})) {
         ledger_free_input(input);
         return NULL;
     }
-    input->is_case = ledger->detectors;
     return input;
 }
 

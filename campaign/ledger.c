@@ -20,6 +20,14 @@ static struct input *copy_input(const struct input *input)
     return memory_copy(&copy, sizeof copy);
 }
 
+bool ledger_read_input(const struct ledger *ledger, const char *path, struct input *input,
+                       struct error *error)
+{
+    bool done = input_read(path, input, error);
+    input->is_case = ledger->detectors;
+    return done;
+}
+
 void ledger_free_input(struct input *input)
 {
     if (input)
@@ -64,8 +72,7 @@ static bool recall_suspect(struct ledger *ledger, const struct bucket *bucket, s
     if (!suspect->is_open || suspect->trials || !finding.input)
         return true;
     suspect->candidate = memory_allocate(1, sizeof *suspect->candidate);
-    bool done = input_read(finding.input, suspect->candidate, error);
-    suspect->candidate->is_case = ledger->detectors;
+    bool done = ledger_read_input(ledger, finding.input, suspect->candidate, error);
     return done || !file_exists(finding.input); // Another member may have found a smaller one.
 }
 

@@ -75,6 +75,10 @@ bool ledger_knows_error(const struct ledger *ledger, const char *signature);
 // With this signature and severity, or NULL. It moves when another is added.
 struct suspect *ledger_find_suspect(const struct ledger *ledger, const struct finding *finding);
 
+// Reads a stored input as the target takes it. Free its bytes whatever the result.
+bool ledger_read_input(const struct ledger *ledger, const char *path, struct input *input,
+                       struct error *error);
+
 // For a candidate or a failure that was taken from the ledger.
 void ledger_free_input(struct input *input);
 

@@ -11,7 +11,7 @@
 bool minimizing_is_due(const struct bucket *bucket)
 {
     return !json_is_true(json_object_get(bucket->minimal, "complete")) &&
-           !finding_is_host_hang(&bucket->finding);
+           bucket->reproduction != REPRODUCTION_FAILED && !finding_is_host_hang(&bucket->finding);
 }
 
 static bool keep_encounters(struct account *account, const struct minimization *work,
@@ -78,18 +78,15 @@ bool minimizing_take(struct ledger *ledger, struct minimization work, const stru
     const struct observation goal = {.finding = bucket->finding, .proof = bucket->proof};
     struct cabling cabling = minimize_cabling(ledger->settings->target);
     struct account account = {0};
-    struct environment own;
-    struct input input = {0};
+    struct input input;
     work.target = ledger->settings->target;
     work.cabling = &cabling;
     work.aimed = true;
-    bool done = input_environment(reproducer, &own, error);
-    own = goal_environment(&goal, own);
-    done = done && input_vary(reproducer, &own, &input, error) &&
-           minimize_run(&work, &input, &goal, error) &&
-           account_open(&account, ledger, WORKER_NAME, WORKER_NAME, error) &&
-           keep_best(&account, &work, bucket, &input, error) &&
-           keep_encounters(&account, &work, error);
+    bool done = goal_input(&goal, reproducer, &input, error) &&
+                minimize_run(&work, &input, &goal, error) &&
+                account_open(&account, ledger, WORKER_NAME, WORKER_NAME, error) &&
+                keep_best(&account, &work, bucket, &input, error) &&
+                keep_encounters(&account, &work, error);
     account_close(&account);
     minimization_free(&work);
     buffer_free(&input.bytes);

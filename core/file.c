@@ -267,3 +267,9 @@ const char *path_name(const char *path)
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
+
+char *path_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? text_format("%.*s", MAX((int)(slash - path), 1), path) : text_copy(".");
+}

@@ -66,5 +66,8 @@ char *path_absolute(const char *path);
 // Where this thread drafts the file `path`, to free().
 char *path_of_draft(const char *path);
 
+// What stands before the last slash, to free(); "." if there is none, and "/" for the root.
+char *path_folder(const char *path);
+
 // What follows the last slash.
 const char *path_name(const char *path);

@@ -24,6 +24,7 @@ void bucket_free(struct bucket *bucket)
     explanation_free(&bucket->explanation);
     path_list_free(&bucket->sources);
     free(bucket->replay_command);
+    free(bucket->untried);
     free(bucket->engine);
     free(bucket->found_at);
     free(bucket->seen_at);
@@ -49,15 +50,30 @@ static int compare_discovery(const void *first, const void *second)
     return order ? order : strcmp(a->finding.signature, b->finding.signature);
 }
 
-static bool reproduces_better(const struct bucket *a, const struct bucket *b)
+// Above 0 if the first's reproducers claim more.
+static int compare_claims(const struct bucket *a, const struct bucket *b)
 {
     if (a->finding.severity != b->finding.severity)
-        return a->finding.severity < b->finding.severity;
-    if (proof_strength(&a->proof) != proof_strength(&b->proof))
-        return proof_strength(&a->proof) > proof_strength(&b->proof);
-    if (!a->minimal != !b->minimal)
-        return a->minimal;
-    return a->finding.input && (!b->finding.input || a->reproducer_size < b->reproducer_size);
+        return (int)b->finding.severity - (int)a->finding.severity;
+    return (int)proof_strength(&a->proof) - (int)proof_strength(&b->proof);
+}
+
+static bool reproduces_better(const struct bucket *a, const struct bucket *b)
+{
+    if (compare_claims(a, b))
+        return compare_claims(a, b) > 0;
+    if (!a->finding.input || !b->finding.input)
+        return a->finding.input;
+    if (a->reproduction != b->reproduction)
+        return a->reproduction > b->reproduction;
+    return !a->minimal != !b->minimal ? !b->minimal : a->reproducer_size < b->reproducer_size;
+}
+
+static bool has_better_untried(const struct bucket *a, const struct bucket *b)
+{
+    if (compare_claims(a, b))
+        return compare_claims(a, b) > 0;
+    return a->untried && (!b->untried || file_size(a->untried) < file_size(b->untried));
 }
 
 static void merge(struct bucket *bucket, struct bucket *other)
@@ -83,7 +99,10 @@ static void merge(struct bucket *bucket, struct bucket *other)
         SWAP(bucket->found_at, other->found_at);
         SWAP(bucket->found_after, other->found_after);
     }
+    if (has_better_untried(other, bucket))
+        SWAP(bucket->untried, other->untried);
     if (reproduces_better(other, bucket)) {
+        SWAP(bucket->reproduction, other->reproduction);
         SWAP(bucket->proof, other->proof);
         SWAP(bucket->explanation, other->explanation);
         SWAP(bucket->minimal, other->minimal);
@@ -174,6 +193,10 @@ static json_t *bucket_to_json(const struct bucket *bucket)
     json_t *json = finding_to_json(&bucket->finding);
     json_object_del(json, "input");
     json_object_set(json, "minimal", bucket->minimal ? bucket->minimal : json_null());
+    json_object_set_new(json, "reproduces",
+                        bucket->reproduction == REPRODUCTION_UNTRIED
+                            ? json_null()
+                            : json_boolean(bucket->reproduction == REPRODUCTION_SHOWN));
     json_object_set_new(json, "explanation", explanation_to_json(&bucket->explanation));
     json_object_update_new(
         json, json_pack("{ss sb sI so so so so so so}", "id",
@@ -215,6 +238,8 @@ void bucket_describe(const struct bucket *bucket, struct buffer *text)
                      json_is_true(json_object_get(bucket->minimal, "complete")) ? "" : " so far");
     description_print(bucket->minimal, "        ", text);
     explanation_describe(&bucket->explanation, text);
+    if (bucket->reproduction == REPRODUCTION_FAILED)
+        buffer_print(text, "    %s\n", NO_INPUT_REPLAYS);
     if (bucket->engine || bucket->replay_command)
         buffer_print(text, "    replay: %s\n",
                      bucket->replay_command ? bucket->replay_command

@@ -5,6 +5,7 @@
 #include "triage/explanation.h"
 #include "triage/policy.h"
 #include "triage/proof.h"
+#include "triage/reproducers.h"
 #include "triage/sighting.h"
 
 // Why two buckets may be one fault: the symbol, the name in JSON, and the words of a report.
@@ -37,6 +38,9 @@ struct bucket {
     char *replay_command;     // for that input
     uint64_t count;           // inputs and logs that showed it; one process counts once
     struct path_list sources; // every reproducer that was kept, and every log
+
+    enum reproduction reproduction; // of the reproducer
+    char *untried; // the smallest that has yet to be replayed, in the reader's own home; or NULL
 
     struct explanation explanation; // of the reproducer
     json_t *minimal;                // if that was minimised: as minimization_to_json gives it
@@ -74,6 +78,10 @@ struct bucket_list {
     size_t count;
     struct path_list damaged; // members' records of buckets that could not be read
 };
+
+// What every report says of REPRODUCTION_FAILED.
+#define NO_INPUT_REPLAYS \
+    "none of its inputs shows it in a new process; it may need earlier ones, or luck"
 
 // Whether it is known where the fault is.
 bool bucket_is_located(const struct bucket *bucket);

@@ -30,6 +30,17 @@ struct environment goal_environment(const struct observation *goal, struct envir
     return plain_side_fails(&goal->proof) ? goal->proof.control : goal->proof.environment;
 }
 
+bool goal_input(const struct observation *goal, const struct input *input, struct input *varied,
+                struct error *error)
+{
+    struct environment own;
+    *varied = (struct input){0};
+    if (!input_environment(input, &own, error))
+        return false;
+    own = goal_environment(goal, own);
+    return input_vary(input, &own, varied, error);
+}
+
 bool goal_observe(const struct observation *goal, bool aimed, struct runner *runner,
                   const struct input *input, struct experiment *experiment, struct error *error)
 {

@@ -8,6 +8,10 @@
 // there is compared with the other. For any other goal, `shown_in`.
 struct environment goal_environment(const struct observation *goal, struct environment shown_in);
 
+// A copy of the input in that environment. Free its bytes whatever the result.
+bool goal_input(const struct observation *goal, const struct input *input, struct input *varied,
+                struct error *error);
+
 // Runs the input as a replay would, with the comparisons that the goal takes. If `aimed`, a
 // warning's factor is varied even where a replay would see no call for it. Clear the experiment
 // whatever the result.

@@ -151,8 +151,10 @@ static enum trial judge_quickly(void *context, const struct input *candidate, co
 
 static enum trial judge_strictly(void *context, const struct input *candidate, const char *parts)
 {
-    bool shown, done = confirm(context, candidate, &shown);
-    return conclude(context, done, shown, candidate, parts);
+    struct session *session = context;
+    runner_renew(&session->runner);
+    bool shown, done = confirm(session, candidate, &shown);
+    return conclude(session, done, shown, candidate, parts);
 }
 
 static bool can_be_carried(const struct input *candidate)
@@ -199,7 +201,8 @@ static bool search(struct session *session, struct shrink shrink)
 }
 
 // The first run, which may have kernels to compile, is not on the clock. What fewer checks or one
-// long-lived process let through may not hold; then every candidate gets the whole confirmation.
+// long-lived process let through may not hold; then every candidate gets the whole confirmation,
+// in a process of its own.
 static bool minimize(struct session *session, const struct input *input, const struct target *lean)
 {
     struct minimization *work = session->work;

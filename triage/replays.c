@@ -83,6 +83,7 @@ static void take_description(struct bucket *bucket, struct bucket *other)
     SWAP(bucket->proof, other->proof);
     SWAP(bucket->explanation, other->explanation);
     SWAP(bucket->minimal, other->minimal);
+    SWAP(bucket->reproduction, other->reproduction);
     SWAP(bucket->reproducer_size, other->reproducer_size);
     SWAP(bucket->replay_command, other->replay_command);
     bucket_free(other);

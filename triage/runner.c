@@ -144,6 +144,16 @@ void runner_stop(struct runner *runner)
         process_stop(&runner->serial->runner.process, SIGKILL, 0);
 }
 
+// A framework job has a new process for each run anyway.
+void runner_renew(struct runner *runner)
+{
+    if (runner->framework)
+        return;
+    runner_stop(runner);
+    verdict_free(&runner->early);
+    runner->has_started = false;
+}
+
 static void release(struct runner *runner)
 {
     struct error error;

@@ -42,6 +42,9 @@ bool runner_start(struct runner *runner, struct error *error);
 // Ends its processes, which may be busy after a run that failed. The next run starts them again.
 void runner_stop(struct runner *runner);
 
+// Makes the next input the first of a new process, as it is for `quench replay`.
+void runner_renew(struct runner *runner);
+
 // False if the input could not be checked: the virtual GPU refused it, the target would not start,
 // or the user interrupted. Free the verdict whatever the result.
 bool runner_run(struct runner *runner, const struct input *input, struct verdict *verdict,

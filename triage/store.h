@@ -15,9 +15,6 @@
 #define WORKERS_FOLDER "workers"
 #define BUCKETS_FOLDER "buckets"
 
-// The smallest reproducers that each worker keeps of each bucket.
-#define STORE_REPRODUCERS 3
-
 struct store {
     char *folder;
     char *member; // if it has a name, the store sees that member alone; else all
@@ -82,14 +79,7 @@ bool store_read_buckets(const struct store *store, struct bucket_list *list, str
 bool store_read_bucket(const struct store *store, const char *folder, struct bucket_list *list,
                        struct error *error);
 
-// The name of a stored input, which follows from its content.
-struct case_name {
-    char text[32];
-};
-struct case_name store_case_name(const struct input *input);
-bool store_is_case_name(const char *name);
-
-// Counts a finding in the worker's bucket for it, and keeps the input if it is among the smallest.
+// Counts a finding in the worker's bucket for it, and keeps the input if it is among the best.
 // An input that is kept already is not counted again. `seconds` is the campaign's clock.
 bool store_add_crash(const char *worker_folder, const struct finding *finding,
                      const struct input *input, const char *engine, double seconds,
@@ -117,8 +107,12 @@ bool store_add_proof(const char *worker_folder, const struct finding *finding,
 bool store_add_minimal(const char *worker_folder, const struct bucket *bucket,
                        const struct input *input, struct error *error);
 
-// For a new build. The first replaces the finding in a bucket's folder. The second moves that
-// folder, or with a name one reproducer in it, to ATTIC/WORKER/.
-bool store_renew_bucket(const char *folder, const struct finding *finding, struct error *error);
+// Notes what the reproducer at `path` showed in a new process: its bucket's finding, or NULL. If it
+// showed that, it leads its folder from now on.
+bool store_add_replay(const char *path, const struct input *input, const struct finding *seen,
+                      struct error *error);
+
+// For a new build. The first moves a bucket's folder, or with a name one reproducer in it, to
+// ATTIC/WORKER/.
 bool store_retire(const char *attic, const char *folder, const char *name, struct error *error);
 bool store_forget_explanations(const struct store *store, struct error *error);

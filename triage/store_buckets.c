@@ -8,57 +8,15 @@
 #include "triage/leads.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #define BUCKET_FILE "bucket.json"
 #define EXPLANATIONS_FOLDER "explanations"
-#define CASE_ENDING ".case"
-#define BYTES_ENDING ".input"
 
 // Within a home: workers/NAME/buckets/ID/FILE.
 #define REPRODUCER_DEPTH 5
-
-struct case_name store_case_name(const struct input *input)
-{
-    struct case_name name;
-    snprintf(name.text, sizeof name.text, "%016" PRIx64 "%s",
-             XXH3_64bits(input->bytes.bytes, input->bytes.size),
-             input->is_case ? CASE_ENDING : BYTES_ENDING);
-    return name;
-}
-
-bool store_is_case_name(const char *name)
-{
-    return strspn(name, "0123456789abcdef") == 16 &&
-           (strcmp(name + 16, CASE_ENDING) == 0 || strcmp(name + 16, BYTES_ENDING) == 0);
-}
-
-static int compare_sizes(const void *first, const void *second)
-{
-    const char *a = *(char *const *)first, *b = *(char *const *)second;
-    size_t a_size = file_size(a), b_size = file_size(b);
-    return a_size == b_size ? strcmp(a, b) : a_size < b_size ? -1 : 1;
-}
-
-// Smallest first. A live worker may remove one at any moment.
-static bool list_reproducers(const char *folder, struct path_list *reproducers, struct error *error)
-{
-    struct path_list files = {0};
-    bool done = file_list(folder, &files, error) || !file_exists(folder);
-    for (size_t i = 0; i < files.count; i++)
-        if ((text_ends_with(files.paths[i], CASE_ENDING) ||
-             text_ends_with(files.paths[i], BYTES_ENDING)) &&
-            file_exists(files.paths[i]))
-            path_list_add(reproducers, "%s", files.paths[i]);
-    if (reproducers->count)
-        qsort(reproducers->paths, reproducers->count, sizeof *reproducers->paths, compare_sizes);
-    path_list_free(&files);
-    return done;
-}
 
 static char *text_or_unknown(const json_t *json, const char *key)
 {
@@ -68,8 +26,7 @@ static char *text_or_unknown(const json_t *json, const char *key)
 // It has the name of the reproducer's folder, which tells a warning from its proof.
 static char *explanation_name(const struct bucket *bucket)
 {
-    const char *path = bucket->finding.input;
-    char *folder = text_format("%.*s", (int)(path_name(path) - path - 1), path);
+    char *folder = path_folder(bucket->finding.input);
     char *name = text_format(EXPLANATIONS_FOLDER "/%s.json", path_name(folder));
     free(folder);
     return name;
@@ -139,7 +96,7 @@ bool store_read_bucket(const struct store *store, const char *folder, struct buc
     bucket.found_after = json_number_value(json_object_get(json, "found_after"));
     bucket.promoted_after = bucket.found_after;
 
-    bool done = list_reproducers(folder, &bucket.sources, error);
+    bool done = reproducers_list(folder, json, &bucket.sources, error);
     free(bucket.finding.input);
     bucket.finding.input = bucket.sources.count ? text_copy(bucket.sources.paths[0]) : NULL;
     if (bucket.finding.input) {
@@ -150,6 +107,12 @@ bool store_read_bucket(const struct store *store, const char *folder, struct buc
         const char *minimised = json_get_text(json, "minimised");
         if (minimised && strcmp(minimised, path_name(bucket.finding.input)) == 0)
             bucket.minimal = json_incref(json_object_get(json, "minimal"));
+        bucket.reproduction = reproduction_of(json, bucket.finding.input);
+    }
+    for (size_t i = 0; !bucket.untried && i < bucket.sources.count; i++) {
+        const char *source = bucket.sources.paths[i];
+        if (reproduction_of(json, source) == REPRODUCTION_UNTRIED && store_owns(store, source))
+            bucket.untried = text_copy(source);
     }
     json_decref(json);
     bucket_list_add(list, &bucket);
@@ -179,24 +142,6 @@ static json_t *first_sighting(const char *engine, double seconds)
                      json_now(), "found_after", seconds);
 }
 
-// Keeps the input if it is among the smallest, and says whether it has become the very smallest.
-static bool keep_reproducer(const char *folder, const char *path, const struct input *input,
-                            bool *smallest, struct error *error)
-{
-    struct path_list kept = {0};
-    bool done = list_reproducers(folder, &kept, error);
-    if (done && (kept.count < STORE_REPRODUCERS ||
-                 input->bytes.size < file_size(kept.paths[STORE_REPRODUCERS - 1]))) {
-        path_list_free(&kept);
-        done = input_write(path, input, error) && list_reproducers(folder, &kept, error);
-    }
-    *smallest = kept.count && strcmp(kept.paths[0], path) == 0;
-    for (size_t i = STORE_REPRODUCERS; done && i < kept.count; i++)
-        done = input_remove(kept.paths[i], error);
-    path_list_free(&kept);
-    return done;
-}
-
 // Each severity and each strength of proof has a folder, so that a reproducer shows what it claims.
 static char *bucket_folder(const char *worker_folder, const struct finding *finding,
                            enum strength strength)
@@ -219,15 +164,10 @@ bool store_would_lead(const char *worker_folder, const struct finding *finding,
                       const struct input *input)
 {
     char *folder = bucket_folder(worker_folder, finding, UNPROVED);
-    struct path_list kept = {0};
-    bool leads = !list_reproducers(folder, &kept, &(struct error){0}) || !kept.count;
-    if (!leads) {
-        size_t size = file_size(kept.paths[0]);
-        leads = input->bytes.size < size ||
-                (input->bytes.size == size &&
-                 strcmp(store_case_name(input).text, path_name(kept.paths[0])) < 0);
-    }
-    path_list_free(&kept);
+    json_t *json;
+    bool leads = !document_read(folder, BUCKET_FILE, &json, &(struct error){0}) ||
+                 reproducers_would_lead(folder, json, input);
+    json_decref(json);
     free(folder);
     return leads;
 }
@@ -239,13 +179,13 @@ bool store_add_crash(const char *worker_folder, const struct finding *finding,
     char *folder = bucket_folder(worker_folder, finding, UNPROVED);
     char *path = path_join(folder, store_case_name(input).text);
     json_t *json = NULL;
-    bool smallest,
+    bool leads,
         done = file_make_folder(folder, error) && document_read(folder, BUCKET_FILE, &json, error);
     if (done && !(json && file_exists(path)) &&
-        (done = keep_reproducer(folder, path, input, &smallest, error))) {
+        (done = reproducers_offer(folder, json, input, &leads, error))) {
         if (!json)
             json = first_sighting(engine, seconds);
-        if (smallest || !json_object_get(json, "finding"))
+        if (leads || !json_object_get(json, "finding"))
             json_object_set_new(json, "finding", finding_to_json(finding));
         add_to_member(json, "count", 1);
         json_object_set_new(json, "seen_at", json_now());
@@ -276,16 +216,6 @@ bool store_add_counts(const char *worker_folder, const struct finding *finding, 
     return done;
 }
 
-static bool remove_other_reproducers(const char *folder, const char *path, struct error *error)
-{
-    struct path_list kept = {0};
-    bool done = list_reproducers(folder, &kept, error);
-    for (size_t i = 0; done && i < kept.count; i++)
-        done = strcmp(kept.paths[i], path) == 0 || input_remove(kept.paths[i], error);
-    path_list_free(&kept);
-    return done;
-}
-
 bool store_add_proof(const char *worker_folder, const struct finding *finding,
                      const struct proof *proof, const struct input *input, const char *engine,
                      double seconds, struct error *error)
@@ -297,7 +227,7 @@ bool store_add_proof(const char *worker_folder, const struct finding *finding,
     json_object_set_new(json, "proof", proof_to_json(proof));
     bool done = file_make_folder(folder, error) && input_write(path, input, error) &&
                 document_write(folder, BUCKET_FILE, json_incref(json), error) &&
-                remove_other_reproducers(folder, path, error);
+                reproducers_remove_others(folder, path, error);
     json_decref(json);
     free(path);
     free(folder);
@@ -318,9 +248,10 @@ bool store_add_minimal(const char *worker_folder, const struct bucket *bucket,
                            json_pack("{so so ss sO}", "finding", finding_to_json(&bucket->finding),
                                      "proof", proof_to_json(&bucket->proof), "minimised",
                                      path_name(path), "minimal", bucket->minimal));
+    reproduction_note(json, path, true);
     done = done && input_write(path, input, error) &&
            document_write(folder, BUCKET_FILE, json_incref(json), error) &&
-           remove_other_reproducers(folder, path, error);
+           reproducers_remove_others(folder, path, error);
     json_decref(earlier);
     json_decref(json);
     free(path);
@@ -328,13 +259,23 @@ bool store_add_minimal(const char *worker_folder, const struct bucket *bucket,
     return done;
 }
 
-bool store_renew_bucket(const char *folder, const struct finding *finding, struct error *error)
+// A worker may have dropped the input for a smaller one while it ran.
+bool store_add_replay(const char *path, const struct input *input, const struct finding *seen,
+                      struct error *error)
 {
+    char *folder = path_folder(path);
     json_t *json;
-    if (!document_read(folder, BUCKET_FILE, &json, error))
-        return false;
-    json_object_set_new(json, "finding", finding_to_json(finding));
-    return !json || document_write(folder, BUCKET_FILE, json, error);
+    bool done = document_read(folder, BUCKET_FILE, &json, error);
+    if (done && json) {
+        reproduction_note(json, path, seen);
+        if (seen)
+            json_object_set_new(json, "finding", finding_to_json(seen));
+        done = (!seen || file_exists(path) || input_write(path, input, error)) &&
+               document_write(folder, BUCKET_FILE, json_incref(json), error);
+    }
+    json_decref(json);
+    free(folder);
+    return done;
 }
 
 static bool move_if_there(const char *from, const char *to, const char *name, const char *ending,
@@ -352,9 +293,7 @@ static bool move_if_there(const char *from, const char *to, const char *name, co
 bool store_retire(const char *attic, const char *folder, const char *name, struct error *error)
 {
     const char *id = path_name(folder);
-    char *buckets = text_format("%.*s", (int)(id - folder - 1), folder);
-    char *worker =
-        text_format("%.*s", (int)(strlen(buckets) - strlen("/" BUCKETS_FOLDER)), buckets);
+    char *buckets = path_folder(folder), *worker = path_folder(buckets);
     char *place = text_format("%s/%s/%s", attic, path_name(worker), name ? id : "");
     bool done = name ? move_if_there(folder, place, name, "", error) &&
                            move_if_there(folder, place, name, ENVIRONMENT_ENDING, error)

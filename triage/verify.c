@@ -20,7 +20,7 @@ struct verifier {
     const struct dossier *dossier;
     const struct verify_settings *settings;
 
-    // The process is kept while one reproducer after another has the same target.
+    // The runner is kept while one reproducer after another has the same target.
     json_t *stored;
     struct target target;
     struct runner runner;
@@ -163,6 +163,8 @@ static const char *find_gap(const struct verifier *verifier, const struct entry 
     const struct finding *sought = &entry->finding;
     if (input->is_case != (verifier->runner.detectors != 0))
         return "the target now takes another kind of input";
+    if (json_is_false(json_object_get(entry->json, "reproduces")))
+        return "its reproducers did not show it before, either";
     if (experiment->erratic)
         return "two runs in one environment ended differently";
     if (sought->faults && (!sought->needs || *sought->needs) && !first->disturbed)
@@ -194,6 +196,7 @@ static bool replay(struct verifier *verifier, const struct entry *entry, const s
     struct verdict first = {0};
     struct experiment experiment = {.policy = &(struct policy){0}};
     experiment.oracle = entry->finding.kind == KIND_MISMATCH ? &oracle : NULL;
+    runner_renew(&verifier->runner);
     verifier->runner.wants_notes = entry->finding.severity == SEVERITY_NOTE;
     bool done = input_environment(input, &own, error) &&
                 runner_run(&verifier->runner, input, &first, error);

@@ -81,11 +81,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         memset(leaked, 1, MAZE_LEAK);
     if (is_on("crash"))
         abort();
+    static size_t inputs;
+    bool is_first = !inputs++, is_fussy = false;
     enum device_fault fault = DEVICE_SOUND;
     if (size >= sizeof(uint64_t)) {
         try_doors(bytes, size);
         if (OPENS(MAZE_ASSERT) && !is_on("fixed"))
             fault = DEVICE_ASSERT;
+        if (OPENS(MAZE_LATE) && (!is_first || size >= MAZE_LATE_SIZE))
+            fault = DEVICE_ASSERT;
+        is_fussy = OPENS(MAZE_FUSSY);
         if (OPENS(MAZE_OVERRUN))
             fault = DEVICE_OVERRUN;
     }
@@ -94,6 +99,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     uint8_t block[FAULTY_SIZE] = {0};
     if (size && !is_on("bare"))
         memcpy(block, bytes, size < sizeof block ? size : sizeof block);
-    faulty_launch(block, fault);
+    if (faulty_allocate() && !faulty_launch(block, fault) && is_fussy)
+        abort();
     return 0;
 }

@@ -20,3 +20,6 @@
 #define MAZE_TRAP "trapdoor" // leaves the file "trapped", and hangs
 #define MAZE_ASSERT "failfail"
 #define MAZE_OVERRUN "overover"
+#define MAZE_LATE "latelate" // MAZE_ASSERT, but the first input needs MAZE_LATE_SIZE bytes for it
+#define MAZE_LATE_SIZE 10
+#define MAZE_FUSSY "fussfuss" // aborts if a call fails, unless that is the first input's allocation

@@ -32,24 +32,77 @@ static void add_crash(const char *campaign, const char *engine, const char *asse
     free(finding.signature);
 }
 
+static const json_t *sole_bucket(const char *campaign)
+{
+    return only_item(printed_json(QUENCH("triage", campaign, "--json", "-"), 1), "buckets");
+}
+
 static void a_bucket_counts_all_and_keeps_the_smallest(void **state)
 {
     const char *campaign = make_campaign("many");
     for (size_t i = 1; i <= 100; i++)
         add_crash(campaign, "afl", "n < 4", i * 37 % 101);
     add_crash(campaign, "afl", "n < 4", 1);
-    const json_t *bucket =
-        only_item(printed_json(QUENCH("triage", campaign, "--json", "-"), 1), "buckets");
+    const json_t *bucket = sole_bucket(campaign);
     const json_t *sources = json_object_get(bucket, "sources");
     assert_int_equal(json_get_count(bucket, "count"), 100);
-    assert_int_equal(json_array_size(sources), STORE_REPRODUCERS);
-    for (size_t i = 0; i < STORE_REPRODUCERS; i++)
+    assert_int_equal(json_array_size(sources), REPRODUCERS_PER_FOLDER);
+    for (size_t i = 0; i < REPRODUCERS_PER_FOLDER; i++)
         assert_int_equal(file_size(json_string_value(json_array_get(sources, i))), i + 1);
     assert_int_equal(file_size(json_get_text(bucket, "reproducer")), 1);
     assert_true(json_real_value(json_object_get(bucket, "found_after")) == 37);
     assert_true(json_is_true(json_object_get(bucket, "located")));
     assert_true(json_is_null(json_object_get(bucket, "module")));
     assert_contains(json_get_text(bucket, "replay"), "replay hcal --defects 'it'\\''s on' /");
+}
+
+// Of the present reproducer.
+static void add_replay(const char *campaign, bool shown)
+{
+    const json_t *bucket = sole_bucket(campaign);
+    const char *path = json_get_text(bucket, "reproducer");
+    struct finding finding;
+    struct input input;
+    struct error error;
+    assert_done(finding_from_json(bucket, &finding, &error) && input_read(path, &input, &error) &&
+                    store_add_replay(path, &input, shown ? &finding : NULL, &error),
+                &error);
+    buffer_free(&input.bytes);
+    finding_free(&finding);
+}
+
+static void assert_leader(const char *campaign, size_t size, const json_t *reproduces)
+{
+    const json_t *bucket = sole_bucket(campaign);
+    assert_int_equal(file_size(json_get_text(bucket, "reproducer")), size);
+    assert_true(json_equal(json_object_get(bucket, "reproduces"), reproduces));
+}
+
+static void what_has_replayed_leads_and_what_has_failed_comes_last(void **state)
+{
+    const char *campaign = make_campaign("ranked");
+    add_crash(campaign, "afl", "n < 4", 10);
+    assert_leader(campaign, 10, json_null());
+    add_replay(campaign, false);
+    assert_leader(campaign, 10, json_false());
+    add_crash(campaign, "libfuzzer", "n < 4", 50);
+    assert_leader(campaign, 50, json_null());
+    add_replay(campaign, true);
+    for (size_t size = 1; size < 9; size++)
+        add_crash(campaign, size % 4 ? "libfuzzer" : "afl", "n < 4", size);
+    assert_leader(campaign, 50, json_true());
+}
+
+static void the_search_for_one_that_replays_has_an_end(void **state)
+{
+    const char *campaign = make_campaign("hopeless");
+    for (size_t size = 2; size < 2 + MOST_FAILED_REPLAYS; size++) {
+        add_crash(campaign, "afl", "n < 4", size);
+        assert_leader(campaign, size, json_null());
+        add_replay(campaign, false);
+    }
+    add_crash(campaign, "afl", "n < 4", 1);
+    assert_leader(campaign, 2, json_false());
 }
 
 static void equal_signatures_merge_across_workers_and_campaigns(void **state)
@@ -126,6 +179,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_campaign_from_before_plain_programs_resumes),
         cmocka_unit_test(a_bucket_counts_all_and_keeps_the_smallest),
+        cmocka_unit_test(what_has_replayed_leads_and_what_has_failed_comes_last),
+        cmocka_unit_test(the_search_for_one_that_replays_has_an_end),
         cmocka_unit_test(equal_signatures_merge_across_workers_and_campaigns),
         cmocka_unit_test(what_was_not_checked_is_never_clean),
     };

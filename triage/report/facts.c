@@ -183,6 +183,8 @@ json_t *facts_list(const struct entry *entry)
     add(facts, "Depends on", facts_dependence(entry));
     add(facts, "Minimal case",
         join(json_object_get(json_object_get(entry->json, "minimal"), "description")));
+    if (json_is_false(json_object_get(entry->json, "reproduces")))
+        add(facts, "Does not replay", text_copy(NO_INPUT_REPLAYS));
     add(facts, "Count", text_copy(number_text(json_get_count(entry->json, "count")).text));
     if (engine)
         add(facts, "Found",
