@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static bool read_all(int descriptor, size_t limit, struct buffer *content, struct error *error)
@@ -259,7 +260,7 @@ char *path_absolute(const char *path)
 char *path_of_draft(const char *path)
 {
     const char *name = path_name(path);
-    return text_format("%.*s.%.200s.%d", (int)(name - path), path, name, (int)gettid());
+    return text_format("%.*s.%.200s.%d", (int)(name - path), path, name, (int)syscall(SYS_gettid));
 }
 
 const char *path_name(const char *path)

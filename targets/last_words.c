@@ -1,6 +1,7 @@
 #include "targets/last_words.h"
 
 #include "core/memory.h"
+#include "core/signals.h"
 #include "targets/flight.h"
 
 #include <dlfcn.h>
@@ -45,7 +46,7 @@ static void report_signal(int signal)
     void *frames[FRAME_LIMIT];
     if (flight.state->process != getpid())
         flight.state->child_crashed = true;
-    say("\n" LAST_WORDS "SIG%s\n", sigabbrev_np(signal));
+    say("\n" LAST_WORDS "%s\n", signal_name(signal));
     int count = backtrace(frames, FRAME_LIMIT);
     // All but the first are return addresses, which lie just past their calls.
     for (int i = HANDLER_FRAMES; i < count; i++)

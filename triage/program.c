@@ -7,6 +7,7 @@
 #include "core/json.h"
 #include "core/memory.h"
 #include "core/process.h"
+#include "core/signals.h"
 #include "core/signature.h"
 #include "core/text.h"
 #include "triage/obstacles.h"
@@ -125,7 +126,7 @@ static void note_bad_end(struct program_run *run, int signal)
     finding.kind = run->timed_out ? KIND_HANG : bad_access ? KIND_SEGFAULT : KIND_OTHER;
     finding.message = run->timed_out
                           ? text_copy("the program did not end within its --timeout")
-                          : text_format("the program was ended by SIG%s", sigabbrev_np(signal));
+                          : text_format("the program was ended by %s", signal_name(signal));
     finding.device = text_copy("host");
     signature_assign(&finding);
     journal_add_finding(journal, finding);

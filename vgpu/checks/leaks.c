@@ -1,6 +1,7 @@
 #include "vgpu/checks/leaks.h"
 
 #include "core/memory.h"
+#include "core/tree.h"
 #include "vgpu/checks/deed.h"
 #include "vgpu/checks/unset.h"
 #include "vgpu/device/device.h"
@@ -75,11 +76,11 @@ uint64_t leaks_count(void)
     return outstanding_count;
 }
 
-static void gather(const void *node, VISIT visit, void *argument)
+static void gather(void *item, void *argument)
 {
-    struct loan *loan = *(struct loan *const *)node;
+    struct loan *loan = item;
     struct loans *loans = argument;
-    if ((visit == postorder || visit == leaf) && loans->devices >> loan->device & 1)
+    if (loans->devices >> loan->device & 1)
         *APPEND(loans->items, loans->count) = loan;
 }
 
@@ -139,7 +140,7 @@ static void report(struct loan *const *loans, size_t count, uint64_t bytes, cons
 void leaks_report(uint32_t devices, const char *when)
 {
     struct loans loans = {.devices = devices};
-    twalk_r(outstanding, gather, &loans);
+    tree_visit(outstanding, gather, &loans);
     if (!loans.count)
         return;
     qsort(loans.items, loans.count, sizeof(struct loan *), compare_calls);

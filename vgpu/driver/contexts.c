@@ -1,6 +1,7 @@
 #include "vgpu/driver/contexts.h"
 
 #include "core/memory.h"
+#include "core/tree.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -166,11 +167,11 @@ CUcontext context_owner(void *handle, uint64_t stamp)
     return owner;
 }
 
-static void gather(const void *node, VISIT visit, void *argument)
+static void gather(void *item, void *argument)
 {
-    const struct possession *possession = *(struct possession *const *)node;
+    const struct possession *possession = item;
     struct estate *estate = argument;
-    if ((visit == postorder || visit == leaf) && possession->owner == estate->owner)
+    if (possession->owner == estate->owner)
         *APPEND(estate->items, estate->count) = *possession;
 }
 
@@ -192,7 +193,7 @@ static cudaError_t wind_up(CUcontext handle, CUdevice index, bool reset)
 
     struct estate estate = {.owner = handle};
     api_enter();
-    twalk_r(possessions, gather, &estate);
+    tree_visit(possessions, gather, &estate);
     reset = api_sticky_error() || (reset && !has_created_context(index));
     api_leave(cudaSuccess);
     for (size_t i = 0; i < estate.count; i++) {
