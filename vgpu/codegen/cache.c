@@ -1,4 +1,4 @@
-//     KEY.so              a library, followed by a checksum of it; a damaged one counts as absent
+//     KEY.so              an entry (entry.h); a damaged one counts as absent
 //     drafts/KEY.XXXXXX/  where one is being compiled
 //     locks               an empty file; who compiles an entry locks the byte that its key names
 //
@@ -9,26 +9,21 @@
 #include "core/file.h"
 #include "core/memory.h"
 #include "core/text.h"
-#include "vgpu/codegen/compiler.h"
-#include "vgpu/codegen/prelude/abi.h"
+#include "vgpu/codegen/entry.h"
+#include "vgpu/codegen/stock.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
-#define LIBRARY_LIMIT ((size_t)1 << 31)
 #define LOCK_DIGITS 15 // of the key; more would not fit an offset
 
 struct entry {
     struct compilation *compilation;
-    char key[33];
     char *path;
     enum { MISSING, COMPILING, PRESENT, FAILED } state;
     char *draft;
@@ -88,58 +83,25 @@ static bool is_private(const char *folder, struct error *error)
                             folder);
 }
 
-static void make_key(struct entry *entry)
+static char *path_in_cache(const char *folder, const struct compilation *compilation)
 {
-    const struct compilation *compilation = entry->compilation;
     const struct ptx_module *module = compilation->module;
-    struct buffer key = {0};
-    compiler_describe(&key);
-    buffer_print(&key, "%s %s ", translator_identity, compilation->kernel->name);
-    buffer_append(&key, &compilation->options, sizeof compilation->options);
-    for (size_t i = 0; i < module->unit_count; i++) {
-        buffer_append(&key, module->units[i]->hash, sizeof module->units[i]->hash);
-        buffer_print(&key, "%d", module->units[i]->may_fuse);
-    }
+    struct buffer machine = {0};
+    compiler_describe(compilation->aim, &machine);
     // A translation made without its source knows no statements, and is not kept for good.
     for (size_t i = 0; i < module->file_count; i++)
-        buffer_print(&key, "%d", file_exists(module->files[i].path));
-    XXH128_hash_t hash = XXH3_128bits(key.bytes, key.size);
-    snprintf(entry->key, sizeof entry->key, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
-    buffer_free(&key);
-}
-
-static uint64_t checksum(const struct entry *entry, const uint8_t *bytes, size_t size)
-{
-    return XXH3_64bits_withSeed(bytes, size, XXH3_64bits(entry->key, strlen(entry->key)));
-}
-
-// The loader would crash on a library that is cut off, and run one that is garbled.
-static bool is_whole(const struct entry *entry)
-{
-    struct buffer content = {0};
-    struct error ignored;
-    uint64_t sum;
-    bool whole =
-        file_read(entry->path, LIBRARY_LIMIT, &content, &ignored) && content.size > sizeof sum;
-    if (whole) {
-        size_t size = content.size - sizeof sum;
-        memcpy(&sum, content.bytes + size, sizeof sum);
-        whole = sum == checksum(entry, content.bytes, size);
-    }
-    buffer_free(&content);
-    return whole;
+        buffer_print(&machine, "%d", file_exists(module->files[i].path));
+    char *path = entry_path(folder, compilation, buffer_text(&machine));
+    buffer_free(&machine);
+    return path;
 }
 
 static bool seal(const struct entry *entry, struct error *error)
 {
     char *library = path_join(entry->draft, COMPILER_LIBRARY);
-    struct buffer content = {0};
-    bool sealed = file_read(library, LIBRARY_LIMIT, &content, error);
-    uint64_t sum = checksum(entry, content.bytes, content.size);
-    sealed = sealed && file_append(library, &sum, sizeof sum, error) &&
-             ((chmod(library, 0700) == 0 && rename(library, entry->path) == 0) ||
-              fail_errno(error, "%s: cannot write", entry->path));
-    buffer_free(&content);
+    bool sealed = entry_seal(library, entry->path, error) &&
+                  ((chmod(library, 0700) == 0 && rename(library, entry->path) == 0) ||
+                   fail_errno(error, "%s: cannot write", entry->path));
     free(library);
     return sealed;
 }
@@ -161,7 +123,7 @@ static void sweep_drafts(const struct cache *cache)
     file_list_within(cache->folder, "drafts", &drafts, &ignored);
     for (size_t i = 0; i < drafts.count; i++) {
         const char *name = path_name(drafts.paths[i]);
-        if (strspn(name, "0123456789abcdef") == sizeof cache->entries->key - 1 &&
+        if (strspn(name, "0123456789abcdef") == KEY_LENGTH &&
             set_lock(cache, name, F_SETLK, F_WRLCK) == 0) {
             file_remove(drafts.paths[i], &ignored);
             set_lock(cache, name, F_SETLK, F_UNLCK);
@@ -173,7 +135,7 @@ static void sweep_drafts(const struct cache *cache)
 static bool make_draft(const struct cache *cache, struct entry *entry, struct error *error)
 {
     char *drafts = path_join(cache->folder, "drafts");
-    char *draft = text_format("%s/%s.XXXXXX", drafts, entry->key);
+    char *draft = text_format("%s/%.*s.XXXXXX", drafts, KEY_LENGTH, path_name(entry->path));
     if (make_private_folder(drafts, error) &&
         (mkdtemp(draft) || fail_errno(error, "%s: cannot write", drafts)))
         entry->draft = draft;
@@ -197,7 +159,7 @@ static void conclude(const struct cache *cache, struct entry *entry, bool presen
     free(entry->draft);
     entry->draft = NULL;
     entry->state = present ? PRESENT : FAILED;
-    set_lock(cache, entry->key, F_SETLK, F_UNLCK);
+    set_lock(cache, path_name(entry->path), F_SETLK, F_UNLCK);
 }
 
 // With its lock held.
@@ -205,7 +167,7 @@ static void start(const struct cache *cache, struct entry *entry)
 {
     struct compilation *compilation = entry->compilation;
     struct error *error = &compilation->error;
-    if (is_whole(entry)) {
+    if (entry_is_whole(entry->path)) {
         conclude(cache, entry, true);
         return;
     }
@@ -213,7 +175,7 @@ static void start(const struct cache *cache, struct entry *entry)
     compilation->untranslatable = !translate_kernel(compilation->module, compilation->kernel,
                                                     compilation->options, &source, error);
     if (!compilation->untranslatable && make_draft(cache, entry, error) &&
-        compiler_start(entry->draft, &source, &entry->compiler, error))
+        compiler_start(entry->draft, &source, compilation->aim, &entry->compiler, error))
         entry->state = COMPILING;
     else
         conclude(cache, entry, false);
@@ -251,7 +213,8 @@ static void compile_missing(struct cache *cache)
             if (entry->state != MISSING)
                 continue;
             wait_until_at_most(cache, waiting ? 0 : cores - 1);
-            int outcome = set_lock(cache, entry->key, waiting ? F_SETLKW : F_SETLK, F_WRLCK);
+            int outcome =
+                set_lock(cache, path_name(entry->path), waiting ? F_SETLKW : F_SETLK, F_WRLCK);
             if (waiting || (outcome != EAGAIN && outcome != EACCES))
                 start(cache, entry);
         }
@@ -266,18 +229,24 @@ static void load_present(void *argument)
     const struct cache *cache = argument;
     for (const struct entry *entry = cache->entries; entry < cache->entries + cache->count;
          entry++) {
-        if (entry->state != PRESENT)
-            continue;
-        void *library = dlopen(entry->path, RTLD_NOW | RTLD_LOCAL);
-        entry->compilation->image = library ? dlsym(library, KERNEL_SYMBOL) : NULL;
-        if (!entry->compilation->image)
-            fail(&entry->compilation->error, "%s", dlerror());
+        struct compilation *compilation = entry->compilation;
+        if (entry->state == PRESENT &&
+            (compilation->aim == AIM_HERE || stock_keep(compilation, entry->path)))
+            entry_load(entry->path, compilation);
     }
 }
 
 static bool is_pending(const struct compilation *compilation)
 {
     return !compilation->image && !compilation->untranslatable;
+}
+
+static const struct compilation *first_pending(const struct compilation *compilations, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (is_pending(&compilations[i]))
+            return &compilations[i];
+    return NULL;
 }
 
 static void obtain_from(const char *folder, struct compilation *compilations, size_t count,
@@ -290,9 +259,8 @@ static void obtain_from(const char *folder, struct compilation *compilations, si
             continue;
         struct entry *entry = APPEND(cache.entries, cache.count);
         entry->compilation = &compilations[i];
-        make_key(entry);
-        entry->path = text_format("%s/%s.so", folder, entry->key);
-        entry->state = is_whole(entry) ? PRESENT : MISSING;
+        entry->path = path_in_cache(folder, entry->compilation);
+        entry->state = entry_is_whole(entry->path) ? PRESENT : MISSING;
         missing |= entry->state == MISSING;
     }
     if (missing)
@@ -308,11 +276,8 @@ static void obtain_uncached(struct compilation *compilations, size_t count,
                             unlocked_caller *call_unlocked)
 {
     static bool told;
-    const struct compilation *first = compilations;
-    while (first < compilations + count && !is_pending(first))
-        first++;
-    char *folder =
-        first < compilations + count ? file_make_temporary_folder(&(struct error){0}) : NULL;
+    const struct compilation *first = first_pending(compilations, count);
+    char *folder = first ? file_make_temporary_folder(&(struct error){0}) : NULL;
     if (!folder)
         return;
     struct error cause = first->error;
@@ -324,8 +289,11 @@ static void obtain_uncached(struct compilation *compilations, size_t count,
     free(folder);
 }
 
-void cache_obtain(struct compilation *compilations, size_t count, unlocked_caller *call_unlocked)
+static void obtain_pending(struct compilation *compilations, size_t count,
+                           unlocked_caller *call_unlocked)
 {
+    if (!first_pending(compilations, count))
+        return;
     char *folder = folder_name();
     struct error error;
     bool exists = make_private_folder(folder, &error);
@@ -337,4 +305,29 @@ void cache_obtain(struct compilation *compilations, size_t count, unlocked_calle
     if (trusted || !exists)
         obtain_uncached(compilations, count, call_unlocked);
     free(folder);
+}
+
+// If one order fails, so do all that were asked for: a gap in the stock would show only on a node.
+static bool fill_stock(struct compilation *compilations, size_t count,
+                       unlocked_caller *call_unlocked)
+{
+    size_t order_count;
+    struct compilation *orders = stock_orders(compilations, count, &order_count);
+    obtain_pending(orders, order_count, call_unlocked);
+    const struct compilation *failed = first_pending(orders, order_count);
+    for (size_t i = 0; failed && i < count; i++)
+        compilations[i].error = failed->error;
+    free(orders);
+    return !failed;
+}
+
+void cache_obtain(struct compilation *compilations, size_t count, unlocked_caller *call_unlocked)
+{
+    if (!fill_stock(compilations, count, call_unlocked))
+        return;
+    stock_load(compilations, count, call_unlocked);
+    obtain_pending(compilations, count, call_unlocked);
+    for (size_t i = 0; i < count; i++)
+        if (is_pending(&compilations[i]))
+            stock_explain(&compilations[i]);
 }

@@ -14,49 +14,36 @@ static const char *compiler_name(void)
     return name && *name ? name : "clang";
 }
 
-// A named level, not -march=native, so that like machines can share a cache.
-static const char *processor_flag(void)
+enum aim compiler_own_level(void)
 {
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("bmi2"))
-        return "-march=x86-64-v3";
-#endif
-    return "-mtune=generic";
+    bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                    __builtin_cpu_supports("bmi2");
+    return has_avx2 ? AIM_AVX2 : AIM_BASELINE;
 }
 
-void compiler_describe(struct buffer *text)
+static const char *processor_flag(enum aim aim)
 {
-    buffer_print(text, "%s %s ", compiler_name(), processor_flag());
+    enum aim level = aim == AIM_HERE ? compiler_own_level() : aim;
+    return level == AIM_AVX2 ? "-march=x86-64-v3" : "-mtune=generic";
 }
 
-bool compiler_start(const char *folder, const struct buffer *source, struct process *process,
-                    struct error *error)
+void compiler_describe(enum aim aim, struct buffer *text)
+{
+    buffer_print(text, "%s %s %d ", compiler_name(), processor_flag(aim), aim);
+}
+
+bool compiler_start(const char *folder, const struct buffer *source, enum aim aim,
+                    struct process *process, struct error *error)
 {
     char *input = path_join(folder, COMPILER_SOURCE), *output = path_join(folder, COMPILER_LIBRARY);
     char *log = path_join(folder, LOG_NAME), *temporary = text_format("TMPDIR=%s", folder);
-    const char *const arguments[] = {compiler_name(),
-                                     "-std=gnu17",
-                                     "-O2",
-                                     processor_flag(),
-                                     "-ffp-contract=off",
-                                     "-fno-math-errno",
-                                     "-fno-strict-aliasing",
-                                     "-fno-vectorize",
-                                     "-fno-slp-vectorize",
-                                     "-fno-unroll-loops",
-                                     "-ffreestanding",
-                                     "-w",
-                                     "-fPIC",
-                                     "-shared",
-                                     "-nostdlib",
-                                     "-Wl,-Bsymbolic",
-                                     "-o",
-                                     output,
-                                     input,
-                                     "-l:libm.so.6",
-                                     "-l:libc.so.6",
-                                     NULL};
+    const char *const arguments[] = {compiler_name(), "-std=gnu17", "-O2", processor_flag(aim),
+                                     "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing",
+                                     "-fno-vectorize", "-fno-slp-vectorize", "-fno-unroll-loops",
+                                     "-ffreestanding", "-w", "-fPIC", "-shared", "-nostdlib",
+                                     "-Wl,-Bsymbolic", "-o", output, input,
+                                     // Without these it names no version of a symbol.
+                                     aim == AIM_HERE ? "-l:libm.so.6" : NULL, "-l:libc.so.6", NULL};
     struct process_settings settings = {.arguments = arguments,
                                         .environment =
                                             (const char *[]){"LD_PRELOAD", temporary, NULL},

@@ -168,7 +168,14 @@ void allow_hold(struct translator *translator)
     if (!translator->options.held_place || instruction_has(instruction, "param") ||
         instruction_has(instruction, "local"))
         return;
-    if (instruction_is_one_of(instruction, opcodes) &&
-        place_identity(translator) == translator->options.held_place)
+    if (!instruction_is_one_of(instruction, opcodes))
+        return;
+    uint32_t place = place_identity(translator);
+    if (translator->options.held_place == EVERY_PLACE) {
+        emit(translator, "if (UNLIKELY(services.held_place == %uU)) {", place);
         emit_hold(translator);
+        emit(translator, "}");
+    } else if (translator->options.held_place == place) {
+        emit_hold(translator);
+    }
 }

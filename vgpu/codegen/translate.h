@@ -6,6 +6,9 @@
 #include "core/checks.h"
 #include "vgpu/ptx/module.h"
 
+// As a held place: the translation reads from its services which one is meant.
+#define EVERY_PLACE UINT32_MAX
+
 // Compared and hashed as bytes, so every member has the same size.
 struct translation_options {
     uint32_t fuse;       // join products and sums as ptxas does

@@ -152,6 +152,7 @@ static void attach(struct kernel *kernel, struct compilation *compilation)
         return;
     if (image && place_variables(kernel->module, image->origin, &compilation->error)) {
         *image->services = device_services;
+        image->services->held_place = compilation->options.held_place;
         kernel->image = image;
         kernel->options = compilation->options;
         free(kernel->fullness);

@@ -289,6 +289,7 @@ struct services {
     float (*round_f32)(enum rounded_operation, enum rounding, float a, float b, float c);
     double (*round_f64)(enum rounded_operation, enum rounding, double a, double b, double c);
     const struct birth_services *births;
+    uint32_t held_place; // for a translation that can hold threads before any statement
 };
 
 // What a kernel, with the functions that it can reach, takes from its module.
