@@ -26,6 +26,7 @@ add_subdirectory(injectors/faults)
 add_subdirectory(targets)
 add_subdirectory(triage)
 add_subdirectory(campaign)
+add_subdirectory(bundle)
 add_subdirectory(cli)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(quench ${sources})
 target_compile_definitions(quench PRIVATE QUENCH_VERSION="${PROJECT_VERSION}")
-target_link_libraries(quench PRIVATE campaign corpus)
+target_link_libraries(quench PRIVATE bundling campaign corpus)
 quench_strict(quench)
 add_dependencies(quench vgpu_libraries engines)

@@ -4,6 +4,7 @@
 #include "campaign/summary.h"
 #include "core/interrupt.h"
 #include "core/process.h"
+#include "core/stock.h"
 
 #include <stdlib.h>
 
@@ -23,11 +24,20 @@ static bool read_hook(const struct arguments *arguments, struct path_list *words
     return found;
 }
 
+// A bundle does not carry AFL++, but uses the machine's if there is one.
+static enum engine_choice engines_at_hand(void)
+{
+    char *afl = process_find_program("afl-fuzz");
+    enum engine_choice engines = afl || !installation_is_bundle() ? USE_BOTH : USE_LIBFUZZER;
+    free(afl);
+    return engines;
+}
+
 static bool read_settings(const struct arguments *arguments, struct campaign_settings *settings,
                           struct error *error)
 {
     unsigned usual = option_given(arguments, "frd") ? USE_FRD : USE_AFL;
-    unsigned engines = arguments->program ? usual : USE_BOTH;
+    unsigned engines = arguments->program ? usual : engines_at_hand();
     uint64_t jobs = 0;
     settings->folder = option_text(arguments, "output");
     settings->corpus = option_text(arguments, "corpus");

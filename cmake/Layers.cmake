@@ -15,7 +15,8 @@ set(layers
     "targets: include core kernels kernels/detector corpus injectors/payload injectors/faults"
     "triage: core corpus"
     "campaign: core corpus injectors/payload triage"
-    "cli: core corpus triage campaign"
+    "bundle: core triage"
+    "cli: core corpus triage campaign bundle"
     "examples: include")
 
 if(NOT DEFINED ROOT)

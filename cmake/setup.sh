@@ -9,6 +9,7 @@ BUILD_NEEDS=(
     "g++                has_program g++"
     "libclang-rt-dev    has_clang_runtime"
     "libcmocka-dev      has_library cmocka"
+    "libdw-dev          has_library libdw"
     "libelf-dev         has_library libelf"
     "libjansson-dev     has_library jansson"
     "liblz4-dev         has_library liblz4"
@@ -37,6 +38,7 @@ LINT_NEEDS=(
 )
 BENCH_NEEDS=("jq has_program jq")
 BATCH_NEEDS=("iproute2 has_program ip")
+BUNDLE_NEEDS=("jq has_program jq")
 PIP_NEEDS=("python3-pip has_pip")
 
 # The same compiler from either source. Only a test needs the headers of NVTX.

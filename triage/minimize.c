@@ -2,6 +2,7 @@
 
 #include "core/interrupt.h"
 #include "core/memory.h"
+#include "core/stock.h"
 #include "corpus/description.h"
 #include "triage/goal.h"
 #include "triage/inputs.h"
@@ -249,7 +250,8 @@ bool minimize_run(struct minimization *minimization, const struct input *input,
 {
     struct session session = {minimization, goal, .left = minimization->seconds, .error = error};
     struct target lean = *minimization->target;
-    if (minimization->seconds >= LEAST_LEAN_SECONDS)
+    // A bundle has its kernels ready for the usual checks, and perhaps no compiler.
+    if (minimization->seconds >= LEAST_LEAN_SECONDS && !installation_is_bundle())
         lean.checks = goal_checks(goal, lean.checks);
     minimization->best = input_copy(input);
     minimization->companions = json_object();

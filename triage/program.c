@@ -10,6 +10,7 @@
 #include "core/signals.h"
 #include "core/signature.h"
 #include "core/text.h"
+#include "triage/carried.h"
 #include "triage/obstacles.h"
 
 #include <inttypes.h>
@@ -211,7 +212,8 @@ static bool run_in(const char *folder, const struct program_settings *settings,
         process_adopt_orphans();
     struct process process;
     const char *streams = settings->quiet ? "/dev/null" : NULL;
-    bool done = program_environment(folder, &changes, error);
+    bool done = program_environment(folder, &changes, error) &&
+                carried_environment(settings->arguments[0], &changes, error);
     pass_faults(settings, &changes);
     done = done &&
            process_start(

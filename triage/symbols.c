@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/process.h"
 #include "core/signature.h"
+#include "core/stock.h"
 #include "core/text.h"
 
 #include <inttypes.h>
@@ -17,6 +18,8 @@
 #define QUOTE(word) #word
 #define STRING(macro) QUOTE(macro)
 
+#define OWN_SYMBOLIZER "lib/quench/quench-symbolizer"
+
 #define FRAME_LIMIT 24
 #define SYMBOLS_LIMIT ((size_t)64 << 20)
 #define SYMBOLIZER_SECONDS 60
@@ -26,9 +29,6 @@ static const char *const system_modules[] = {
     "libc.so",       "libm.so",           "libstdc++.so",       "libgcc_s.so",      "libpthread.so",
     "libasan.so",    "libubsan.so",       "libcudart.so",       "quench-libfuzzer", "quench-afl",
     "quench-replay", "quench-program.so", "libquench-faults.so"};
-
-static const char *const symbolizers[] = {"llvm-symbolizer",
-                                          "llvm-symbolizer-" STRING(__clang_major__)};
 
 // The kernel cache names a translation by a hash, and its functions by their numbers.
 static bool is_translation(const char *name)
@@ -79,6 +79,10 @@ static char *run_symbolizer(const struct buffer *requests)
     char *input_path = text_format("/proc/self/fd/%d", input);
     char *output_path = text_format("/proc/self/fd/%d", output);
     struct error ignored;
+    // A bundle uses its own, so that all nodes name a crash alike.
+    char *own = installation_is_bundle() ? installed_path(OWN_SYMBOLIZER, &ignored) : NULL;
+    const char *const symbolizers[] = {own ? own : "llvm-symbolizer",
+                                       "llvm-symbolizer-" STRING(__clang_major__)};
     bool done = !file_append(input_path, requests->bytes, requests->size, &ignored);
     for (size_t i = 0; !done && i < COUNT_OF(symbolizers); i++) {
         struct process process;
@@ -94,6 +98,7 @@ static char *run_symbolizer(const struct buffer *requests)
         done = process_run(&settings, SYMBOLIZER_SECONDS, &process, &ignored);
     }
     char *symbols = file_read_tail(output_path, MIN(file_size(output_path), SYMBOLS_LIMIT));
+    free(own);
     free(input_path);
     free(output_path);
     close(input);

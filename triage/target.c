@@ -8,6 +8,7 @@
 #include "core/memory.h"
 #include "core/process.h"
 #include "core/text.h"
+#include "triage/carried.h"
 #include "triage/host_crash.h"
 #include "triage/program.h"
 
@@ -282,8 +283,9 @@ bool target_environment(const struct target *target, const char *channel_folder,
         path_list_add(changes, COVERAGE_VARIABLE);
     buffer_free(&checks);
     free(asan);
+    bool done = carried_environment(bundled ? bundled : target->name, changes, error);
     free(bundled);
-    return true;
+    return done;
 }
 
 static uint64_t resident_bytes(int process)
