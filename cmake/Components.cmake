@@ -12,7 +12,13 @@ include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 add_compile_options(-O2 -g -UNDEBUG $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
 
-set(QUENCH_WARNINGS -Wall -Wextra -Wconversion -Wshadow -Wmissing-prototypes -Werror)
+set(QUENCH_WARNINGS -Wall -Wextra -Wconversion -Wshadow -Wmissing-prototypes)
+set(QUENCH_CUDA_WARNINGS)
+option(QUENCH_WERROR "Stop at a compiler's warning" ON)
+if(QUENCH_WERROR)
+    list(APPEND QUENCH_WARNINGS -Werror)
+    list(APPEND QUENCH_CUDA_WARNINGS -Werror=all-warnings)
+endif()
 set(QUENCH_SANITIZERS -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=undefined
     -fno-omit-frame-pointer)
 
@@ -27,7 +33,7 @@ endfunction()
 # quench_strict(TARGET): the type checks that all product code passes.
 function(quench_strict target)
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C>:${QUENCH_WARNINGS}>"
-        $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
+        "$<$<COMPILE_LANGUAGE:CUDA>:${QUENCH_CUDA_WARNINGS}>")
 endfunction()
 
 # quench_sanitize(TARGET): ASan and UBSan, for the target and for whatever links it.

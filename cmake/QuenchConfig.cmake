@@ -1,22 +1,7 @@
-# quench_add_target(NAME SOURCE...): the fuzz target NAME.so, for both engines and for replay. NAME
-# is an ordinary library target, which takes further libraries and options. Where clang compiles the
-# host code, that gets coverage, ASan and UBSan; the program that loads it holds their runtime.
-function(quench_add_target name)
-    add_library(${name} MODULE ${ARGN})
-    set_target_properties(${name} PROPERTIES PREFIX "" CUDA_RUNTIME_LIBRARY Shared)
-    cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH root)
-    target_include_directories(${name} PRIVATE ${root}/include)
-    target_compile_options(${name} PRIVATE -g -UNDEBUG $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
-
-    set(flags -fsanitize=fuzzer-no-link -fsanitize=address -fsanitize=undefined
-        -fno-sanitize-recover=undefined -fno-omit-frame-pointer)
-    target_compile_options(${name} PRIVATE
-        "$<$<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANG_AND_ID:CXX,Clang>>:${flags}>")
-    if(CMAKE_CUDA_HOST_COMPILER MATCHES "clang[^/]*$")
-        list(TRANSFORM flags PREPEND -Xcompiler=)
-        target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
-    else()
-        message(WARNING "${name}: the host code in .cu files gets no coverage and no sanitizers "
-            "unless CMAKE_CUDA_HOST_COMPILER is clang++")
-    endif()
-endfunction()
+# For find_package(Quench), installed in lib/cmake/Quench. It may have been reached through a link,
+# such as /lib.
+get_filename_component(quench_prefix "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
+get_filename_component(quench_prefix "${quench_prefix}/../../.." ABSOLUTE)
+include("${CMAKE_CURRENT_LIST_DIR}/QuenchTargets.cmake")
+quench_import("${quench_prefix}/bin/quench" "${quench_prefix}/include")
+unset(quench_prefix)

@@ -1,7 +1,7 @@
 #include "triage/host_crash.h"
 
-#include "core/file.h"
 #include "core/signature.h"
+#include "core/source_files.h"
 #include "core/text.h"
 #include "triage/logs/reader.h"
 #include "triage/symbols.h"
@@ -10,15 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SOURCE_LIMIT ((size_t)16 << 20)
-
 char *host_crash_statement(const char *file, uint32_t line)
 {
     struct buffer source = {0};
-    struct error ignored;
-    const char *text = file && line && file_read(file, SOURCE_LIMIT, &source, &ignored)
-                           ? buffer_text(&source)
-                           : NULL;
+    const char *text =
+        file && line && source_file_read(file, &source) ? buffer_text(&source) : NULL;
     while (text && --line && (text = strchr(text, '\n')))
         text++;
     text = text ? text + strspn(text, " \t") : "";

@@ -3,13 +3,12 @@
 #include "core/file.h"
 #include "core/json.h"
 #include "core/memory.h"
+#include "core/source_files.h"
 #include "core/text.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#define FILE_LIMIT ((size_t)16 << 20)
 #define LINES_BEFORE 9
 #define LINES_AFTER 5
 #define WIDTH_LIMIT 400
@@ -18,9 +17,7 @@ static struct path_list read_lines(const char *file)
 {
     struct path_list lines = {0};
     struct buffer text = {0};
-    struct stat status;
-    if (stat(file, &status) == 0 && S_ISREG(status.st_mode) &&
-        file_read(file, FILE_LIMIT, &text, &(struct error){0}))
+    if (source_file_read(file, &text))
         for (const char *next = buffer_text(&text); *next; next += *next == '\n') {
             path_list_add(&lines, "%.*s", (int)MIN(strcspn(next, "\r\n"), WIDTH_LIMIT), next);
             next += strcspn(next, "\n");

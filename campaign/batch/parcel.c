@@ -1,6 +1,7 @@
 #include "campaign/batch/parcel.h"
 
 #include "campaign/batch/exchange.h"
+#include "campaign/frd/contract.h"
 #include "core/process.h"
 #include "core/text.h"
 
@@ -77,6 +78,7 @@ static bool stage_files(const struct order *order, const char *tree, struct erro
         NODE_FOLDER "/campaign/" BATCH_FOLDER "/%" PRIu64 "/" SUBMISSION_FILE, submission->number);
     bool done = stage(tree, within, plan, error) && stage_installed(tree, "bin/quench", error) &&
                 stage_installed(tree, "lib/quench", error) &&
+                stage_installed(tree, FRD_ENGINE_PROGRAM, error) &&
                 (!strchr(target, '/') || stage_role(tree, PARCEL_TARGET, target, error));
     for (size_t i = 0; done && i < order->option_count; i++)
         done = !order->options[i].is_path ||

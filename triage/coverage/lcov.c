@@ -3,8 +3,10 @@
 
 #include "core/file.h"
 #include "core/memory.h"
+#include "core/source_files.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool is_in(const json_t *record, const json_t *file)
@@ -97,7 +99,9 @@ bool coverage_write_lcov(const json_t *coverage, const char *path, struct error 
     struct buffer text = {0};
     size_t i;
     json_array_foreach (json_object_get(ordered, "files"), i, file) {
-        buffer_print(&text, "TN:\nSF:%s\n", json_get_text(file, "file"));
+        char *source = source_file_locate(json_get_text(file, "file"));
+        buffer_print(&text, "TN:\nSF:%s\n", source);
+        free(source);
         print_kernels(json_object_get(ordered, "kernels"), file, &text);
         print_assertions(json_object_get(ordered, "assertions"), file, &text);
         print_lines(json_object_get(file, "lines"), &text);

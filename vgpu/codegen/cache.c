@@ -8,6 +8,7 @@
 
 #include "core/file.h"
 #include "core/memory.h"
+#include "core/source_files.h"
 #include "core/text.h"
 #include "vgpu/codegen/entry.h"
 #include "vgpu/codegen/stock.h"
@@ -90,7 +91,7 @@ static char *path_in_cache(const char *folder, const struct compilation *compila
     compiler_describe(compilation->aim, &machine);
     // A translation made without its source knows no statements, and is not kept for good.
     for (size_t i = 0; i < module->file_count; i++)
-        buffer_print(&machine, "%d", file_exists(module->files[i].path));
+        buffer_print(&machine, "%d", source_file_exists(module->files[i].path));
     char *path = entry_path(folder, compilation, buffer_text(&machine));
     buffer_free(&machine);
     return path;

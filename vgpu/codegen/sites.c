@@ -5,6 +5,7 @@
 #include "core/file.h"
 #include "core/memory.h"
 #include "core/signature.h"
+#include "core/source_files.h"
 #include "core/text.h"
 
 #include <ctype.h>
@@ -12,7 +13,6 @@
 #include <string.h>
 #include <xxhash.h>
 
-#define SOURCE_LIMIT ((size_t)64 << 20)
 #define STATEMENT_LIMIT 300
 
 struct source_file {
@@ -28,7 +28,7 @@ struct source_file {
 bool is_toolkit_header(const char *path)
 {
     bool found = text_starts_with(path, "/usr/include/") || strstr(path, "-linux/include/") ||
-                 strstr(path, "/usr/local/cuda");
+                 strstr(path, "/usr/local/cuda") || strstr(path, "/nvidia/cu1");
     for (const char *slash = path; !found && (slash = strstr(slash, "/include/")); slash++) {
         char *landmark = text_format("%.*s/include/cuda_runtime_api.h", (int)(slash - path), path);
         found = file_exists(landmark);
@@ -46,8 +46,7 @@ static const struct source_file *source_of(struct translator *translator, uint32
     source->number = number;
     source->path = ptx_file_path(translator->module, number);
     source->of_toolkit = !source->path || is_toolkit_header(source->path);
-    struct error ignored;
-    if (source->path && file_read(source->path, SOURCE_LIMIT, &source->text, &ignored))
+    if (source->path && source_file_read(source->path, &source->text))
         for (char *rest = (char *)source->text.bytes; rest;)
             *APPEND(source->lines, source->line_count) = strsep(&rest, "\n");
     return source;
