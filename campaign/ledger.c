@@ -193,14 +193,6 @@ bool ledger_import_case(struct ledger *ledger, const struct input *input, struct
     return done;
 }
 
-const char *ledger_next_own_case(const struct ledger *ledger, uint64_t *cursor)
-{
-    for (const struct pool_case *item; (item = pool_next(&ledger->pool, cursor));)
-        if (item->source == CASE_FOUND)
-            return item->path;
-    return NULL;
-}
-
 // Each is true if the signature is new.
 static bool enter_suspect(struct ledger *ledger, const struct finding *finding,
                           const struct input *input)

@@ -66,10 +66,6 @@ double ledger_seconds(const struct ledger *ledger);
 // engines get it soon.
 bool ledger_import_case(struct ledger *ledger, const struct input *input, struct error *error);
 
-// The path of the next case that this member's workers have found, or NULL if there is none yet.
-// From a cursor of 0, those of earlier runs come first. It is good until the corpus changes.
-const char *ledger_next_own_case(const struct ledger *ledger, uint64_t *cursor);
-
 bool ledger_knows_error(const struct ledger *ledger, const char *signature);
 
 // With this signature and severity, or NULL. It moves when another is added.

@@ -122,7 +122,6 @@ static bool add_record(struct journal *journal, json_t *json, struct error *erro
     } else if (strcmp(record, "fired") == 0 && json_get_text(json, "fault")) {
         add_as_it_is(journal->fired, json);
     } else if (strcmp(record, "loaded") == 0) {
-        journal->loaded = true;
         if (json_get_count(json, "version") > JOURNAL_VERSION)
             return fail_unsupported(error, "written by a later version of Quench");
     } else if (strcmp(record, "launches") == 0 && kernel) {

@@ -26,7 +26,6 @@
 bool journal_append(const char *record, json_t *fields);
 
 struct journal {
-    bool loaded;
     struct finding *findings;
     size_t finding_count;
     json_t *launches;      // object: kernel name to count

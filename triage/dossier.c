@@ -224,7 +224,7 @@ enum standing entry_standing(const struct entry *entry, const struct policy *pol
     return fails ? STANDING_FAILS : STANDING_TOLERATED;
 }
 
-void entry_clear_reproducers(struct entry *entry)
+static void entry_clear_reproducers(struct entry *entry)
 {
     for (size_t i = 0; i < entry->reproducer_count; i++) {
         target_free(&entry->reproducers[i].target);

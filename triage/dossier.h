@@ -70,5 +70,3 @@ enum standing {
     STANDING_FAILS,
 };
 enum standing entry_standing(const struct entry *entry, const struct policy *policy);
-
-void entry_clear_reproducers(struct entry *entry);

@@ -218,26 +218,6 @@ bool explain(struct explainer *explainer, const struct sample *sample, double se
     return done;
 }
 
-bool explain_search(struct explainer *explainer, const struct sample *sample, uint32_t schedules,
-                    struct environment *environment, enum showing *showing, struct error *error)
-{
-    struct study study;
-    *showing = SHOWING_UNTRIED;
-    bool done = study_open(&study, explainer, sample, INFINITY, error);
-    *environment = study.own;
-    done = done && try_in(&study, environment, showing, error);
-    for (uint32_t turn = 0; done && *showing != SHOWING_SHOWN && turn < schedules; turn++) {
-        uint64_t seed = 1 + turn;
-        if (study.place_count)
-            seed = turn % 2 ? 1 + turn / 2 : holding_seed(&study, turn / 2);
-        *environment = contrast_schedule(study.own, seed);
-        done = try_in(&study, environment, showing, error);
-    }
-    if (!done)
-        runner_stop(&explainer->runner);
-    return done;
-}
-
 void explainer_close(struct explainer *explainer)
 {
     runner_close(&explainer->runner);

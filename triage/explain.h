@@ -25,9 +25,4 @@ struct sample {
 bool explain(struct explainer *explainer, const struct sample *sample, double seconds,
              struct explanation *explanation, struct error *error);
 
-// Runs the sample as it is, and then under up to this many other schedules, until it shows. Half of
-// them hold threads back, if there is a race to aim at. `environment` is that of the last run.
-bool explain_search(struct explainer *explainer, const struct sample *sample, uint32_t schedules,
-                    struct environment *environment, enum showing *showing, struct error *error);
-
 void explainer_close(struct explainer *explainer);

@@ -77,7 +77,8 @@ static void word_needs(const struct explanation *explanation, struct buffer *tex
         buffer_print(text, "only with the injected %s", explanation->needs);
 }
 
-json_t *explanation_depends_on(const struct explanation *explanation)
+// An array of phrases: "only with fused multiply-add", "3 of 20 schedules".
+static json_t *explanation_depends_on(const struct explanation *explanation)
 {
     static void (*const parts[])(const struct explanation *, struct buffer *) = {
         word_schedules, word_fills, word_fusings, word_needs, word_build, NULL};

@@ -34,9 +34,6 @@ static inline bool explanation_exists(const struct explanation *explanation)
     return explanation->repeats.runs;
 }
 
-// An array of phrases: "only with fused multiply-add", "3 of 20 schedules".
-json_t *explanation_depends_on(const struct explanation *explanation);
-
 // Indented lines, to follow those of finding_describe; nothing for none.
 void explanation_describe(const struct explanation *explanation, struct buffer *text);
 

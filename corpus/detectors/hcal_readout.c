@@ -54,11 +54,6 @@ static struct hcal_channel *find_on(const struct hcal_board *board, uint32_t add
     return NULL;
 }
 
-struct hcal_channel *hcal_readout_find(struct hcal_readout *readout, uint32_t cell)
-{
-    return find_on(board_at(readout, address_of(cell)), address_of(cell));
-}
-
 void hcal_readout_put(struct hcal_readout *readout, uint32_t cell, struct hcal_channel channel)
 {
     uint32_t address = address_of(cell);

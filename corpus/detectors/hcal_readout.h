@@ -15,9 +15,6 @@ struct hcal_readout {
 // The FED with id HCAL_FIRST_FED + index. A missing one starts with its six boards, all empty.
 struct hcal_fed *hcal_readout_fed(struct hcal_readout *readout, uint32_t index);
 
-// The cell's first channel, or NULL. The address lasts until a channel is added or removed.
-struct hcal_channel *hcal_readout_find(struct hcal_readout *readout, uint32_t cell);
-
 // Replaces the cell's first channel, or adds one.
 void hcal_readout_put(struct hcal_readout *readout, uint32_t cell, struct hcal_channel channel);
 

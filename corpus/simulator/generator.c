@@ -49,7 +49,6 @@ struct particle *add_particle(struct truth *truth, int vertex, enum species spec
         .charge = charge,
         .origin = {origin[0], origin[1], origin[2]},
         .momentum = {pt * cos(phi), pt * sin(phi), pt * sinh(eta)},
-        .vertex = vertex,
     };
     return particle;
 }
@@ -75,7 +74,9 @@ static double soft_pt(struct random *random)
     return pt + random_exponential(random, temperature);
 }
 
-void add_soft_particles(struct truth *truth, struct random *random, int vertex, uint32_t charged)
+// The soft spray of any collision: `charged` hadrons and the photons that go with them.
+static void add_soft_particles(struct truth *truth, struct random *random, int vertex,
+                               uint32_t charged)
 {
     for (uint32_t i = 0; i < charged + charged / CHARGED_PER_PHOTON; i++) {
         struct particle *particle =
@@ -154,7 +155,7 @@ static void add_cosmic_ray(struct truth *truth, struct random *random)
     double norm = hypot(1, hypot(direction[0], direction[2]));
 
     struct particle *muon = APPEND(truth->particles, truth->particle_count);
-    *muon = (struct particle){.species = MUON, .charge = any_charge(random), .vertex = -1};
+    *muon = (struct particle){.species = MUON, .charge = any_charge(random)};
     for (int axis = 0; axis < 3; axis++) {
         muon->origin[axis] = target[axis] - COSMIC_START * direction[axis];
         muon->momentum[axis] = momentum * direction[axis] / norm;

@@ -19,9 +19,6 @@ struct particle *add_particle(struct truth *truth, int vertex, enum species spec
 struct particle *add_hadron(struct truth *truth, struct random *random, int vertex, double pt,
                             double eta_limit);
 
-// The soft spray of any collision: `charged` hadrons and the photons that go with them.
-void add_soft_particles(struct truth *truth, struct random *random, int vertex, uint32_t charged);
-
 struct jet {
     double pt, eta, phi;
     double width; // the spread of its particles in eta and in phi

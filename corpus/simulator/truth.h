@@ -13,7 +13,6 @@ struct particle {
     bool straight; // the field does not bend it, whatever its charge
     double origin[3];
     double momentum[3];
-    int vertex;            // index into the vertices; -1 for a cosmic ray
     uint32_t pixel_layers; // one bit for each layer in which it left charge; set by the digitiser
 };
 

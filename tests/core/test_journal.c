@@ -86,7 +86,6 @@ static void records_are_gathered_and_a_cut_off_line_is_passed_over(void **state)
 
     struct journal journal;
     assert_done(journal_read(path, &journal, &error), &error);
-    assert_true(journal.loaded);
     assert_int_equal(journal.finding_count, 1);
     assert_string_equal(journal.findings[0].signature, full.signature);
     assert_int_equal(json_get_count(journal.launches, "fit"), 3);
@@ -100,7 +99,7 @@ static void a_journal_may_be_absent_but_not_damaged_or_newer(void **state)
     const char *path = scratch_path("other-journal");
     struct journal journal;
     assert_done(journal_read(path, &journal, &error), &error);
-    assert_false(journal.loaded);
+    assert_int_equal(journal.finding_count, 0);
     journal_free(&journal);
 
     static const char *const rows[][2] = {

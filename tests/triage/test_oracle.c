@@ -127,7 +127,7 @@ static void an_explanation_names_what_it_takes(void **state)
     }
 }
 
-static void schedules_are_counted_and_searched(void **state)
+static void schedules_are_counted(void **state)
 {
     struct target target;
     struct error error;
@@ -137,17 +137,15 @@ static void schedules_are_counted_and_searched(void **state)
     buffer_print(&input.bytes, "S");
     struct sample sample = {&input, &(struct finding){.signature = "assert:" PLACE}, NULL};
 
-    enum showing showing;
-    struct environment found;
-    assert_done(explain_search(&explainer, &sample, 0, &found, &showing, &error), &error);
-    assert_int_equal(showing, SHOWING_ABSENT);
-    assert_done(explain_search(&explainer, &sample, 20, &found, &showing, &error), &error);
-    assert_int_equal(showing, SHOWING_SHOWN);
-
     struct explanation explanation;
     assert_done(explain(&explainer, &sample, 600, &explanation, &error), &error);
     assert_true(explanation.complete && !explanation.repeats.shown && !explanation.schedules.runs);
-    input.environment = found;
+    while (!explanation.repeats.shown) {
+        assert_in_range(++input.environment.schedule_seed, 1, 20);
+        explanation_free(&explanation);
+        assert_done(explain(&explainer, &sample, 600, &explanation, &error), &error);
+    }
+    explanation_free(&explanation);
     assert_done(explain(&explainer, &sample, -1, &explanation, &error), &error);
     assert_false(explanation.complete || explanation_exists(&explanation));
     assert_done(explain(&explainer, &sample, 600, &explanation, &error), &error);
@@ -262,7 +260,7 @@ int main(void)
         cmocka_unit_test(what_is_tolerated_is_counted),
         cmocka_unit_test(a_second_build_is_the_users_to_name),
         cmocka_unit_test(an_explanation_names_what_it_takes),
-        cmocka_unit_test(schedules_are_counted_and_searched),
+        cmocka_unit_test(schedules_are_counted),
         cmocka_unit_test(a_campaign_compares_and_explains),
         cmocka_unit_test(the_pipeline_has_no_mismatch),
         cmocka_unit_test(the_fast_fit_fails_on_the_gpu_alone),

@@ -144,7 +144,7 @@ static bool legacy_is_behind(int index, uint64_t ticket)
     return false;
 }
 
-bool mark_is_passed(struct mark mark)
+static bool mark_is_passed(struct mark mark)
 {
     cudaStream_t stream = &streams;
     while (stream && stream->number != mark.stream)

@@ -69,8 +69,6 @@ struct mark stream_queue(cudaStream_t stream, struct work work);
 // The mark that a wait for this stream waits for.
 struct mark stream_end(cudaStream_t stream);
 
-bool mark_is_passed(struct mark mark);
-
 // Does one piece of work. False if there is none that can run. This and the waits below let other
 // threads in, so a stream or an event may be gone afterwards.
 bool scheduler_step(void);

@@ -46,7 +46,8 @@ static void write_log(struct jit_options options, CUjit_option buffer, CUjit_opt
         snprintf(*log, (unsigned)(uintptr_t)*room, "%s", text);
 }
 
-cudaError_t jit_begin(struct jit_options options)
+// Empties the logs, and refuses options that would change what the code does.
+static cudaError_t jit_begin(struct jit_options options)
 {
     if (options.count && (!options.names || !options.values))
         return cudaErrorInvalidValue;

@@ -16,9 +16,6 @@ struct jit_options {
     void **values;
 };
 
-// Empties the logs, and refuses options that would change what the code does.
-cudaError_t jit_begin(struct jit_options options);
-
 cudaError_t image_read(const char *path, struct buffer *image);
 
 // Loads it at once. The reason for a failure is reported, and goes to the error log.
