@@ -1,9 +1,9 @@
 #include "campaign/crew.h"
 
-#include "campaign/disk.h"
 #include "campaign/display.h"
 #include "core/memory.h"
 #include "core/text.h"
+#include "core/units.h"
 
 #include <sched.h>
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 #include "campaign/display.h"
 #include "core/memory.h"
 #include "core/text.h"
+#include "core/units.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -117,16 +118,4 @@ bool disk_check_room(const char *folder, struct error *error)
 bool disk_was_full(const struct error *error)
 {
     return strstr(error->message, strerror(ENOSPC)) || strstr(error->message, strerror(EDQUOT));
-}
-
-struct size_text size_text(uint64_t bytes)
-{
-    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
-    double amount = (double)bytes / 1024;
-    size_t unit = 0;
-    for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
-        amount /= 1024;
-    struct size_text size;
-    snprintf(size.text, sizeof size.text, "%.*f %s", unit && amount < 10, amount, units[unit]);
-    return size;
 }

@@ -21,9 +21,3 @@ bool disk_check_room(const char *folder, struct error *error);
 
 // Whether that is the cause of the error.
 bool disk_was_full(const struct error *error);
-
-// "512 KiB" or "1.5 GiB".
-struct size_text {
-    char text[24];
-};
-struct size_text size_text(uint64_t bytes);

@@ -1,10 +1,10 @@
 #include "campaign/display.h"
 
-#include "campaign/disk.h"
 #include "core/json.h"
 #include "core/memory.h"
 #include "core/terminal.h"
 #include "core/text.h"
+#include "core/units.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

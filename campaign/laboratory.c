@@ -3,6 +3,7 @@
 #include "campaign/display.h"
 #include "core/memory.h"
 #include "core/random.h"
+#include "core/units.h"
 #include "triage/inputs.h"
 #include "triage/leads.h"
 

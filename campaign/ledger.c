@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/process.h"
 #include "core/text.h"
+#include "core/units.h"
 #include "triage/contrast.h"
 
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 
 #include "campaign/display.h"
 #include "core/json.h"
+#include "core/units.h"
 #include "triage/goal.h"
 #include "triage/inputs.h"
 #include "triage/leads.h"

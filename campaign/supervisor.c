@@ -5,6 +5,7 @@
 #include "core/interrupt.h"
 #include "core/memory.h"
 #include "core/text.h"
+#include "core/units.h"
 
 #include <signal.h>
 #include <sys/wait.h>

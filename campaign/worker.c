@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/random.h"
 #include "core/text.h"
+#include "core/units.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/signature.h"
 #include "core/text.h"
+#include "core/units.h"
 #include "corpus/description.h"
 #include "triage/census.h"
 
@@ -297,16 +298,4 @@ void bucket_list_free(struct bucket_list *list)
     free(list->buckets);
     path_list_free(&list->damaged);
     *list = (struct bucket_list){0};
-}
-
-struct clock_text clock_text(double seconds)
-{
-    struct clock_text clock;
-    unsigned whole = seconds > 0 ? (unsigned)MIN(seconds, 1e9) : 0;
-    if (whole < 3600)
-        snprintf(clock.text, sizeof clock.text, "%u:%02u", whole / 60, whole % 60);
-    else
-        snprintf(clock.text, sizeof clock.text, "%u:%02u:%02u", whole / 3600, whole / 60 % 60,
-                 whole % 60);
-    return clock;
 }

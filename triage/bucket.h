@@ -113,9 +113,3 @@ json_t *bucket_list_to_json(const struct bucket_list *list);
 void bucket_list_print(const struct bucket_list *list, FILE *stream);
 
 void bucket_list_free(struct bucket_list *list);
-
-// "0:07", "12:07" or "8:00:00".
-struct clock_text {
-    char text[32];
-};
-struct clock_text clock_text(double seconds);

@@ -1,6 +1,7 @@
 #include "core/json.h"
 #include "core/memory.h"
 #include "core/text.h"
+#include "core/units.h"
 #include "triage/report/facts.h"
 #include "triage/report/pages.h"
 #include "triage/report/plot.h"

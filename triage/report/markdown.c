@@ -3,6 +3,7 @@
 #include "core/json.h"
 #include "core/memory.h"
 #include "core/text.h"
+#include "core/units.h"
 #include "triage/report/facts.h"
 #include "triage/report/formats.h"
 #include "triage/report/markup.h"

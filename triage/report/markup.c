@@ -3,7 +3,6 @@
 #include "core/text.h"
 
 #include <assert.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,17 +60,4 @@ void markup(struct buffer *page, const char *format, ...)
         format += length;
     }
     va_end(values);
-}
-
-struct number_text number_text(uint64_t number)
-{
-    struct number_text grouped = {0};
-    char digits[24], *next = grouped.text;
-    int count = snprintf(digits, sizeof digits, "%" PRIu64, number);
-    for (int i = 0; i < count; i++) {
-        if (i && (count - i) % 3 == 0)
-            *next++ = ',';
-        *next++ = digits[i];
-    }
-    return grouped;
 }

@@ -6,9 +6,3 @@
 // Like buffer_print, but every %s is escaped, so that only the format can hold markup. Such text
 // is safe between tags and in a quoted attribute. The other conversions are d, u, lu, zu, f and g.
 void markup(struct buffer *page, const char *format, ...) PRINTF_LIKE(2);
-
-// "12,345".
-struct number_text {
-    char text[32];
-};
-struct number_text number_text(uint64_t number);

@@ -1,6 +1,7 @@
 // Pictures of an event: the calorimeters as maps of ieta and iphi, the pixels in two views.
 #include "core/memory.h"
 #include "core/text.h"
+#include "core/units.h"
 #include "corpus/case.h"
 #include "corpus/occupancy.h"
 #include "triage/report/pages.h"

@@ -1,6 +1,7 @@
 #include "triage/report/plot.h"
 
 #include "core/memory.h"
+#include "core/units.h"
 #include "triage/bucket.h"
 #include "triage/report/markup.h"
 
