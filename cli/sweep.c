@@ -86,7 +86,7 @@ static json_t *tell_findings(const struct sweep *sweep, struct policy *policy, b
     return shown;
 }
 
-static json_t *document_of(const struct sweep *sweep, json_t *findings, bool complete)
+static json_t *printed_json(const struct sweep *sweep, json_t *findings, bool complete)
 {
     json_t *outcomes = json_object();
     for (enum sweep_outcome outcome = 0; outcome < SWEEP_OUTCOME_COUNT; outcome++)
@@ -104,7 +104,7 @@ static int report(const struct arguments *arguments, const struct sweep *sweep,
                   struct policy *policy, const struct error *stop)
 {
     bool fails = false;
-    json_t *document = document_of(sweep, tell_findings(sweep, policy, &fails), !stop);
+    json_t *document = printed_json(sweep, tell_findings(sweep, policy, &fails), !stop);
     print_summary(sweep);
     policy_print(policy, "quench: ", stderr);
     policy_add_json(policy, document);

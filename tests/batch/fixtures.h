@@ -8,9 +8,6 @@
 #include <unistd.h>
 
 // Both take bytes. With MISHAP=overrun, any that do not start with a full stop show the fault.
-#define MISHAPS (BUILD_FOLDER "/tests/targets/mishaps.so")
-#define MISHAPS_PLAIN (BUILD_FOLDER "/tests/bin/mishaps_plain")
-#define OVERRUN "out-of-bounds:mark:marks[index]=1;"
 
 // A name that a careless script or submit file would take apart or expand.
 #define AWKWARD "a b'c\"d $HOME $(x) `y` %j, z"

@@ -78,7 +78,7 @@ static void merge_and_expect_the_fault(const char *campaign, int number)
     assert_ends_with(&merge, 0, log);
     const json_t *report = json_of(kept_format("%s/report/report.json", campaign));
     const json_t *bucket = only_item(report, "buckets");
-    assert_member(bucket, "signature", OVERRUN);
+    assert_member(bucket, "signature", MISHAPS_OVERRUN);
     assert_status(QUENCH("replay", MISHAPS, json_get_text(bucket, "reproducer")), 1);
 }
 

@@ -6,14 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LIBRARY (BUILD_FOLDER "/tests/targets/mishaps.so")
-#define PROGRAM (BUILD_FOLDER "/tests/bin/mishaps_plain")
-#define OVERRUN "out-of-bounds:mark:marks[index]=1;"
-
 // Each ends a command. The script stays alive after the program, and hides its status.
-static const char *const library[] = {LIBRARY, NULL};
-static const char *const program[] = {"--", PROGRAM, "--input=@@", NULL};
-static const char *const script[] = {"--", "sh", "-c", "\"$0\" \"$1\"; true", PROGRAM, "@@", NULL};
+static const char *const library[] = {MISHAPS, NULL};
+static const char *const program[] = {"--", MISHAPS_PLAIN, "--input=@@", NULL};
+static const char *const script[] = {"--",          "sh", "-c", "\"$0\" \"$1\"; true",
+                                     MISHAPS_PLAIN, "@@", NULL};
 
 static struct outcome run(const char *mishap, const char *const *first, const char *const *last)
 {
@@ -33,7 +30,7 @@ static struct outcome run(const char *mishap, const char *const *first, const ch
 static struct outcome replay(const char *mishap, const char *const *target, const char *path)
 {
     const char *limit = strcmp(mishap, "hang") == 0 ? "--timeout=1" : "--timeout=2m";
-    return target == library ? run(mishap, LIST("replay", "--json=-", limit, LIBRARY), LIST(path))
+    return target == library ? run(mishap, LIST("replay", "--json=-", limit, MISHAPS), LIST(path))
                              : run(mishap, LIST("replay", "--json=-", limit, path), target);
 }
 
@@ -67,7 +64,7 @@ static void a_device_fault_is_one_finding_however_the_host_takes_it(void **state
                 printed_json(replay(*mishaps, targets[i], scratch_path("three")), 1);
             const json_t *findings = json_object_get(json, "findings");
             assert_int_equal(json_array_size(findings), 2);
-            assert_member(json_array_get(findings, 1), "signature", OVERRUN);
+            assert_member(json_array_get(findings, 1), "signature", MISHAPS_OVERRUN);
             assert_member(json_array_get(findings, 1), "input", scratch_path("three/c"));
         }
     }
@@ -106,7 +103,7 @@ static void a_known_fault_is_counted_and_fills_nothing(void **state)
         const json_t *json =
             printed_json(fuzz("overrun", ways[i].target, ways[i].engine, "300"), 1);
         const json_t *bucket = only_item(json, "buckets");
-        assert_member(bucket, "signature", OVERRUN);
+        assert_member(bucket, "signature", MISHAPS_OVERRUN);
         assert_true(json_get_count(bucket, "count") > 3);
         bool minimised = json_is_object(json_object_get(bucket, "minimal"));
         assert_int_equal(json_array_size(json_object_get(bucket, "sources")), 3 + minimised);
@@ -183,7 +180,7 @@ static void a_program_is_fixed_and_needs_afl(void **state)
     assert_contains(assert_status(run("none", words, LIST("--", "sh", "-c", ":", "@@")), 2).errors,
                     "has the program sh");
     assert_contains(assert_status(fuzz("none", program, "libfuzzer", "1"), 3).errors, "only main");
-    assert_contains(assert_status(run("none", words, LIST(LIBRARY, "--defects", "a")), 2).errors,
+    assert_contains(assert_status(run("none", words, LIST(MISHAPS, "--defects", "a")), 2).errors,
                     "no quench_target_open");
 }
 

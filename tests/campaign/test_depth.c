@@ -5,26 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FUZZ(defect, campaign, ...) \
-    QUENCH("fuzz", FAULTY, "--defects", defect, "-o", campaign, "--json", "-", __VA_ARGS__)
-
 // Engines favour what ran fast, so the search takes a different number of rounds each time.
 #define MOST_ROUNDS 30
-
-static const char *seeds(void)
-{
-    faulty_case("seeds/good.case", ".");
-    return scratch_path("seeds");
-}
-
-static const json_t *find_bucket(const json_t *report, const char *kind)
-{
-    const json_t *buckets = json_object_get(report, "buckets");
-    for (size_t i = 0; i < json_array_size(buckets); i++)
-        if (strcmp(json_get_text(json_array_get(buckets, i), "kind"), kind) == 0)
-            return json_array_get(buckets, i);
-    return NULL;
-}
 
 static uint64_t count_status(const json_t *report, const char *key)
 {
@@ -35,11 +17,13 @@ static void a_deep_fault_is_found_behind_a_shallow_one(void **state)
 {
     const char *engine = *state, *campaign = scratch_path(kept_format("deep-%s", engine));
     const json_t *report = NULL;
-    for (int round = 0; round < MOST_ROUNDS && !find_bucket(report, "out-of-bounds"); round++)
-        report = printed_json(
-            FUZZ("layered", campaign, "--engine", engine, "--corpus", seeds(), "--runs", "500"), 1);
-    const json_t *deep = find_bucket(report, "out-of-bounds");
-    const json_t *shallow = find_bucket(report, "assert");
+    for (int round = 0;
+         round < MOST_ROUNDS && !find_item(report, "buckets", "kind", "out-of-bounds"); round++)
+        report = printed_json(FUZZ_FAULTY("layered", campaign, "--engine", engine, "--corpus",
+                                          faulty_seeds(), "--runs", "500"),
+                              1);
+    const json_t *deep = find_item(report, "buckets", "kind", "out-of-bounds");
+    const json_t *shallow = find_item(report, "buckets", "kind", "assert");
     assert_non_null(deep);
     assert_member(deep, "kernel", "count_marks");
     assert_status(RUN("sh", "-c", json_get_text(deep, "replay")), 1);
@@ -54,8 +38,9 @@ static void each_crash_is_recorded_without_a_fresh_start(void **state)
     const char *fault = *state, *campaign = scratch_path(kept_format("starts-%s", fault));
     const char *starts = kept_format("%s.starts", campaign);
     setenv("FAULTY_STARTS", starts, true);
-    const json_t *report = printed_json(
-        FUZZ(fault, campaign, "--engine", "libfuzzer", "--corpus", seeds(), "--runs", "100"), 1);
+    const json_t *report = printed_json(FUZZ_FAULTY(fault, campaign, "--engine", "libfuzzer",
+                                                    "--corpus", faulty_seeds(), "--runs", "100"),
+                                        1);
     unsetenv("FAULTY_STARTS");
     const json_t *bucket = only_item(report, "buckets");
     assert_true(json_get_count(bucket, "count") >= 15);
@@ -67,22 +52,21 @@ static void each_crash_is_recorded_without_a_fresh_start(void **state)
 static void a_part_of_a_seed_serves_when_all_crash(void **state)
 {
     faulty_case("crashing/only.case", "x.");
-    struct outcome outcome = FUZZ("device-assert", scratch_path("rescued"), "--engine", "libfuzzer",
-                                  "--corpus", scratch_path("crashing"), "--runs", "50");
+    struct outcome outcome =
+        FUZZ_FAULTY("device-assert", scratch_path("rescued"), "--engine", "libfuzzer", "--corpus",
+                    scratch_path("crashing"), "--runs", "50");
     assert_true(count_status(printed_json(outcome, 1), "executions") > 50);
     assert_contains(outcome.errors, "every seed crashes; cut-down copies that do not: 1");
     assert_null(strstr(outcome.errors, "simulating"));
 }
 
-#define WITH(test, state) ((struct CMUnitTest){#test " with " state, test, NULL, NULL, state})
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        WITH(a_deep_fault_is_found_behind_a_shallow_one, "libfuzzer"),
-        WITH(a_deep_fault_is_found_behind_a_shallow_one, "afl"),
-        WITH(each_crash_is_recorded_without_a_fresh_start, "bad-call"),
-        WITH(each_crash_is_recorded_without_a_fresh_start, "pinned-overflow"),
+        TEST_WITH(a_deep_fault_is_found_behind_a_shallow_one, "libfuzzer"),
+        TEST_WITH(a_deep_fault_is_found_behind_a_shallow_one, "afl"),
+        TEST_WITH(each_crash_is_recorded_without_a_fresh_start, "bad-call"),
+        TEST_WITH(each_crash_is_recorded_without_a_fresh_start, "pinned-overflow"),
         cmocka_unit_test(a_part_of_a_seed_serves_when_all_crash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,24 +1,12 @@
 // Tests that take a state run once with each engine, whose name it is.
 #include "core/file.h"
 #include "core/process.h"
-#include "tests/targets/fixtures.h"
+#include "tests/campaign/watching.h"
 
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
-
-#define FUZZ(defect, campaign, ...) \
-    QUENCH("fuzz", FAULTY, "--defects", defect, "-o", campaign, "--json", "-", __VA_ARGS__)
-
-#define PATIENCE_SECONDS 300
-
-static const char *seeds(void)
-{
-    faulty_case("seeds/good.case", ".");
-    return scratch_path("seeds");
-}
 
 static const char *folder_for(const char *test, const char *engine)
 {
@@ -42,8 +30,8 @@ static size_t count_files(const char *folder)
 static void a_known_fault_is_one_bucket_and_fills_nothing(void **state)
 {
     const char *engine = *state, *campaign = folder_for("known", engine);
-    struct outcome outcome =
-        FUZZ("device-assert", campaign, "--engine", engine, "--corpus", seeds(), "--runs", "600");
+    struct outcome outcome = FUZZ_FAULTY("device-assert", campaign, "--engine", engine, "--corpus",
+                                         faulty_seeds(), "--runs", "600");
     const json_t *bucket = only_item(printed_json(outcome, 1), "buckets");
     assert_member(bucket, "signature", DEVICE_ASSERT_SIGNATURE);
     assert_member(bucket, "engine", engine);
@@ -66,9 +54,9 @@ static void a_known_fault_is_one_bucket_and_fills_nothing(void **state)
 static void it_goes_on_after_host_crashes(void **state)
 {
     const char *engine = *state, *campaign = folder_for("host", engine);
-    const json_t *json = printed_json(
-        FUZZ("heap-overflow", campaign, "--engine", engine, "--corpus", seeds(), "--runs", "30"),
-        1);
+    const json_t *json = printed_json(FUZZ_FAULTY("heap-overflow", campaign, "--engine", engine,
+                                                  "--corpus", faulty_seeds(), "--runs", "30"),
+                                      1);
     const json_t *bucket = only_item(json, "buckets");
     assert_member(bucket, "kind", "out-of-bounds");
     assert_member(bucket, "kernel", "overflow_heap");
@@ -79,16 +67,17 @@ static void it_goes_on_after_host_crashes(void **state)
 static void a_death_without_a_word_is_a_finding(void **state)
 {
     const char *engine = *state, *campaign = folder_for("silent", engine);
-    const json_t *json = printed_json(
-        FUZZ("silent-exit", campaign, "--engine", engine, "--corpus", seeds(), "--runs", "20"), 1);
+    const json_t *json = printed_json(FUZZ_FAULTY("silent-exit", campaign, "--engine", engine,
+                                                  "--corpus", faulty_seeds(), "--runs", "20"),
+                                      1);
     assert_contains(json_get_text(only_item(json, "buckets"), "message"), "no report");
 }
 
 static void a_refusal_ends_it_and_is_not_clean(void **state)
 {
     const char *engine = *state, *campaign = folder_for("refused", engine);
-    struct outcome outcome =
-        FUZZ("refused-call", campaign, "--engine", engine, "--corpus", seeds(), "--runs", "5000");
+    struct outcome outcome = FUZZ_FAULTY("refused-call", campaign, "--engine", engine, "--corpus",
+                                         faulty_seeds(), "--runs", "5000");
     assert_contains(assert_status(outcome, 3).errors, "cudaDestroyTextureObject");
     assert_string_equal(outcome.output, "");
     assert_contains(assert_status(QUENCH("triage", campaign), 3).errors, "a refusal ended");
@@ -99,14 +88,16 @@ static void a_refusal_ends_it_and_is_not_clean(void **state)
 static void a_campaign_resumes(void **state)
 {
     const char *campaign = scratch_path("resumed");
-    const json_t *first = printed_json(
-        FUZZ("device-assert", campaign, "--corpus", seeds(), "--runs", "200", "--jobs", "1"), 1);
+    const json_t *first = printed_json(FUZZ_FAULTY("device-assert", campaign, "--corpus",
+                                                   faulty_seeds(), "--runs", "200", "--jobs", "1"),
+                                       1);
     uint64_t executions = status_count(campaign, "executions");
     uint64_t corpus = status_count(campaign, "corpus");
     assert_true(file_exists(kept_format("%s/workers/afl-0/log", campaign)));
     assert_true(file_exists(kept_format("%s/workers/libfuzzer-0/log", campaign)));
 
-    struct outcome outcome = FUZZ("device-assert", campaign, "--runs", "200", "--engine", "afl");
+    struct outcome outcome =
+        FUZZ_FAULTY("device-assert", campaign, "--runs", "200", "--engine", "afl");
     const json_t *before = only_item(first, "buckets");
     const json_t *after = only_item(printed_json(outcome, 1), "buckets");
     assert_null(strstr(outcome.errors, "new bucket"));
@@ -116,7 +107,7 @@ static void a_campaign_resumes(void **state)
     assert_true(json_get_count(after, "count") > json_get_count(before, "count"));
     assert_true(status_count(campaign, "executions") >= executions + 200);
     assert_true(status_count(campaign, "corpus") >= corpus);
-    assert_contains(assert_status(FUZZ("none", campaign, "--runs", "1"), 2).errors,
+    assert_contains(assert_status(FUZZ_FAULTY("none", campaign, "--runs", "1"), 2).errors,
                     "has the defects device-assert");
 }
 
@@ -124,9 +115,10 @@ static void seeds_that_crash_do_not_stop_it(void **state)
 {
     faulty_case("mixed/bad.case", "x");
     faulty_case("mixed/good.case", ".");
-    const json_t *json = printed_json(FUZZ("device-overrun", scratch_path("seeded"), "--corpus",
-                                           scratch_path("mixed"), "--runs", "50"),
-                                      1);
+    const json_t *json =
+        printed_json(FUZZ_FAULTY("device-overrun", scratch_path("seeded"), "--corpus",
+                                 scratch_path("mixed"), "--runs", "50"),
+                     1);
     assert_member(only_item(json, "buckets"), "engine", "replay");
     assert_true(json_get_count(json_object_get(json, "status"), "executions") > 50);
 }
@@ -136,8 +128,8 @@ static struct process start_endless(const char *campaign)
 {
     struct process process;
     struct error error;
-    const char *arguments[] = {(QUENCH_PROGRAM), "fuzz",     FAULTY,  "-o",
-                               campaign,         "--corpus", seeds(), NULL};
+    const char *arguments[] = {(QUENCH_PROGRAM), "fuzz",     FAULTY,         "-o",
+                               campaign,         "--corpus", faulty_seeds(), NULL};
     const char *log = kept_format("%s.log", campaign);
     assert_done(
         process_start(
@@ -146,22 +138,10 @@ static struct process start_endless(const char *campaign)
         &error);
     double deadline = monotonic_seconds() + PATIENCE_SECONDS;
     for (const char *const *engine = (const char *[]){"afl", "libfuzzer", NULL}; *engine;) {
-        json_t *json =
-            json_read(kept_format("%s/workers/%s-0/worker.json", campaign, *engine), &error);
-        engine += json_get_count(json, "executions") > 0;
-        json_decref(json);
+        engine += worker_count(campaign, kept_format("%s-0", *engine), "executions") > 0;
         assert_false(process_wait(&process, 0.1) || monotonic_seconds() > deadline);
     }
     return process;
-}
-
-// Orphans become our children, so this returns only when the campaign's last process has gone.
-static void wait_for_orphans(void)
-{
-    alarm(PATIENCE_SECONDS);
-    while (wait(NULL) > 0)
-        continue;
-    alarm(0);
 }
 
 static void a_live_campaign_is_seen_guarded_and_ended_cleanly(void **state)
@@ -202,17 +182,16 @@ static void bad_requests_leave_no_campaign(void **state)
                     "--frd");
     assert_contains(assert_status(QUENCH("fuzz", "-o", folder, "--", "./job", "@@"), 2).errors,
                     "./job");
-    assert_contains(assert_status(FUZZ("typo", folder, "--runs", "1"), 2).errors, "unknown defect");
-    assert_contains(assert_status(FUZZ("none", folder, "--corpus", folder), 2).errors, folder);
+    assert_contains(assert_status(FUZZ_FAULTY("typo", folder, "--runs", "1"), 2).errors,
+                    "unknown defect");
+    assert_contains(assert_status(FUZZ_FAULTY("none", folder, "--corpus", folder), 2).errors,
+                    folder);
     assert_false(file_exists(folder));
-    assert_contains(assert_status(FUZZ("none", seeds(), "--runs", "1"), 2).errors, "other files");
+    assert_contains(assert_status(FUZZ_FAULTY("none", faulty_seeds(), "--runs", "1"), 2).errors,
+                    "other files");
 }
 
-#define WITH_EACH_ENGINE(test)                                \
-    {#test " with libfuzzer", test, NULL, NULL, "libfuzzer"}, \
-    {                                                         \
-#test " with afl", test, NULL, NULL, "afl"            \
-    }
+#define WITH_EACH_ENGINE(test) TEST_WITH(test, "libfuzzer"), TEST_WITH(test, "afl")
 
 int main(void)
 {

@@ -12,12 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LIBRARY (BUILD_FOLDER "/tests/targets/suspects.so")
-#define PROGRAM (BUILD_FOLDER "/tests/bin/suspects_plain")
-
-#define HARMFUL "race:hand_over:*total=box; | hand_over:box=7;"
-#define ASSERTION "assert:verify:*value==expected"
-
 // With so little time it keeps all checks, and so has no kernels to compile.
 #define BRIEFLY "--time=19s"
 
@@ -100,14 +94,14 @@ static void a_warning_keeps_its_severity(void **state)
 {
     const char *input = text_file("words", "some words");
     setenv("STEPS", "scribble race verify", true);
-    const json_t *json = MINIMIZE(BRIEFLY, "--signature=hand_over", LIBRARY, input);
-    assert_member(finding_of(json), "signature", HARMFUL);
+    const json_t *json = MINIMIZE(BRIEFLY, "--signature=hand_over", SUSPECTS, input);
+    assert_member(finding_of(json), "signature", SUSPECTS_RACE);
     assert_member(finding_of(json), "severity", "warning");
     assert_string_equal(phrase(json, 0), "0 bytes");
     assert_member(only_item(json, "related"), "reason", "same-input");
 
     setenv("STEPS", "unset", true);
-    json = MINIMIZE(BRIEFLY, "--fill=junk", "--fusing=none", input, "--", PROGRAM, "@@");
+    json = MINIMIZE(BRIEFLY, "--fill=junk", "--fusing=none", input, "--", SUSPECTS_PLAIN, "@@");
     assert_member(finding_of(json), "kind", "uninitialized");
     assert_member(finding_of(json), "severity", "error");
     assert_string_equal(phrase(json, 0), "0 bytes");
@@ -119,18 +113,18 @@ static void bad_requests_write_nothing(void **state)
 {
     const char *input = text_file("words", "some words"), *output = scratch_path("never");
     const char *const rows[][3] = {{"scribble race", "--signature=race:", "several findings fit"},
-                                   {"race", "--signature=assert", "there are:\n    " HARMFUL},
+                                   {"race", "--signature=assert", "there are:\n    " SUSPECTS_RACE},
                                    {"", BRIEFLY, "nothing to minimise"}};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         setenv("STEPS", rows[i][0], true);
         assert_contains(
-            assert_status(QUENCH("minimize", LIBRARY, input, "-o", output, rows[i][1]), 2).errors,
+            assert_status(QUENCH("minimize", SUSPECTS, input, "-o", output, rows[i][1]), 2).errors,
             rows[i][2]);
     }
-    assert_status(QUENCH("minimize", LIBRARY, "-o", output), 2);
-    assert_status(QUENCH("minimize", LIBRARY, scratch_path("absent"), "-o", output), 2);
+    assert_status(QUENCH("minimize", SUSPECTS, "-o", output), 2);
+    assert_status(QUENCH("minimize", SUSPECTS, scratch_path("absent"), "-o", output), 2);
     assert_false(file_exists(output));
-    assert_contains(QUENCH("minimize", LIBRARY, input, "-o", scratch_path("x.raw")).errors,
+    assert_contains(QUENCH("minimize", SUSPECTS, input, "-o", scratch_path("x.raw")).errors,
                     "export");
 }
 
@@ -165,15 +159,6 @@ static void an_interrupt_gives_the_best_so_far(void **state)
     assert_string_equal(RUN("cat", output).output, "!---");
 }
 
-static const json_t *bucket_of(const json_t *document, const char *signature)
-{
-    const json_t *buckets = json_object_get(document, "buckets");
-    for (size_t i = 0; i < json_array_size(buckets); i++)
-        if (text_starts_with(json_get_text(json_array_get(buckets, i), "signature"), signature))
-            return json_array_get(buckets, i);
-    return NULL;
-}
-
 static const char *link_between(const json_t *bucket, const json_t *other)
 {
     const json_t *links = json_object_get(bucket, "related");
@@ -189,7 +174,8 @@ static const json_t *fuzz_until_minimal(const char *const *command, const char *
 {
     for (int round = 0; round < 30; round++) {
         const json_t *json = printed_json(run_program(command, NULL), 1);
-        const json_t *bucket = bucket_of(json, signature);
+        const json_t *bucket =
+            find_item(json, "buckets", "signature", kept_format("%s...", signature));
         if (json_is_true(json_object_get(json_object_get(bucket, "minimal"), "complete")) &&
             strcmp(json_get_text(bucket, "severity"), "error") == 0)
             return json;
@@ -207,8 +193,8 @@ static void a_campaign_minimises_and_links_what_it_meets(void **state)
         LIST((QUENCH_PROGRAM), "fuzz", "hcal", "--defects=hcal-null-id,zero-blocks", "-o", campaign,
              "--corpus", scratch_path("seeds"), "--engine=libfuzzer", "--runs=1", "--json=-"),
         "out-of-bounds");
-    const json_t *bucket = bucket_of(json, "out-of-bounds"),
-                 *met = bucket_of(json, "launch-failure");
+    const json_t *bucket = signed_item(json, "buckets", "out-of-bounds..."),
+                 *met = signed_item(json, "buckets", "launch-failure...");
     const json_t *minimal = json_object_get(bucket, "minimal");
     assert_int_equal(json_get_count(json_object_get(minimal, "contents"), "hcal_cells"), 1);
     assert_contains(QUENCH("show", json_get_text(bucket, "reproducer")).output, phrase(minimal, 0));
@@ -219,7 +205,8 @@ static void a_campaign_minimises_and_links_what_it_meets(void **state)
 
     // As after a kill before the minimal case was written.
     assert_status(RUN("rm", json_get_text(bucket, "reproducer")), 0);
-    bucket = bucket_of(printed_json(QUENCH("triage", campaign, "--json=-"), 1), "out-of-bounds");
+    bucket = signed_item(printed_json(QUENCH("triage", campaign, "--json=-"), 1), "buckets",
+                         "out-of-bounds...");
     assert_true(json_is_null(json_object_get(bucket, "minimal")));
     assert_contains(replayed(bucket), "hcal_select_hits");
 }
@@ -228,15 +215,17 @@ static void a_promoted_race_stays_so_and_is_linked_to_its_assertion(void **state
 {
     setenv("STEPS", "scribble race verify", true);
     const json_t *json = fuzz_until_minimal(
-        LIST((QUENCH_PROGRAM), "fuzz", LIBRARY, "-o", scratch_path("race"), "--engine=libfuzzer",
+        LIST((QUENCH_PROGRAM), "fuzz", SUSPECTS, "-o", scratch_path("race"), "--engine=libfuzzer",
              "--corpus", text_file("words", "some words"), "--runs=300", "--json=-"),
-        HARMFUL);
-    const json_t *race = bucket_of(json, HARMFUL), *assertion = bucket_of(json, ASSERTION);
+        SUSPECTS_RACE);
+    const json_t *race = signed_item(json, "buckets", SUSPECTS_RACE),
+                 *assertion = signed_item(json, "buckets", SUSPECTS_ASSERTION);
     assert_contains(phrase(json_object_get(race, "minimal"), 0), "0 bytes");
     assert_contains(replayed(race), "promoted from a warning");
     assert_string_equal(link_between(race, assertion), "proof");
     assert_string_equal(link_between(assertion, race), "proof");
-    assert_string_equal(link_between(race, bucket_of(json, "race:scribble")), "same-input");
+    assert_string_equal(link_between(race, signed_item(json, "buckets", "race:scribble...")),
+                        "same-input");
 }
 
 int main(void)

@@ -7,25 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LIBRARY (BUILD_FOLDER "/tests/targets/suspects.so")
-#define PROGRAM (BUILD_FOLDER "/tests/bin/suspects_plain")
-
-#define HARMFUL "race:hand_over:*total=box; | hand_over:box=7;"
 #define HARMLESS "race:scribble:*scrap=threadIdx.x&mask; | scribble:*scrap=threadIdx.x&mask;"
-#define ASSERTION "assert:verify:*value==expected"
 
 static void take(const char *steps)
 {
     setenv("STEPS", steps, true);
-}
-
-static const json_t *find(const json_t *document, const char *key, const char *signature)
-{
-    const json_t *array = json_object_get(document, key);
-    for (size_t i = 0; i < json_array_size(array); i++)
-        if (text_starts_with(json_get_text(json_array_get(array, i), "signature"), signature))
-            return json_array_get(array, i);
-    return NULL;
 }
 
 static const json_t *failure_of(const json_t *finding)
@@ -41,22 +27,25 @@ static struct outcome replay_of(const json_t *finding)
 static void notes_and_warnings_count_as_asked(void **state)
 {
     take("agree");
-    assert_null(strstr(assert_status(QUENCH("run", "--", PROGRAM), 0).errors, "note:"));
-    assert_contains(assert_status(QUENCH("run", "--notes", "--", PROGRAM), 0).errors, "note: race");
+    assert_null(strstr(assert_status(QUENCH("run", "--", SUSPECTS_PLAIN), 0).errors, "note:"));
+    assert_contains(assert_status(QUENCH("run", "--notes", "--", SUSPECTS_PLAIN), 0).errors,
+                    "note: race");
     const char *input = text_file("x", "x");
-    assert_contains(assert_status(QUENCH("replay", "--notes", LIBRARY, input), 0).output, "note:");
+    assert_contains(assert_status(QUENCH("replay", "--notes", SUSPECTS, input), 0).output, "note:");
 
     take("scribble");
-    assert_contains(assert_status(QUENCH("run", "--", PROGRAM), 1).errors, "warning: race");
-    assert_status(QUENCH("run", "--fail-on", "error", "--schedules", "3", "--", PROGRAM), 0);
-    assert_status(QUENCH("run", "--suppress", text_file("known", HARMLESS), "--", PROGRAM), 0);
-    assert_contains(assert_status(QUENCH("replay", LIBRARY, input, input), 1).output,
+    assert_contains(assert_status(QUENCH("run", "--", SUSPECTS_PLAIN), 1).errors, "warning: race");
+    assert_status(QUENCH("run", "--fail-on", "error", "--schedules", "3", "--", SUSPECTS_PLAIN), 0);
+    assert_status(QUENCH("run", "--suppress", text_file("known", HARMLESS), "--", SUSPECTS_PLAIN),
+                  0);
+    assert_contains(assert_status(QUENCH("replay", SUSPECTS, input, input), 1).output,
                     "not printed again: 1 more");
-    assert_status(QUENCH("replay", "--fail-on", "error", LIBRARY, input), 0);
+    assert_status(QUENCH("replay", "--fail-on", "error", SUSPECTS, input), 0);
 
     take("scribble abort");
-    assert_contains(assert_status(QUENCH("run", "--fail-on", "error", "--", PROGRAM), 1).errors,
-                    "SIGABRT");
+    assert_contains(
+        assert_status(QUENCH("run", "--fail-on", "error", "--", SUSPECTS_PLAIN), 1).errors,
+        "SIGABRT");
 }
 
 static void run_promotes_by_a_changed_exit_status(void **state)
@@ -64,17 +53,17 @@ static void run_promotes_by_a_changed_exit_status(void **state)
     const char *path = scratch_path("report.json");
     take("scribble race");
     struct outcome outcome =
-        QUENCH("run", "--fail-on=error", "--schedules=9", "--json", path, "--", PROGRAM);
+        QUENCH("run", "--fail-on=error", "--schedules=9", "--json", path, "--", SUSPECTS_PLAIN);
     assert_string_equal(assert_status(outcome, 1).output, "total 7\n");
     const json_t *json = printed_json(RUN("cat", path), 0);
-    const json_t *race = find(json, "findings", HARMFUL);
+    const json_t *race = signed_item(json, "findings", SUSPECTS_RACE);
     assert_member(race, "severity", "error");
     assert_contains(json_get_text(failure_of(race), "message"), "it is 5, not 0");
     assert_string_equal(assert_status(replay_of(race), 5).output, "total 0\n");
-    assert_member(find(json, "findings", HARMLESS), "severity", "warning");
+    assert_member(signed_item(json, "findings", HARMLESS), "severity", "warning");
 
     take("");
-    assert_contains(assert_status(QUENCH("run", "--schedules=5", "--", PROGRAM), 0).errors,
+    assert_contains(assert_status(QUENCH("run", "--schedules=5", "--", SUSPECTS_PLAIN), 0).errors,
                     "nothing found");
 }
 
@@ -82,19 +71,21 @@ static void run_promotes_an_unset_read_by_a_fill(void **state)
 {
     take("scribble unset");
     const char *errors =
-        assert_status(QUENCH("run", "--fail-on=error", "--schedules=1", "--", PROGRAM), 1).errors;
+        assert_status(QUENCH("run", "--fail-on=error", "--schedules=1", "--", SUSPECTS_PLAIN), 1)
+            .errors;
     assert_contains(errors, "error: uninitialized in verify");
     assert_contains(errors, "under the fill junk, and not under the fill zero");
     assert_contains(errors, "warning: race in scribble");
-    assert_contains(assert_status(QUENCH("run", "--fill=junk", "--", PROGRAM), 1).errors,
-                    ASSERTION);
+    assert_contains(assert_status(QUENCH("run", "--fill=junk", "--", SUSPECTS_PLAIN), 1).errors,
+                    SUSPECTS_ASSERTION);
 }
 
 static void run_promotes_a_stream_race_by_a_shuffle(void **state)
 {
     take("scribble stream");
     const char *errors =
-        assert_status(QUENCH("run", "--fail-on=error", "--schedules=30", "--", PROGRAM), 1).errors;
+        assert_status(QUENCH("run", "--fail-on=error", "--schedules=30", "--", SUSPECTS_PLAIN), 1)
+            .errors;
     assert_contains(errors, "error: stream-race");
     assert_contains(errors, "warning: race in scribble");
 }
@@ -103,12 +94,12 @@ static void replay_promotes_by_a_changed_result(void **state)
 {
     take("scribble race");
     const json_t *json = printed_json(QUENCH("replay", "--fail-on=error", "--schedules=9",
-                                             "--json=-", LIBRARY, text_file("x", "x")),
+                                             "--json=-", SUSPECTS, text_file("x", "x")),
                                       1);
-    const json_t *race = find(json, "findings", HARMFUL);
+    const json_t *race = signed_item(json, "findings", SUSPECTS_RACE);
     assert_contains(json_get_text(failure_of(race), "message"), "\"handing over\" changes");
     assert_contains(assert_status(replay_of(race), 1).output, "promoted from a warning");
-    assert_member(find(json, "findings", HARMLESS), "severity", "warning");
+    assert_member(signed_item(json, "findings", HARMLESS), "severity", "warning");
 }
 
 // Resumes the campaign until a fault proves a race, so that a quick find makes a quick test.
@@ -135,7 +126,7 @@ static const json_t *fuzz_until_proved(const char *const *command, const char *r
 static void every_kind_of_campaign_promotes_the_harmful_race(void **state)
 {
     const char *const ways[][4] = {
-        {"libfuzzer", LIBRARY}, {"afl", LIBRARY}, {"afl", "--", PROGRAM, "@@"}};
+        {"libfuzzer", SUSPECTS}, {"afl", SUSPECTS}, {"afl", "--", SUSPECTS_PLAIN, "@@"}};
     take("scribble race verify");
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
         const char *campaign = scratch_path(kept_format("campaign-%zu", i));
@@ -143,14 +134,14 @@ static void every_kind_of_campaign_promotes_the_harmful_race(void **state)
             fuzz_until_proved(LIST((QUENCH_PROGRAM), "fuzz", "-o", campaign, "--json=-",
                                    "--runs=300", "--corpus", text_file("seed", "."), "--engine",
                                    ways[i][0], ways[i][1], ways[i][2], ways[i][3]),
-                              HARMFUL);
+                              SUSPECTS_RACE);
         assert_member(race, "severity", "error");
-        assert_member(failure_of(race), "signature", ASSERTION);
-        assert_contains(assert_status(replay_of(race), 1).output, ASSERTION);
-        assert_contains(QUENCH("status", campaign).output, HARMFUL " (promoted)");
+        assert_member(failure_of(race), "signature", SUSPECTS_ASSERTION);
+        assert_contains(assert_status(replay_of(race), 1).output, SUSPECTS_ASSERTION);
+        assert_contains(QUENCH("status", campaign).output, SUSPECTS_RACE " (promoted)");
 
         const json_t *json = printed_json(QUENCH("triage", campaign, "--json=-"), 1);
-        const json_t *harmless = find(json, "buckets", HARMLESS);
+        const json_t *harmless = find_item(json, "buckets", "signature", HARMLESS);
         assert_member(harmless, "severity", "warning");
         assert_true(json_get_count(harmless, "count") >= 200);
         assert_true(json_get_count(harmless, "trials") > 0);
@@ -160,7 +151,7 @@ static void every_kind_of_campaign_promotes_the_harmful_race(void **state)
 static void experiments_go_on_where_they_stopped(void **state)
 {
     const char *const *command =
-        LIST((QUENCH_PROGRAM), "fuzz", LIBRARY, "-o", scratch_path("resumed"), "--json=-",
+        LIST((QUENCH_PROGRAM), "fuzz", SUSPECTS, "-o", scratch_path("resumed"), "--json=-",
              "--runs=9", "--engine=libfuzzer", "--fail-on=error", "--corpus", text_file("x", "x"));
     uint64_t trials = 0;
     take("scribble");
@@ -180,11 +171,11 @@ static void a_campaign_hides_its_notes(void **state)
     const char *campaign = scratch_path("notes");
     take("agree");
     assert_contains(
-        assert_status(QUENCH("fuzz", LIBRARY, "-o", campaign, "--engine=libfuzzer", "--runs=9"), 0)
+        assert_status(QUENCH("fuzz", SUSPECTS, "-o", campaign, "--engine=libfuzzer", "--runs=9"), 0)
             .output,
         "nothing was found");
-    assert_member(find(printed_json(QUENCH("triage", campaign, "--notes", "--json=-"), 0),
-                       "buckets", HARMLESS),
+    assert_member(signed_item(printed_json(QUENCH("triage", campaign, "--notes", "--json=-"), 0),
+                              "buckets", HARMLESS),
                   "severity", "note");
 }
 
@@ -196,12 +187,12 @@ static void compiling_is_no_hang(void **state)
     const char *const *slow = LIST(kept_format("QUENCH_CLANG=%s", compiler),
                                    kept_format("QUENCH_CACHE=%s", scratch_path("cache")));
     take("");
-    assert_status(
-        run_program(LIST((QUENCH_PROGRAM), "run", "--timeout=1.9", "--schedule=1", "--", PROGRAM),
-                    slow),
-        0);
+    assert_status(run_program(LIST((QUENCH_PROGRAM), "run", "--timeout=1.9", "--schedule=1", "--",
+                                   SUSPECTS_PLAIN),
+                              slow),
+                  0);
     assert_status(run_program(LIST((QUENCH_PROGRAM), "replay", "--timeout=1.9", text_file("x", "x"),
-                                   "--", "env", PROGRAM, "@@"),
+                                   "--", "env", SUSPECTS_PLAIN, "@@"),
                               slow),
                   0);
 }

@@ -10,14 +10,6 @@
 
 #define FIRST_FED 100
 
-static json_t *keep(json_t *value)
-{
-    static json_t *kept;
-    kept = kept ? kept : json_array();
-    json_array_append_new(kept, value);
-    return value;
-}
-
 struct fuzz_case case_of(const char *orders, uint32_t feds)
 {
     struct fuzz_case made = {0};
@@ -73,20 +65,13 @@ size_t count_starts(void)
     return count;
 }
 
-const json_t *document_of(struct outcome outcome, int status)
-{
-    json_t *document = json_loads(assert_status(outcome, status).output, 0, NULL);
-    assert_non_null(document);
-    return keep(document);
-}
-
 const char *members_of(const json_t *document, const char *list, const char *key)
 {
     const json_t *items = json_object_get(document, list);
     struct buffer text = {0};
     for (size_t i = 0; i < json_array_size(items); i++)
         buffer_print(&text, "%s ", json_get_text(json_array_get(items, i), key) ?: "null");
-    json_t *kept = keep(json_string(buffer_text(&text)));
+    const char *kept = kept_format("%s", buffer_text(&text));
     buffer_free(&text);
-    return json_string_value(kept);
+    return kept;
 }

@@ -1,10 +1,8 @@
 // For tests of job.c. Whatever these return lasts until the test program ends.
 #pragma once
 
-#include "core/json.h"
 #include "corpus/case.h"
-#include "tests/support/program.h"
-#include "tests/support/testing.h"
+#include "tests/support/documents.h"
 
 #define FICKLE_JOB (BUILD_FOLDER "/tests/bin/fickle_job")
 #define INPUT_ARGUMENT "inputFiles=file:@@"
@@ -24,9 +22,6 @@ const char *frd_of(const char *name, const char *orders);
 
 // Since the last call.
 size_t count_starts(void);
-
-// The document that a command printed, after checking its status.
-const json_t *document_of(struct outcome outcome, int status);
 
 // The member `key` of each item of the array `list`, with a space after each.
 const char *members_of(const json_t *document, const char *list, const char *key);

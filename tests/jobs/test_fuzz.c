@@ -6,16 +6,6 @@
 
 #define STAND_IN(...) "--frd", "--", (BUILD_FOLDER "/bin/stand-in-job"), __VA_ARGS__, "@@"
 
-static const json_t *bucket_of(const json_t *document, const char *signature)
-{
-    const json_t *buckets = json_object_get(document, "buckets");
-    for (size_t i = 0; i < json_array_size(buckets); i++)
-        if (strcmp(json_get_text(json_array_get(buckets, i), "signature"), signature) == 0)
-            return json_array_get(buckets, i);
-    fail_msg("no bucket has %s", signature);
-    return NULL;
-}
-
 static struct fuzz_case read_case(const char *path)
 {
     struct fuzz_case read;
@@ -29,10 +19,11 @@ static void a_shallow_defect_costs_a_threaded_job_few_starts(void **state)
     (void)state;
     count_starts();
     const json_t *document =
-        document_of(QUENCH("fuzz", "-o", scratch_path("shallow"), "--corpus", cases_of("one", "."),
-                           "--runs", "3000", "--json", "-", JOB("threaded,shallow")),
-                    1);
-    const json_t *bucket = bucket_of(document, "assert:digest:order!='%'||size/8%20!=0");
+        printed_json(QUENCH("fuzz", "-o", scratch_path("shallow"), "--corpus", cases_of("one", "."),
+                            "--runs", "3000", "--json", "-", JOB("threaded,shallow")),
+                     1);
+    const json_t *bucket =
+        signed_item(document, "buckets", "assert:digest:order!='%'||size/8%20!=0");
     assert_string_equal(json_get_text(bucket, "engine"), "frd");
     assert_in_range(count_starts(), 2, json_get_count(bucket, "count"));
     assert_status(QUENCH("replay", json_get_text(bucket, "reproducer"), JOB("threaded,shallow")),
@@ -51,11 +42,12 @@ static void a_reproducer_keeps_the_predecessor_that_it_needs(void **state)
     (void)state;
     const char *const habits[] = {"plain", "quiet"};
     for (size_t i = 0; i < COUNT_OF(habits); i++) {
-        const json_t *document = document_of(QUENCH("fuzz", "-o", scratch_path(habits[i]),
-                                                    "--corpus", cases_of("pair", "pq"), "--runs",
-                                                    "200", "--json", "-", JOB(habits[i])),
-                                             1);
-        const char *path = json_get_text(bucket_of(document, Q_SIGNATURE), "reproducer");
+        const json_t *document = printed_json(QUENCH("fuzz", "-o", scratch_path(habits[i]),
+                                                     "--corpus", cases_of("pair", "pq"), "--runs",
+                                                     "200", "--json", "-", JOB(habits[i])),
+                                              1);
+        const char *path =
+            json_get_text(signed_item(document, "buckets", Q_SIGNATURE), "reproducer");
         struct fuzz_case reproducer = read_case(path);
         assert_in_range(reproducer.event_count, 2, 16);
         case_free(&reproducer);
@@ -85,7 +77,7 @@ static void assert_minimised(const char *orders, const char *habits, size_t even
     case_free(&made);
     count_starts();
     const json_t *document =
-        document_of(QUENCH("minimize", large, "-o", small, "--json", "-", JOB(habits)), 0);
+        printed_json(QUENCH("minimize", large, "-o", small, "--json", "-", JOB(habits)), 0);
     assert_true(json_is_true(json_object_get(document, "complete")));
     assert_true(count_starts() * candidates_a_start <= json_get_count(document, "runs"));
     made = read_case(small);
@@ -134,7 +126,7 @@ static void the_stand_in_job_goes_from_a_file_to_a_reproducer(void **state)
                          scratch_path("raw")),
                   0);
     assert_status(QUENCH("replay", file, STAND_IN("--detectors", "hcal", "--streams", "2")), 0);
-    const json_t *document = document_of(
+    const json_t *document = printed_json(
         QUENCH("minimize", file, "-o", small, "--time", "2s", "--json", "-",
                STAND_IN("--detectors", "hcal", "--defects", "pf-fractions", "--streams", "1")),
         0);

@@ -10,7 +10,7 @@
 
 static void assert_guilty(struct outcome outcome, const char *events, uint64_t checked)
 {
-    const json_t *document = document_of(outcome, 1);
+    const json_t *document = printed_json(outcome, 1);
     assert_string_equal(members_of(document, "findings", "event"), events);
     assert_int_equal(json_get_count(document, "events"), checked);
 }
@@ -38,7 +38,7 @@ static void a_threaded_job_gets_many_cases_in_one_start(void **state)
     (void)state;
     count_starts();
     const json_t *document =
-        document_of(REPLAY(cases_of("many", "....#....#"), JOB("threaded")), 0);
+        printed_json(REPLAY(cases_of("many", "....#....#"), JOB("threaded")), 0);
     assert_int_equal(json_get_count(document, "kernel_launches"), 10);
     assert_int_equal(count_starts(), 1);
 }
@@ -83,7 +83,7 @@ static void a_hang_counts_from_the_last_line(void **state)
     (void)state;
     assert_status(REPLAY(frd_of("slow.raw", "ssssssssss"), "--timeout", "3s", JOB("plain")), 0);
     const json_t *document =
-        document_of(REPLAY(frd_of("hung.raw", "z"), "--timeout", "1s", JOB("plain")), 1);
+        printed_json(REPLAY(frd_of("hung.raw", "z"), "--timeout", "1s", JOB("plain")), 1);
     assert_string_equal(members_of(document, "findings", "kind"), "hang ");
 }
 
@@ -122,13 +122,13 @@ static void an_error_stream_is_joined_to_its_logs(void **state)
     const char *culprit = frd_of("stream/run000007_ls0003_index000002_a_pid2.raw", "q.");
     frd_of("stream/RUN000007_LS0003_INDEX000003_a_PID3.RAW", "...");
     const json_t *replay =
-        document_of(REPLAY(folder, "-o", guilty, "--jobs", "2", JOB("threaded")), 1);
+        printed_json(REPLAY(folder, "-o", guilty, "--jobs", "2", JOB("threaded")), 1);
     assert_string_equal(members_of(replay, "guilty", "signature"),
                         X_SIGNATURE " " X_SIGNATURE " " Q_SIGNATURE " ");
     assert_int_equal(json_array_size(json_object_get(replay, "silent")), 2);
 
     const json_t *buckets =
-        json_object_get(document_of(QUENCH("triage", "--json", "-", log, guilty), 1), "buckets");
+        json_object_get(printed_json(QUENCH("triage", "--json", "-", log, guilty), 1), "buckets");
     assert_int_equal(json_array_size(buckets), 2);
     const json_t *bucket = json_array_get(buckets, 0);
     if (strcmp(json_get_text(bucket, "signature"), Q_SIGNATURE) != 0)
@@ -156,7 +156,7 @@ static void what_frd_cannot_carry_is_named_and_the_rest_runs(void **state)
     assert_done(case_write(scratch_path("uncarried/000.case"), &odd, &error), &error);
     case_free(&odd);
     struct outcome outcome = REPLAY(folder, JOB("plain"));
-    assert_int_equal(json_get_count(document_of(outcome, 3), "events"), 2);
+    assert_int_equal(json_get_count(printed_json(outcome, 3), "events"), 2);
     assert_contains(outcome.errors, "000.case: event 7:3:1 cannot be carried in FRD: FED 100");
 }
 

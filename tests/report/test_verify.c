@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-#define MISHAPS (BUILD_FOLDER "/tests/targets/mishaps.so")
-#define SUSPECTS (BUILD_FOLDER "/tests/targets/suspects.so")
-
 // A database whose campaign is gone.
 static const char *remember(const char *name, const struct target *target, struct finding finding,
                             uint64_t schedule)

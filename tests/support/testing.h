@@ -38,3 +38,6 @@ const char *sample_path(const char *name);
 
 // A path in a folder of this test program's own, which is removed at exit.
 const char *scratch_path(const char *name);
+
+// For a table of tests: one that gets this string as its state, and has it in its name.
+#define TEST_WITH(test, state) ((struct CMUnitTest){#test " with " state, test, NULL, NULL, state})

@@ -283,31 +283,22 @@ static void every_defect_has_a_case_and_a_signature_of_its_own(void **state)
     }
 }
 
-static const json_t *listed(const json_t *document, const char *name)
-{
-    const json_t *defects = json_object_get(document, "defects");
-    for (size_t i = 0; i < json_array_size(defects); i++)
-        if (strcmp(json_get_text(json_array_get(defects, i), "name"), name) == 0)
-            return json_array_get(defects, i);
-    return NULL;
-}
-
 static void each_target_lists_its_own(void **state)
 {
     const json_t *all = printed_json(QUENCH("defects", "--json", "-"), 0);
-#define X(symbol, name, ...) assert_non_null(listed(all, name));
+#define X(symbol, name, ...) assert_non_null(find_item(all, "defects", "name", name));
     DEFECTS(X)
 #undef X
     assert_int_equal(json_array_size(json_object_get(all, "defects")), DEFECT_COUNT);
-    const json_t *defect = listed(all, "fit-nan");
+    const json_t *defect = find_item(all, "defects", "name", "fit-nan");
     assert_member(defect, "basis", "modelled");
     assert_member(defect, "thread", "https://github.com/cms-sw/cmssw/issues/44786");
     assert_contains(assert_status(QUENCH("defects"), 0).output,
                     "fit-nan (modelled) in pipeline, pixel\n");
 
     const json_t *hcal = printed_json(QUENCH("defects", "hcal", "--json", "-"), 0);
-    assert_member(listed(hcal, "zero-blocks"), "basis", "established");
-    assert_null(listed(hcal, "fit-nan"));
+    assert_member(find_item(hcal, "defects", "name", "zero-blocks"), "basis", "established");
+    assert_null(find_item(hcal, "defects", "name", "fit-nan"));
 }
 
 static void other_targets_may_have_none(void **state)

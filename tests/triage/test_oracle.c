@@ -22,16 +22,6 @@
     QUENCH("replay", TWOFOLD, "--serial", SERIAL, "--check=none", "--json=-", \
            text_file("input", way), __VA_ARGS__)
 
-static const json_t *find(const json_t *document, const char *key, const char *signature)
-{
-    const json_t *array = json_object_get(document, key);
-    for (size_t i = 0; i < json_array_size(array); i++)
-        if (strcmp(json_get_text(json_array_get(array, i), "signature"), signature) == 0)
-            return json_array_get(array, i);
-    fail_msg("no %s in %s", signature, json_dumps(document, JSON_INDENT(1)));
-    return NULL;
-}
-
 static void assert_replays(const json_t *finding)
 {
     const char *command = json_get_text(finding, "replay");
@@ -54,7 +44,7 @@ static void each_difference_is_named_by_its_first_stage(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         const json_t *json = printed_json(REPLAY(rows[i].way, "--oracle", "--schedules=4"), 1);
-        const json_t *mismatch = find(json, "findings", rows[i].signature);
+        const json_t *mismatch = signed_item(json, "findings", rows[i].signature);
         assert_contains(json_get_text(mismatch, "message"), rows[i].message);
         assert_int_equal(json_array_size(json_object_get(json, "findings")), rows[i].findings);
         assert_replays(mismatch);
@@ -123,7 +113,7 @@ static void an_explanation_names_what_it_takes(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         const json_t *json = printed_json(REPLAY(rows[i][0], "--explain", rows[i][1]), 1);
-        assert_string_equal(dependence(find(json, "findings", rows[i][2])), rows[i][3]);
+        assert_string_equal(dependence(signed_item(json, "findings", rows[i][2])), rows[i][3]);
     }
 }
 
@@ -193,8 +183,8 @@ static void a_campaign_compares_and_explains(void **state)
         assert_in_range(outcome.status, 0, 1);
         json = printed_json(outcome, outcome.status);
     }
-    const json_t *bucket =
-        find(printed_json(QUENCH("triage", campaign, "--json=-"), 1), "buckets", CHANGES("build"));
+    const json_t *bucket = signed_item(printed_json(QUENCH("triage", campaign, "--json=-"), 1),
+                                       "buckets", CHANGES("build"));
     assert_string_equal(dependence(bucket), "");
     assert_replays(bucket);
     assert_contains(QUENCH("triage", campaign).output, "it reproduces in 3 of 3 replays");
@@ -240,9 +230,9 @@ static void the_fast_fit_fails_on_the_gpu_alone(void **state)
     const json_t *json = printed_json(
         QUENCH("replay", "pixel", "--defects=fit-nan", "--oracle", "--explain", "--json=-", path),
         1);
-    assert_contains(json_get_text(find(json, "findings", "mismatch:" FIT), "message"),
+    assert_contains(json_get_text(signed_item(json, "findings", "mismatch:" FIT), "message"),
                     "fails on the virtual GPU, and passes in the serial build");
-    assert_string_equal(dependence(find(json, "findings", "assert:" FIT)),
+    assert_string_equal(dependence(signed_item(json, "findings", "assert:" FIT)),
                         "not in the serial build");
     assert_status(QUENCH("replay", "pixel", "--oracle", path), 0);
 
