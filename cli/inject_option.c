@@ -1,13 +1,12 @@
 #include "cli/inject_option.h"
 
 #include "core/calls.h"
-#include "core/file.h"
+#include "core/line_file.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define FILE_LIMIT ((size_t)1 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct injection {
     struct environment *environment;
@@ -28,22 +27,18 @@ static bool add_words(struct injection *injection, const char *text, struct erro
     return good;
 }
 
+static bool add_line(void *injection, char *line, size_t number, struct error *error)
+{
+    (void)number;
+    *strchrnul(line, '#') = 0;
+    return add_words(injection, line, error);
+}
+
 static bool add_file(struct injection *injection, const char *path, struct error *error)
 {
-    struct buffer content = {0};
     size_t size_before = injection->words.size;
-    bool good =
-        file_read(path, FILE_LIMIT, &content, error) &&
-        (strlen(buffer_text(&content)) == content.size || fail(error, "%s: not text", path));
-    char *text = buffer_take_text(&content);
-    char *rest = text + (text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
-    for (size_t number = 1; good && rest; number++) {
-        char *line = strsep(&rest, "\n");
-        *strchrnul(line, '#') = 0;
-        good = add_words(injection, line, error) || fail_within(error, "%s:%zu", path, number);
-    }
-    free(text);
-    return good && (injection->words.size > size_before || fail(error, "%s: holds no fault", path));
+    return line_file_read(path, FILE_LIMIT, add_line, injection, error) &&
+           (injection->words.size > size_before || fail(error, "%s: holds no fault", path));
 }
 
 bool inject_from_arguments(const struct arguments *arguments, struct environment *environment,

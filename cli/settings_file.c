@@ -1,5 +1,6 @@
 #include "cli/settings_file.h"
 
+#include "core/line_file.h"
 #include "core/memory.h"
 
 #include <ctype.h>
@@ -7,7 +8,6 @@
 #include <string.h>
 
 #define FILE_LIMIT ((size_t)1 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define OPERAND_KEY "target"
 
 struct reader {
@@ -15,7 +15,6 @@ struct reader {
     settings_check *check;
     size_t option_count;
     size_t *lines; // where each option stands, and then the operand; or 0
-    size_t line;
 };
 
 static char *trim(char *text)
@@ -82,8 +81,9 @@ static bool take_value(struct reader *reader, size_t index, const char *value, s
     return check_alone(reader, index, value, error);
 }
 
-static bool take_line(struct reader *reader, char *line, struct error *error)
+static bool take_line(void *context, char *line, size_t number, struct error *error)
 {
+    struct reader *reader = context;
     cut_comment(line);
     char *value = line, *key = trim(strsep(&value, "="));
     if (!value)
@@ -99,30 +99,11 @@ static bool take_line(struct reader *reader, char *line, struct error *error)
                     key, command->name);
     if (reader->lines[index])
         return fail(error, "%s is set on line %zu already", key, reader->lines[index]);
-    reader->lines[index] = reader->line;
+    reader->lines[index] = number;
     struct path_list *texts = &reader->file->texts;
     path_list_add(texts, "%s", unquote(trim(value)));
     value = texts->paths[texts->count - 1];
     return *value ? take_value(reader, index, value, error) : fail(error, "%s needs a value", key);
-}
-
-static bool read_lines(struct reader *reader, const char *path, struct error *error)
-{
-    struct buffer content = {0};
-    bool good = file_read(path, FILE_LIMIT, &content, error) &&
-                (strlen(buffer_text(&content)) == content.size ||
-                 fail(error, "%s: this is not text in UTF-8", path));
-    char *text = buffer_take_text(&content), *rest = text;
-    if (text_starts_with(rest, BYTE_ORDER_MARK))
-        rest += strlen(BYTE_ORDER_MARK);
-    for (reader->line = 1; good && rest; reader->line++) {
-        char *end = rest + strcspn(rest, "\r\n"), *line = rest;
-        rest = *end ? end + 1 + text_starts_with(end, "\r\n") : NULL;
-        *end = 0;
-        good = take_line(reader, line, error) || fail_within(error, "%s:%zu", path, reader->line);
-    }
-    free(text);
-    return good;
 }
 
 bool settings_file_read(struct settings_file *file, const struct arguments *given,
@@ -139,7 +120,7 @@ bool settings_file_read(struct settings_file *file, const struct arguments *give
 
     const char *path = option_text(given, "config");
     reader.lines = memory_allocate(reader.option_count + 1, sizeof *reader.lines);
-    bool good = !path || read_lines(&reader, path, error);
+    bool good = !path || line_file_read(path, FILE_LIMIT, take_line, &reader, error);
     free(reader.lines);
     return good;
 }

@@ -1,7 +1,7 @@
 #include "triage/policy.h"
 
-#include "core/file.h"
 #include "core/json.h"
+#include "core/line_file.h"
 #include "core/memory.h"
 #include "core/text.h"
 
@@ -11,7 +11,6 @@
 #include <string.h>
 
 #define SUPPRESSIONS_LIMIT ((size_t)16 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 // Only the last star is ever tried again, so the time is at most the product of the lengths.
 static bool matches(const char *pattern, const char *text)
@@ -46,11 +45,10 @@ static bool starts_as_signature(const char *pattern)
     return false;
 }
 
-static bool add_line(struct policy *policy, const char *start, const char *end, size_t line,
-                     struct error *error)
+static bool add_line(void *context, char *start, size_t line, struct error *error)
 {
-    if (memchr(start, 0, (size_t)(end - start)))
-        return fail(error, "this is not text");
+    struct policy *policy = context;
+    const char *end = start + strlen(start);
     while (start < end && isspace((unsigned char)*start))
         start++;
     while (start < end && isspace((unsigned char)end[-1]))
@@ -69,21 +67,8 @@ static bool add_line(struct policy *policy, const char *start, const char *end, 
 
 bool policy_read_suppressions(struct policy *policy, const char *path, struct error *error)
 {
-    struct buffer content = {0};
     policy->path = text_copy(path);
-    bool good = file_read(path, SUPPRESSIONS_LIMIT, &content, error);
-    const char *start = buffer_text(&content), *limit = start + content.size;
-    if (text_starts_with(start, BYTE_ORDER_MARK))
-        start += strlen(BYTE_ORDER_MARK);
-    for (size_t line = 1; good && start < limit; line++) {
-        const char *end = memchr(start, '\n', (size_t)(limit - start));
-        end = end ? end : limit;
-        good =
-            add_line(policy, start, end, line, error) || fail_within(error, "%s:%zu", path, line);
-        start = end + 1;
-    }
-    buffer_free(&content);
-    return good;
+    return line_file_read(path, SUPPRESSIONS_LIMIT, add_line, policy, error);
 }
 
 static bool is_hidden_note(const struct policy *policy, const struct finding *finding)

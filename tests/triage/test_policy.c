@@ -24,6 +24,7 @@ static void a_line_matches_a_whole_signature(void **state)
     assert_true(suppresses("race:f:\\*a=1;", "race:f:*a=1;"));
     assert_false(suppresses("race:f:\\*a=1;", "race:f:data=1;"));
     assert_true(suppresses("\xef\xbb\xbf# ours\r\n\r\n  trap:f:#x \r\n", "trap:f:#x"));
+    assert_true(suppresses("# ours\rtrap:f:x\r", "trap:f:x"));
     assert_false(suppresses("# *\n", "trap:f:x"));
 }
 
