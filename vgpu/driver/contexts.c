@@ -1,9 +1,8 @@
 #include "vgpu/driver/contexts.h"
 
 #include "core/memory.h"
-#include "core/tree.h"
+#include "vgpu/driver/possessions.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 #define STACK_DEPTH 256
@@ -20,21 +19,7 @@ struct context {
     bool serves_runtime;
 };
 
-struct possession {
-    void *handle;
-    uint64_t stamp;
-    CUcontext owner;
-    releaser *release;
-};
-
-struct estate {
-    CUcontext owner;
-    struct possession *items;
-    size_t count;
-};
-
 static struct context *contexts;
-static void *possessions;
 static _Thread_local CUcontext stack[STACK_DEPTH];
 static _Thread_local size_t depth;
 
@@ -125,56 +110,6 @@ static cudaError_t stack_changed(void)
     return cudaSuccess;
 }
 
-static int compare_handles(const void *left, const void *right)
-{
-    uintptr_t a = (uintptr_t)((const struct possession *)left)->handle;
-    uintptr_t b = (uintptr_t)((const struct possession *)right)->handle;
-    return (a > b) - (a < b);
-}
-
-static struct possession *find_possession(void *handle)
-{
-    struct possession **found =
-        tfind(&(struct possession){.handle = handle}, &possessions, compare_handles);
-    return found ? *found : NULL;
-}
-
-void context_disown(void *handle)
-{
-    api_enter();
-    struct possession *possession = find_possession(handle);
-    if (possession)
-        tdelete(possession, &possessions, compare_handles);
-    free(possession);
-    api_leave(cudaSuccess);
-}
-
-void context_own(void *handle, uint64_t stamp, releaser *release)
-{
-    struct possession possession = {handle, stamp, context_current(), release};
-    api_enter();
-    context_disown(handle);
-    tsearch(memory_copy(&possession, sizeof possession), &possessions, compare_handles);
-    api_leave(cudaSuccess);
-}
-
-CUcontext context_owner(void *handle, uint64_t stamp)
-{
-    api_enter();
-    const struct possession *possession = find_possession(handle);
-    CUcontext owner = possession && possession->stamp == stamp ? possession->owner : NULL;
-    api_leave(cudaSuccess);
-    return owner;
-}
-
-static void gather(void *item, void *argument)
-{
-    const struct possession *possession = item;
-    struct estate *estate = argument;
-    if (possession->owner == estate->owner)
-        *APPEND(estate->items, estate->count) = *possession;
-}
-
 static bool has_created_context(CUdevice index)
 {
     for (const struct context *context = contexts; context; context = context->next)
@@ -191,16 +126,10 @@ static cudaError_t wind_up(CUcontext handle, CUdevice index, bool reset)
     current_device = index;
     cudaDeviceSynchronize();
 
-    struct estate estate = {.owner = handle};
     api_enter();
-    tree_visit(possessions, gather, &estate);
     reset = api_sticky_error() || (reset && !has_created_context(index));
     api_leave(cudaSuccess);
-    for (size_t i = 0; i < estate.count; i++) {
-        context_disown(estate.items[i].handle);
-        estate.items[i].release(estate.items[i].handle, estate.items[i].stamp);
-    }
-    free(estate.items);
+    possessions_release(handle);
     if (reset)
         cudaDeviceReset();
     current_device = before;

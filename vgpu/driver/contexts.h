@@ -16,12 +16,3 @@ cudaError_t context_activate(void);
 
 cudaError_t context_device(CUcontext context, CUdevice *index);
 CUcontext context_primary(CUdevice index);
-
-// The current context will call `release` when it ends, unless it is told to disown the handle.
-// The runtime may release an object unnoticed and reuse its handle; `stamp` tells the two apart.
-typedef void releaser(void *handle, uint64_t stamp);
-void context_own(void *handle, uint64_t stamp, releaser *release);
-void context_disown(void *handle);
-
-// NULL if no context owns it.
-CUcontext context_owner(void *handle, uint64_t stamp);

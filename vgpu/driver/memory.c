@@ -3,6 +3,7 @@
 
 #include "vgpu/cuda12/location.h"
 #include "vgpu/device/memory.h"
+#include "vgpu/driver/possessions.h"
 
 #include <string.h>
 
@@ -33,13 +34,13 @@ static void release(void *pointer, uint64_t stamp)
 static cudaError_t own(void *pointer)
 {
     if (pointer)
-        context_own(pointer, look_up((uintptr_t)pointer).number, release);
+        possession_add(context_current(), pointer, look_up((uintptr_t)pointer).number, release);
     return cudaSuccess;
 }
 
 static cudaError_t disown(void *pointer)
 {
-    context_disown(pointer);
+    possession_remove(pointer);
     return cudaSuccess;
 }
 
@@ -144,7 +145,7 @@ static cudaError_t get_attribute(void *result, CUpointer_attribute attribute, CU
         return memcpy(result, &(type){known ? (value) : 0}, sizeof(type)), cudaSuccess;
     switch (attribute) {
         ANSWER(CONTEXT, void *,
-               context_owner((void *)allocation.start, allocation.number)
+               possession_owner((void *)allocation.start, allocation.number)
                    ?: context_primary(all.device))
         ANSWER(MEMORY_TYPE, unsigned,
                all.type == cudaMemoryTypeHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE)

@@ -6,6 +6,7 @@
 #include "vgpu/api/hooks.h"
 #include "vgpu/device/memory.h"
 #include "vgpu/driver/images.h"
+#include "vgpu/driver/possessions.h"
 
 #include <stdlib.h>
 
@@ -40,7 +41,7 @@ static cudaError_t unload(void *handle)
     if (!loaded)
         return cudaErrorInvalidResourceHandle;
     free(loaded);
-    context_disown(handle);
+    possession_remove(handle);
     __cudaUnregisterFatBinary(handle);
     return cudaSuccess;
 }
@@ -66,7 +67,7 @@ static cudaError_t load(void **handle, bool owned, const void *image, size_t siz
     all_loaded = memory_copy(&(struct loaded){all_loaded, module, owned, current_device},
                              sizeof *all_loaded);
     if (owned)
-        context_own(module, 0, release);
+        possession_add(context_current(), module, 0, release);
     *handle = module;
     return cudaSuccess;
 }

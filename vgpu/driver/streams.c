@@ -2,6 +2,7 @@
 #include "vgpu/driver/contexts.h"
 
 #include "vgpu/api/scheduler.h"
+#include "vgpu/driver/possessions.h"
 
 // 0 if it is no stream.
 static uint64_t stamp_of(CUstream stream)
@@ -22,7 +23,7 @@ static cudaError_t create(CUstream *stream, unsigned flags, int priority)
 {
     cudaError_t status = cudaStreamCreateWithPriority(stream, flags, priority);
     if (status == cudaSuccess)
-        context_own(*stream, stamp_of(*stream), release);
+        possession_add(context_current(), *stream, stamp_of(*stream), release);
     return status;
 }
 
@@ -38,7 +39,7 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags)
 
 CUresult cuStreamDestroy_v2(CUstream stream)
 {
-    return DRIVER_QUERY((context_disown(stream), cudaStreamDestroy(stream)));
+    return DRIVER_QUERY((possession_remove(stream), cudaStreamDestroy(stream)));
 }
 
 DEFINE_ALIAS(cuStreamDestroy, cuStreamDestroy_v2)
@@ -50,7 +51,7 @@ static cudaError_t find_context(CUstream stream, CUcontext *context)
         return API_RESULT(context, context_current());
     return cudaStreamGetDevice(stream, &index)
                ?: API_RESULT(context,
-                             context_owner(stream, stamp_of(stream)) ?: context_primary(index));
+                             possession_owner(stream, stamp_of(stream)) ?: context_primary(index));
 }
 
 DEFINE_STREAMED(cuStreamGetCtx, (CUstream stream, CUcontext *context),
