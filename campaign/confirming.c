@@ -2,8 +2,8 @@
 
 #include "triage/goal.h"
 
-// A hang of the host would take its whole limit, and a framework job its long start. Such a job has
-// confirmed its reproducer already (triage/jobs/confirm.h).
+// A hang of the host would take its whole limit, and a framework job its long start. Such a job's
+// findings say by themselves whether they were confirmed (triage/jobs/confirm.h).
 const char *confirming_choose(const struct ledger *ledger, const struct bucket *bucket)
 {
     if (!bucket->untried || finding_is_host_hang(&bucket->finding) ||

@@ -59,7 +59,7 @@ static bool keep_predecessors(struct selector *selector, const struct input *inp
                               struct error *error)
 {
     const struct framework *job = selector->runner.framework;
-    const struct reproducer *known = job ? framework_reproducer(job, fault) : NULL;
+    const struct job_reproducer *known = job ? framework_reproducer(job, fault) : NULL;
     return !known || known->input.bytes.size <= input->bytes.size ||
            keep(selector, &known->input, origin, error);
 }

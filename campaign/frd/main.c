@@ -117,7 +117,7 @@ static bool save_apart(const struct fuzzer *fuzzer, const struct input *reproduc
 
 // A case that was confirmed is told once. Other sightings are mostly only counted.
 static bool is_worth_telling(struct fuzzer *fuzzer, const struct finding *finding,
-                             const struct reproducer *known)
+                             const struct job_reproducer *known)
 {
     struct channel_state *state = fuzzer->channel.state;
     struct tally *tally = tally_find(state->tallies, finding);
@@ -136,7 +136,7 @@ static bool report(struct fuzzer *fuzzer, struct finding *finding, const struct 
                    struct error *error)
 {
     struct channel_state *state = fuzzer->channel.state;
-    const struct reproducer *known = framework_reproducer(fuzzer->runner.framework, finding);
+    const struct job_reproducer *known = framework_reproducer(fuzzer->runner.framework, finding);
     if (known && known->input.bytes.size <= FUZZ_INPUT_LIMIT)
         input = &known->input;
     else if (known && !save_apart(fuzzer, &known->input, finding, error))

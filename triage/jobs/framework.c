@@ -54,8 +54,8 @@ void framework_close(struct framework *framework)
     free(framework);
 }
 
-static struct reproducer *find_reproducer(const struct framework *framework,
-                                          const struct finding *finding)
+static struct job_reproducer *find_reproducer(const struct framework *framework,
+                                              const struct finding *finding)
 {
     for (size_t i = 0; i < framework->reproducer_count; i++)
         if (framework->reproducers[i].severity == finding->severity &&
@@ -64,20 +64,21 @@ static struct reproducer *find_reproducer(const struct framework *framework,
     return NULL;
 }
 
-const struct reproducer *framework_reproducer(const struct framework *framework,
-                                              const struct finding *finding)
+const struct job_reproducer *framework_reproducer(const struct framework *framework,
+                                                  const struct finding *finding)
 {
-    const struct reproducer *reproducer = find_reproducer(framework, finding);
+    const struct job_reproducer *reproducer = find_reproducer(framework, finding);
     return reproducer && reproducer->input.bytes.size ? reproducer : NULL;
 }
 
-static struct reproducer *count_sighting(struct framework *framework, const struct finding *finding)
+static struct job_reproducer *count_sighting(struct framework *framework,
+                                             const struct finding *finding)
 {
-    struct reproducer *reproducer = find_reproducer(framework, finding);
+    struct job_reproducer *reproducer = find_reproducer(framework, finding);
     if (!reproducer) {
         reproducer = APPEND(framework->reproducers, framework->reproducer_count);
-        *reproducer = (struct reproducer){.signature = text_copy(finding->signature),
-                                          .severity = finding->severity};
+        *reproducer = (struct job_reproducer){.signature = text_copy(finding->signature),
+                                              .severity = finding->severity};
     }
     reproducer->sightings++;
     return reproducer;
@@ -184,7 +185,7 @@ static bool must_narrow(struct batch *batch)
            (lacks_lines || job_is_quick(batch->runner, session) || has_news(batch));
 }
 
-static void keep_reproducer(struct batch *batch, struct reproducer *reproducer,
+static void keep_reproducer(struct batch *batch, struct job_reproducer *reproducer,
                             const struct job_event *events, size_t count)
 {
     struct input input;
@@ -210,7 +211,7 @@ static bool is_certain(const struct batch *batch, const struct job_sighting *sig
 
 // An echo of a hidden error never comes again alone, so each try waits twice as long as the last.
 static bool wants_confirming(const struct batch *batch, const struct job_sighting *sighting,
-                             const struct reproducer *reproducer)
+                             const struct job_reproducer *reproducer)
 {
     const struct input *hinted = batch->events[event_of(batch, sighting->tag)].input;
     size_t kept = reproducer->input.bytes.size;
@@ -237,7 +238,7 @@ static enum confirmation_need need_of(const struct batch *batch)
 
 // Moves `event` to the guilty one. False if it could not be shown again.
 static bool confirm(struct batch *batch, const struct job_sighting *sighting,
-                    struct reproducer *reproducer, size_t *event)
+                    struct job_reproducer *reproducer, size_t *event)
 {
     size_t first = MIN(batch->sound, *event);
     struct confirmation work = {.runner = batch->runner,
@@ -305,7 +306,7 @@ static void settle_sighting(struct batch *batch, const struct job_sighting *sigh
     if (finding->severity != SEVERITY_ERROR && sighting->tag != START_UP_TAG && !batch->has_hints &&
         batch->input_count > 1)
         return;
-    struct reproducer *reproducer = count_sighting(batch->framework, finding);
+    struct job_reproducer *reproducer = count_sighting(batch->framework, finding);
     size_t event = event_of(batch, sighting->tag);
     bool is_unconfirmed = false;
     if (sighting->tag == START_UP_TAG || is_certain(batch, sighting))

@@ -17,7 +17,7 @@ enum rigour {
     RIGOUR_SCREENING,
 };
 
-struct reproducer {
+struct job_reproducer {
     char *signature;
     enum severity severity;
     struct input input; // with the predecessors that it needs; empty until it is confirmed
@@ -33,7 +33,7 @@ struct framework {
     uint32_t doubt;       // of the last pass
     double event_seconds; // of all batches, without their start-up
 
-    struct reproducer *reproducers;
+    struct job_reproducer *reproducers;
     size_t reproducer_count;
     struct feature_set seen;
     size_t stride; // inputs in the next batch, at most
@@ -56,5 +56,5 @@ bool framework_run(struct runner *runner, enum rigour rigour, const struct input
 
 // With the smallest case that was confirmed to show the finding, lent until the next batch; or
 // NULL.
-const struct reproducer *framework_reproducer(const struct framework *framework,
-                                              const struct finding *finding);
+const struct job_reproducer *framework_reproducer(const struct framework *framework,
+                                                  const struct finding *finding);
