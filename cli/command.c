@@ -16,6 +16,8 @@ struct repetition {
     const char *name, *value;
 };
 
+const struct command_option help_option = {.name = "help", .help = "show this help", .letter = 'h'};
+
 static size_t count_options(const struct command *command)
 {
     size_t count = 0;
@@ -283,23 +285,31 @@ static void print_option(const struct command_option *option)
     free(form);
 }
 
-void command_print_help(const struct command *command)
+void command_add_usage(const struct command *command, struct buffer *text)
 {
-    printf("Usage: quench %s [OPTION...]", command->name);
+    buffer_print(text, "quench %s%s", command->name, command->options->name ? " [OPTION...]" : "");
     for (const struct command_option *option = command->options; option->name; option++) {
         if (option->required && option->letter)
-            printf(" -%c %s", option->letter, option->value);
+            buffer_print(text, " -%c %s", option->letter, option->value);
         else if (option->required)
-            printf(" --%s %s", option->name, option->value);
+            buffer_print(text, " --%s %s", option->name, option->value);
     }
-    printf(" %s\n\n%s.\n", command->operands, command->summary);
+    buffer_print(text, "%s%s", *command->operands ? " " : "", command->operands);
+}
+
+void command_print_help(const struct command *command)
+{
+    struct buffer usage = {0};
+    command_add_usage(command, &usage);
+    printf("Usage: %s\n\n%s.\n", buffer_text(&usage), command->summary);
+    buffer_free(&usage);
     if (command->details)
-        printf("%s\n", command->details);
+        printf("%s%s", command->details, text_ends_with(command->details, "\n") ? "" : "\n");
     printf("\nOptions:\n");
     for (const struct command_option *option = command->options; option->name; option++)
         print_option(option);
-    print_option(&(struct command_option){.name = "help", .help = "show this help", .letter = 'h'});
+    print_option(&help_option);
     if (command->print_more_help)
-        command->print_more_help();
+        command->print_more_help(stdout);
     printf("\nExample:\n  %s\n", command->example);
 }

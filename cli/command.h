@@ -1,5 +1,6 @@
 // A subcommand of quench. Each lives in a file of its name, which defines NAME_command and is
-// listed in commands.def. Parsing and --help both come from this one description.
+// listed in commands.def. Parsing, --help, the manual page and the completions all come from this
+// one description.
 #pragma once
 
 #include "core/file.h"
@@ -16,7 +17,16 @@ struct command_option {
     char letter; // the short form, or 0
     bool required;
     bool repeatable; // read it with option_text_at
+
+    // The values that a shell offers in place of the names of files; or NULL.
+    const char *const *choices;
+    unsigned choice_count;
 };
+
+#define CHOICES(names, count) .choices = (names), .choice_count = (count)
+
+// Every command has it.
+extern const struct command_option help_option;
 
 #define JSON_OPTION                                                                                \
     {                                                                                              \
@@ -50,7 +60,10 @@ struct command {
     bool takes_program; // what follows -- is a program and its arguments, not more operands
 
     // Adds to --help what only a table elsewhere knows; or NULL.
-    void (*print_more_help)(void);
+    void (*print_more_help)(FILE *stream);
+
+    // Appends what a shell offers as the first operand, where `operands` does not tell; or NULL.
+    void (*list_operands)(struct path_list *words);
 
     // Returns the exit status.
     int (*run)(const struct arguments *arguments);
@@ -105,5 +118,8 @@ bool report_wants_text(const struct arguments *arguments);
 
 // Writes `document` where --json says, if it was given, and takes the reference.
 bool report_json(const struct arguments *arguments, json_t *document, struct error *error);
+
+// Appends "quench NAME [OPTION...] ...".
+void command_add_usage(const struct command *command, struct buffer *text);
 
 void command_print_help(const struct command *command);

@@ -11,7 +11,8 @@
     {.name = "output", .value = "CAMPAIGN", .help = "the campaign's folder", .letter = 'o'},       \
     SETTINGS_OPTION,                                                                               \
     {.name = "corpus", .value = "DIR", .help = "inputs to start from (default: simulated)"},       \
-    {.name = "engine", .value = "NAME", .help = "libfuzzer, afl or both (default; a program: afl)"}, \
+    {.name = "engine", .value = "NAME", .help = "libfuzzer, afl or both (default; a program: afl)",\
+     CHOICES(engine_choice_names, ENGINE_CHOICES)},                                                \
     {.name = "time", .value = "TIME", .help = "end after 90s, 5m, 8h (default: at Ctrl-C)"},       \
     {.name = "runs", .value = "N", .help = "end after at least this many executions"},             \
     {.name = "jobs", .value = "N", .help = "cores to use (default: one for each engine)"},         \

@@ -101,12 +101,19 @@ static int run(const struct arguments *arguments)
     return EXIT_CLEAN;
 }
 
-static void print_scenarios(void)
+static void print_scenarios(FILE *stream)
 {
-    printf("\nScenarios:\n");
+    fprintf(stream, "\nScenarios:\n");
     for (const struct scenario *scenario = scenarios; scenario->name; scenario++)
-        printf("  %-16s %s\n", scenario->name, scenario->description);
-    printf("  %-16s %s\n", COPY_PLANS, "no cases, but inputs of the dma target");
+        fprintf(stream, "  %-16s %s\n", scenario->name, scenario->description);
+    fprintf(stream, "  %-16s %s\n", COPY_PLANS, "no cases, but inputs of the dma target");
+}
+
+static void list_scenarios(struct path_list *names)
+{
+    for (const struct scenario *scenario = scenarios; scenario->name; scenario++)
+        path_list_add(names, "%s", scenario->name);
+    path_list_add(names, COPY_PLANS);
 }
 
 static const struct command_option options[] = {
@@ -128,5 +135,6 @@ const struct command gen_command = {
     .min_operands = 1,
     .max_operands = 1,
     .print_more_help = print_scenarios,
+    .list_operands = list_scenarios,
     .run = run,
 };

@@ -1,30 +1,21 @@
-#include "cli/command.h"
+#include "cli/commands.h"
+#include "core/memory.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#define X(name) extern const struct command name##_command;
-#include "cli/commands.def"
-#undef X
-
-static const struct command *const commands[] = {
-#define X(name) &name##_command,
-#include "cli/commands.def"
-#undef X
-    NULL};
-
 static void print_overview(FILE *stream)
 {
-    fputs("Usage: quench COMMAND [OPTION...] [OPERAND...]\n\n"
-          "Fuzz CUDA programs, with or without a GPU, and sort their crashes into faults.\n\n"
-          "Commands:\n",
-          stream);
+    fputs("Usage: quench " QUENCH_USAGE "\n\n" QUENCH_SUMMARY ".\n\nCommands:\n", stream);
     for (const struct command *const *command = commands; *command; command++)
-        fprintf(stream, "  %-8s %s\n", (*command)->name, (*command)->summary);
+        fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
     fputs("\n`quench COMMAND --help` gives the options and an example.\n"
-          "`quench --version` gives the version.\n\n"
-          "Exit status: 0 nothing found; 1 errors or warnings found; 2 bad usage or input;\n"
-          "3 something is missing or unsupported.\n",
+          "`quench --version` gives the version.\n\nExit status:\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(exit_status_meanings); i++)
+        fprintf(stream, "  %zu  %s\n", i, exit_status_meanings[i]);
+    fputs("\nExample:\n  quench gen collisions -o seeds\n"
+          "  quench fuzz hcal --defects all --corpus seeds -o night --time 1m\n",
           stream);
 }
 
@@ -61,13 +52,11 @@ static int dispatch(const char *const *words)
         print_overview(stdout);
         return EXIT_CLEAN;
     }
-    for (const struct command *const *command = commands; *command; command++)
-        if (strcmp(*words, (*command)->name) == 0)
-            return invoke(*command, help ? (const char *[]){"--help", NULL} : words + 1);
-
     struct error error;
-    fail(&error, "unknown command \"%s\"; `quench --help` lists them", *words);
-    return error_report(&error);
+    const struct command *command = commands_find(*words, &error);
+    if (!command)
+        return error_report(&error);
+    return invoke(command, help ? (const char *[]){"--help", NULL} : words + 1);
 }
 
 int main(int count, char **words)

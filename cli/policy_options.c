@@ -7,15 +7,15 @@ bool checks_from_arguments(const struct arguments *arguments, check_set *checks,
     return !list || checks_parse(list, checks, error) || fail_within(error, "--check");
 }
 
-void checks_print_help(void)
+void checks_print_help(FILE *stream)
 {
     struct buffer text = {0};
     checks_describe(USUAL_CHECKS, &text);
     size_t usual = text.size;
     checks_describe(~(check_set)USUAL_CHECKS, &text);
-    printf("\nChecks:\n  all is %.*s\n", (int)usual, buffer_text(&text));
+    fprintf(stream, "\nChecks:\n  all is %.*s\n", (int)usual, buffer_text(&text));
     if (text.size > usual)
-        printf("  beside it, name any of %s\n", buffer_text(&text) + usual);
+        fprintf(stream, "  beside it, name any of %s\n", buffer_text(&text) + usual);
     buffer_free(&text);
 }
 

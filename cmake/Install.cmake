@@ -48,6 +48,8 @@ function(install_bundled_targets)
             quench_install(lib/quench/serial serial_${name}_target)
         endif()
     endforeach()
+    quench_install(lib/quench doctor_probe)
+    set_target_properties(doctor_probe PROPERTIES INSTALL_RPATH_USE_LINK_PATH OFF)
     set_property(TARGET target_dma APPEND PROPERTY INSTALL_RPATH $ORIGIN/..)
 
     # See core/source_files.h.
@@ -75,18 +77,31 @@ function(install_development_files)
 quench_import([[${PROJECT_BINARY_DIR}/bin/quench]] [[${PROJECT_SOURCE_DIR}/include]])\n")
 endfunction()
 
+# What the command prints for these arguments, as this file of the installation.
+function(install_printed file)
+    set(output ${PROJECT_BINARY_DIR}/${file})
+    cmake_path(GET file PARENT_PATH folder)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+    add_custom_command(TARGET installable POST_BUILD BYPRODUCTS ${output} VERBATIM
+        COMMAND quench ${ARGN} > ${output})
+    install(FILES ${output} DESTINATION ${folder} COMPONENT documentation)
+endfunction()
+
 function(install_documentation)
+    install_printed(share/man/man1/quench.1 manual)
+    install_printed(share/bash-completion/completions/quench completion bash)
+    install_printed(share/zsh/site-functions/_quench completion zsh)
     install(FILES LICENSE DESTINATION share/doc/quench COMPONENT runtime)
     install(FILES README.md DESTINATION share/doc/quench COMPONENT documentation)
     install(DIRECTORY docs examples DESTINATION share/doc/quench COMPONENT documentation)
 endfunction()
 
+# All that `cmake --install` needs, without the tests.
+add_custom_target(installable ALL)
+add_dependencies(installable quench stand-in-job target_pipeline target_pixel target_hcal target_ecal
+    target_dma)
+
 install_programs()
 install_bundled_targets()
 install_development_files()
 install_documentation()
-
-# All that `cmake --install` needs, without the tests.
-add_custom_target(installable)
-add_dependencies(installable quench stand-in-job target_pipeline target_pixel target_hcal target_ecal
-    target_dma)

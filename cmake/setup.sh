@@ -27,8 +27,13 @@ BUILD_NEEDS=(
 )
 TEST_NEEDS=(
     "chromium           has_program chromium"
+    "dpkg-dev           has_program dpkg-shlibdeps"
+    "file               has_program file"
+    "git                has_program git"
     "jq                 has_program jq"
     "lcov               has_program genhtml"
+    "mandoc             has_program mandoc"
+    "zsh                has_program zsh"
 )
 LINT_NEEDS=(
     "clang-format       has_program clang-format"

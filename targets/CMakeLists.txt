@@ -53,6 +53,10 @@ add_custom_target(engines)
 add_dependencies(engines quench-libfuzzer quench-afl quench-replay quench-program quench-job
     payload_afl vgpu_libraries)
 
+quench_add_target(doctor_probe probe.cu)
+set_target_properties(doctor_probe PROPERTIES OUTPUT_NAME probe LIBRARY_OUTPUT_DIRECTORY ${folder})
+quench_strict(doctor_probe)
+
 # quench_own_target(NAME FOLDER SOURCE...): target_NAME, which makes NAME.so in FOLDER, and beside it
 # the links NAME-libfuzzer, NAME-afl and NAME-replay, which run it without the command.
 function(quench_own_target name folder)

@@ -73,32 +73,35 @@ static const char *gather_requests(const char *line, struct buffer *requests)
     return line;
 }
 
+// A bundle uses its own, so that all nodes name a crash alike.
+char *symbols_find_program(void)
+{
+    char *own =
+        installation_is_bundle() ? installed_path(OWN_SYMBOLIZER, &(struct error){0}) : NULL;
+    char *usual = own ? own : process_find_program("llvm-symbolizer");
+    return usual ? usual : process_find_program("llvm-symbolizer-" STRING(__clang_major__));
+}
+
 static char *run_symbolizer(const struct buffer *requests)
 {
     int input = memfd_create("frames", MFD_CLOEXEC), output = memfd_create("symbols", MFD_CLOEXEC);
     char *input_path = text_format("/proc/self/fd/%d", input);
     char *output_path = text_format("/proc/self/fd/%d", output);
+    char *program = symbols_find_program();
     struct error ignored;
-    // A bundle uses its own, so that all nodes name a crash alike.
-    char *own = installation_is_bundle() ? installed_path(OWN_SYMBOLIZER, &ignored) : NULL;
-    const char *const symbolizers[] = {own ? own : "llvm-symbolizer",
-                                       "llvm-symbolizer-" STRING(__clang_major__)};
-    bool done = !file_append(input_path, requests->bytes, requests->size, &ignored);
-    for (size_t i = 0; !done && i < COUNT_OF(symbolizers); i++) {
-        struct process process;
-        struct process_settings settings = {
-            .arguments = (const char *[]){symbolizers[i], NULL},
-            // It would ask a server for the symbols that this machine lacks.
-            .environment = (const char *[]){"DEBUGINFOD_URLS", "LLVM_SYMBOLIZER_OPTS", NULL},
-            .input = input_path,
-            .output = output_path,
-            .errors = "/dev/null",
-            .own_group = true,
-        };
-        done = process_run(&settings, SYMBOLIZER_SECONDS, &process, &ignored);
-    }
+    struct process_settings settings = {
+        .arguments = (const char *[]){program, NULL},
+        // It would ask a server for the symbols that this machine lacks.
+        .environment = (const char *[]){"DEBUGINFOD_URLS", "LLVM_SYMBOLIZER_OPTS", NULL},
+        .input = input_path,
+        .output = output_path,
+        .errors = "/dev/null",
+        .own_group = true,
+    };
+    if (program && file_append(input_path, requests->bytes, requests->size, &ignored))
+        process_run(&settings, SYMBOLIZER_SECONDS, &(struct process){0}, &ignored);
     char *symbols = file_read_tail(output_path, MIN(file_size(output_path), SYMBOLS_LIMIT));
-    free(own);
+    free(program);
     free(input_path);
     free(output_path);
     close(input);

@@ -6,6 +6,9 @@
 // How a sanitizer starts a stack.
 #define FIRST_FRAME "    #0 "
 
+// The path of the symbolizer, to free(); or NULL.
+char *symbols_find_program(void);
+
 // The report, to free(), with its first stack as the sanitizer would have printed it with symbols,
 // less the frames of system libraries. Without llvm-symbolizer that stack has no frames.
 char *symbols_look_up(const char *report);

@@ -1,5 +1,7 @@
-quench_tests(cli corpus_checked)
-target_sources(cli_options PRIVATE ${PROJECT_SOURCE_DIR}/cli/command.c)
+quench_tests(cli commands_checked)
+target_link_libraries(cli_doctor PRIVATE target_fixtures)
+target_link_libraries(cli_help PRIVATE target_fixtures)
+target_compile_definitions(cli_help PRIVATE VERSION="${PROJECT_VERSION}")
 
 get_directory_property(tests BUILDSYSTEM_TARGETS)
 foreach(test IN LISTS tests)
