@@ -57,7 +57,8 @@ function(install_bundled_targets)
     install(DIRECTORY include kernels DESTINATION ${sources} COMPONENT runtime
         PATTERN CMakeLists.txt EXCLUDE)
     file(GLOB glue CONFIGURE_DEPENDS
-        targets/reconstruction* targets/defect_list.* targets/dma.c targets/stand_in_job.c)
+        targets/reconstruction* targets/defect_list.* targets/dma.c targets/stand_in_job.c
+        targets/probe.cu)
     install(FILES ${glue} DESTINATION ${sources}/targets COMPONENT runtime)
 endfunction()
 

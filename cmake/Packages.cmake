@@ -23,8 +23,10 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 # compiles the kernels, and llvm-symbolizer reads the stacks.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib/quench)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "afl++, clang, llvm")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "afl++, clang, llvm, libsqlite3-0 (>= 3.35)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libclang-rt-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, lcov, pkg-config, slurm-client")
+
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/DebianLayout.cmake)
 
 include(CPack)
