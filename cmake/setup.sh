@@ -27,11 +27,10 @@ BUILD_NEEDS=(
 )
 TEST_NEEDS=(
     "chromium           has_program chromium"
-    "dpkg-dev           has_program dpkg-shlibdeps"
-    "file               has_program file"
     "git                has_program git"
     "jq                 has_program jq"
     "lcov               has_program genhtml"
+    "make               has_program make"
     "mandoc             has_program mandoc"
     "zsh                has_program zsh"
 )
@@ -41,6 +40,7 @@ LINT_NEEDS=(
     "jq                 has_program jq"
     "shellcheck         has_program shellcheck"
 )
+PACKAGE_NEEDS=("dpkg-dev has_program dpkg-shlibdeps" "file has_program file")
 BENCH_NEEDS=("jq has_program jq")
 BATCH_NEEDS=("iproute2 has_program ip")
 BUNDLE_NEEDS=("jq has_program jq")

@@ -7,7 +7,10 @@ quench_sanitize(outsider)
 add_dependencies(outsider installable make_error_stream)
 
 quench_test(install_installed test_installed.c outsider)
+quench_test(install_packages test_packages.c outsider)
+# Each installation rewrites a list in the build folder.
+set_tests_properties(install_installed install_packages PROPERTIES RESOURCE_LOCK installing)
 
-# These compile all kernels, and Quench itself, once more: ./dev test-packages.
-quench_test(install_packages test_packages.c outsider GROUP packages)
-quench_test(install_fetched test_fetched.c outsider GROUP packages)
+# These compile all kernels, and Quench itself, once more: ./dev test-install.
+quench_test(install_sources test_sources.c outsider GROUP rebuilding)
+quench_test(install_fetched test_fetched.c outsider GROUP rebuilding)

@@ -48,8 +48,7 @@ static const json_t *take_report(struct outcome outcome)
 
 const json_t *assert_same_findings(const char *const *words)
 {
-    const json_t *theirs =
-        take_report(outsider_run(words));
+    const json_t *theirs = take_report(outsider_run(words));
     const char *path = kept_format("PATH=%s/bin:%s", BUILD_FOLDER, getenv("PATH"));
     const json_t *ours = take_report(run_after(LIST("env", path), words));
     assert_int_equal(item_count(theirs, "findings"), item_count(ours, "findings"));

@@ -54,7 +54,8 @@ static void nothing_is_imposed(void **state)
     assert_null(strstr(cache, "BUILD_TESTING"));
     assert_null(strstr(cache, "CMAKE_CXX_COMPILER"));
     assert_null(strstr(cache, "75-virtual"));
-    assert_contains(assert_status(RUN("ctest", "--test-dir", "out"), 0).output, "failed out of 1\n");
+    assert_contains(assert_status(RUN("ctest", "--test-dir", "out"), 0).output,
+                    "failed out of 1\n");
     assert_status(RUN(CMAKE, "--install", "out", "--prefix", "installed"), 0);
     assert_false(file_exists("installed"));
 }

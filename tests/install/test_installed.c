@@ -30,7 +30,7 @@ static void a_bundled_target_is_fuzzed_and_triaged(void **state)
     assert_status(OUTSIDER("../prefix/lib/quench/targets/dma-replay", "plans/seed1-0001.plan"), 0);
 }
 
-// The job compiles only the kernels that it launches. test_packages.c compares a whole target.
+// The job compiles only the kernels that it launches. test_sources.c compares a whole target.
 static void signatures_keep_their_statements(void **state)
 {
     const char *raw = assert_status(RUN(MAKE_ERROR_STREAM, ".", "4", "1"), 0).output;
@@ -39,8 +39,8 @@ static void signatures_keep_their_statements(void **state)
     while (strncmp(raw, "./stream/", strlen("./stream/")) != 0)
         raw--;
     const json_t *report = assert_same_findings(
-        LIST("quench", "run", "--check", "none", "--json", "report.json",
-             "--", "stand-in-job", "--detectors", "hcal", "--defects", "hcal-soi-shift",
+        LIST("quench", "run", "--check", "none", "--json", "report.json", "--", "stand-in-job",
+             "--detectors", "hcal", "--defects", "hcal-soi-shift",
              kept_format("%.*s", (int)strcspn(raw, " "), raw)));
     signed_item(report, "findings", "out-of-bounds:fit_pulses:projection[pulse]+=...");
 }
@@ -65,7 +65,8 @@ static void pkg_config_finds_the_headers_and_the_command(void **state)
 {
     static const char script[] =
         "export PKG_CONFIG_PATH=../prefix/lib/pkgconfig\n"
-        "echo '#include <quench/target.h>' | clang $(pkg-config --cflags quench) -fsyntax-only -xc -\n"
+        "echo '#include <quench/target.h>' | clang $(pkg-config --cflags quench) -fsyntax-only -xc "
+        "-\n"
         "test \"$($(pkg-config --variable=command quench) --version)\" = \\\n"
         "    \"quench $(pkg-config --modversion quench)\"";
     assert_status(OUTSIDER("sh", "-ec", script), 0);

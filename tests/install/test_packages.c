@@ -23,34 +23,17 @@ static void take_as_prefix(const char *folder)
     assert_status(OUTSIDER("quench", "doctor"), 0);
 }
 
-static void the_tarball_has_the_same_files_and_findings(void **state)
+static void the_tarball_has_the_same_files(void **state)
 {
     assert_status(RUN("tar", "xf", "../packages/" TARBALL_NAME ".tar.gz"), 0);
     assert_status(RUN("diff", "-r", "--no-dereference", TARBALL_NAME, "../prefix"), 0);
     take_as_prefix(TARBALL_NAME);
-
-    assert_status(RUN(MAKE_ERROR_STREAM, ".", "8", "1"), 0);
-    const json_t *report = assert_same_findings(
-        LIST("quench", "replay", "hcal", "--defects", "hcal-soi-shift,hcal-null-id,pf-fractions",
-             "--json", "report.json", "stream"));
-    signed_item(report, "findings", "out-of-bounds:fit_pulses:projection[pulse]+=...");
-    signed_item(report, "findings", "out-of-bounds:hcal_select_hits:if(measurement.energy<...");
-}
-
-static void reports_show_the_installed_sources(void **state)
-{
-    assert_status(OUTSIDER("quench", "replay", "hcal", "--defects", "hcal-soi-shift", "stream", "-o",
-                           "guilty", "--coverage", "lines.info"),
-                  1);
-    assert_status(OUTSIDER("genhtml", "lines.info", "-o", "lines"), 0);
-    assert_status(OUTSIDER("quench", "triage", "guilty", "--html", "report"), 1);
-    // A line near the faulting one, which no finding holds.
-    assert_status(RUN("grep", "-rq", "for (", "report", "--include=*.html"), 0);
 }
 
 static void the_debian_package_names_what_it_needs(void **state)
 {
-    const char *needs = assert_status(RUN("dpkg-deb", "--field", DEBIAN_PACKAGE, "Depends"), 0).output;
+    const char *needs =
+        assert_status(RUN("dpkg-deb", "--field", DEBIAN_PACKAGE, "Depends"), 0).output;
     for (const char *const *name = LIST("afl++", "clang", "llvm", "libc6 (>=", "libjansson4",
                                         "libprotobuf-c1", "libsqlite3-0 (>= 3.35)");
          *name; name++)
@@ -62,8 +45,9 @@ static void the_debian_package_names_what_it_needs(void **state)
     assert_status(RUN("dpkg-deb", "--extract", DEBIAN_PACKAGE, "debian"), 0);
     assert_string_equal(RUN("ls", "debian").output, "usr\n");
     assert_string_equal(RUN("ls", "debian/usr/lib").output, "cmake\npkgconfig\nquench\n");
-    for (const char *const *file = LIST("man/man1/quench.1.gz", "bash-completion/completions/quench",
-                                        "zsh/vendor-completions/_quench", "doc/quench/copyright");
+    for (const char *const *file =
+             LIST("man/man1/quench.1.gz", "bash-completion/completions/quench",
+                  "zsh/vendor-completions/_quench", "doc/quench/copyright");
          *file; file++)
         assert_true(file_size(kept_format("debian/usr/share/%s", *file)) > 0);
     take_as_prefix("debian/usr");
@@ -72,8 +56,7 @@ static void the_debian_package_names_what_it_needs(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_tarball_has_the_same_files_and_findings),
-        cmocka_unit_test(reports_show_the_installed_sources),
+        cmocka_unit_test(the_tarball_has_the_same_files),
         cmocka_unit_test(the_debian_package_names_what_it_needs),
     };
     return cmocka_run_group_tests(tests, make_packages, NULL);
