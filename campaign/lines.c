@@ -16,6 +16,9 @@ bool lines_open(struct lines *lines, const struct store *store, const char *buil
                 struct error *error)
 {
     struct timespec now;
+    // A chip counts no lines.
+    if (store->target.placement.venue != VENUE_VIRTUAL)
+        return true;
     clock_gettime(CLOCK_REALTIME, &now);
     if (!coverage_read_home(store->home, &lines->earlier, error))
         return false;
@@ -38,7 +41,7 @@ static bool save(struct lines *lines, struct error *error)
 bool lines_tend(struct lines *lines, struct error *error)
 {
     double start = monotonic_seconds();
-    if (start < lines->due)
+    if (!lines->store || start < lines->due)
         return true;
     bool done = save(lines, error);
     double rest = (monotonic_seconds() - start) * REST_FACTOR;

@@ -87,6 +87,8 @@ json_t *status_to_json(const struct status *status)
     json_object_update_new(json, progress_to_json(&status->progress));
     json_object_set_new(json, "tasks", task_counts_to_json(&status->tasks));
     json_object_update_new(json, target_to_json(&status->store.target));
+    json_object_set_new(json, "device",
+                        json_string(venue_names[status->store.target.placement.venue]));
     if (target_is_job(&status->store.target))
         json_object_set_new(json, "engine", json_string(JOB_ENGINE));
     json_object_set(json, COVERAGE_MEMBER, status->lines ?: json_null());
@@ -137,7 +139,10 @@ void status_print(const struct status *status, FILE *stream)
         fputs("engine " JOB_ENGINE ": Quench's own for framework jobs, guided by the device alone; "
               "an execution is an event\n",
               stream);
-    checks_print(target->checks, "", stream);
+    if (target->placement.venue == VENUE_VIRTUAL)
+        checks_print(target->checks, "", stream);
+    else
+        chip_print_scope(&target->placement, "", stream);
     fprintf(stream,
             "executions %" PRIu64 ", kernel launches %" PRIu64 ", corpus %" PRIu64
             ", edges %" PRIu64 ", buckets %zu\n",

@@ -177,6 +177,7 @@ static int fuzz(const struct arguments *arguments)
     bool started = false;
     interrupt_catch();
     bool done = fuzz_request_read(&request, arguments, option_text(arguments, "member"), &error) &&
+                placement_check(&request.target.placement, &error) &&
                 campaign_run(&request.settings, &started, &error);
     int status = started ? finish(arguments, &request.settings, &request.policy, done) : EXIT_CLEAN;
     fuzz_request_free(&request);

@@ -71,6 +71,8 @@ static void print_report(const struct minimization *work, const json_t *document
     else if (!work->complete)
         buffer_print(&text,
                      "The time ran out: this is the best so far. Minimise it again to go on.\n");
+    if (work->target->placement.venue != VENUE_VIRTUAL)
+        buffer_print(&text, "It ran on %s.\n", venue_words(work->target->placement.venue));
     text_print(stdout, "%sreplay: %s\n", buffer_text(&text), json_get_text(document, "replay"));
     buffer_free(&text);
 }
@@ -89,6 +91,7 @@ static bool report(const struct request *request, const struct minimization *wor
                                      "replay", json_text(replay), "confirmed", work->confirmed,
                                      "related", related_signatures(work)));
     free(replay);
+    chip_report(request->target.placement.venue, document);
     if (report_wants_text(request->arguments))
         print_report(work, document);
     return report_json(request->arguments, document, error);
@@ -119,7 +122,8 @@ static bool read_request(struct request *request, struct error *error)
 {
     const struct arguments *arguments = request->arguments;
     size_t operands = arguments->program ? 1 : 2;
-    if (!target_from_arguments(arguments, &request->target, error))
+    if (!target_from_arguments(arguments, &request->target, error) ||
+        !placement_check(&request->target.placement, error))
         return false;
     if (arguments->operand_count != operands)
         return fail(error, "minimize: name one file to minimise");
@@ -169,6 +173,7 @@ static const struct command_option options[] = {
     {.name = "time", .value = "TIME", .help = "then give the best so far (default 10m)"},
     {.name = "oracle", .help = "look for a mismatch too, as replay does"},
     TARGET_OPTIONS,
+    SANITIZER_OPTION,
     ENVIRONMENT_OPTIONS,
     JSON_OPTION,
     {0},

@@ -124,14 +124,17 @@ static int run(const struct arguments *arguments)
     size_t first = arguments->program ? 0 : 1;
     uint64_t jobs = 1;
     interrupt_catch();
-    bool good = reporter_open(&reporter, arguments, report_wants_text(arguments) ? stdout : NULL,
-                              "", &error) &&
-                environment_from_arguments(arguments, &(struct environment){0}, &error) &&
-                option_number(arguments, "jobs", 1, MOST_JOBS, &jobs, &error) &&
-                (jobs == 1 || !option_given(arguments, "oracle") ||
-                 fail(&error, "--oracle takes only one job")) &&
-                target_from_arguments(arguments, &target, &error) &&
-                (arguments->operand_count > first || fail(&error, "replay: name a file to replay"));
+    bool good =
+        reporter_open(&reporter, arguments, report_wants_text(arguments) ? stdout : NULL, "",
+                      &error) &&
+        environment_from_arguments(arguments, &(struct environment){0}, &error) &&
+        option_number(arguments, "jobs", 1, MOST_JOBS, &jobs, &error) &&
+        (jobs == 1 || !option_given(arguments, "oracle") ||
+         fail(&error, "--oracle takes only one job")) &&
+        target_from_arguments(arguments, &target, &error) &&
+        (arguments->operand_count > first || fail(&error, "replay: name a file to replay")) &&
+        placement_check(&target.placement, &error);
+    reporter.placement = target.placement;
     int status =
         good ? replay_files(&reporter, &target, first, (unsigned)jobs) : error_report(&error);
     target_free(&target);
@@ -146,6 +149,7 @@ static const struct command_option options[] = {
      .letter = 'o'},
     {.name = "jobs", .value = "N", .help = "files to run at once (default 1)"},
     TARGET_OPTIONS,
+    SANITIZER_OPTION,
     POLICY_OPTIONS,
     SCHEDULES_OPTION,
     {.name = "oracle", .help = "compare across schedules, fills, fusing and the serial build"},

@@ -144,7 +144,10 @@ void reporter_print_scope(const struct reporter *reporter, check_set checks)
                 "%san experiment was given up: two runs in one environment ended differently\n",
                 prefix);
     policy_print(&reporter->policy, prefix, text);
-    checks_print(checks, prefix, text);
+    if (reporter->placement.venue == VENUE_VIRTUAL)
+        checks_print(checks, prefix, text);
+    else
+        chip_print_scope(&reporter->placement, prefix, text);
 }
 
 json_t *reporter_add_json(const struct reporter *reporter, check_set checks, json_t *document)
@@ -153,6 +156,7 @@ json_t *reporter_add_json(const struct reporter *reporter, check_set checks, jso
                            json_pack("{sO so sI sb}", "findings", reporter->findings, "checks",
                                      checks_to_json(checks), "trials", (json_int_t)reporter->trials,
                                      "erratic", reporter->erratic));
+    json_object_set_new(document, "sanitizer", json_text(reporter->placement.sanitizer));
     policy_add_json(&reporter->policy, document);
-    return document;
+    return chip_report(reporter->placement.venue, document);
 }

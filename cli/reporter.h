@@ -4,6 +4,7 @@
 #include "cli/environment_options.h"
 #include "cli/policy_options.h"
 #include "triage/experiment.h"
+#include "triage/gpu/chip.h"
 
 #define SCHEDULES_OPTION                                         \
     {                                                            \
@@ -14,6 +15,7 @@
 struct reporter {
     const struct arguments *arguments;
     struct policy policy;
+    struct placement placement; // for the command to set
     uint64_t schedules;
     bool names_fusing;  // in a replay command, even if it is the usual one
     bool sums_up;       // errors too are printed once, since a summary will name the rest

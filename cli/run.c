@@ -1,4 +1,5 @@
 #include "cli/coverage_option.h"
+#include "cli/gpu_options.h"
 #include "cli/inject_option.h"
 #include "cli/run_report.h"
 #include "core/control.h"
@@ -25,8 +26,10 @@ static bool read_settings(const struct arguments *arguments, struct program_sett
     *settings = (struct program_settings){.arguments = arguments->program,
                                           .checks = USUAL_CHECKS,
                                           .kernels = option_text(arguments, "kernels")};
-    if (option_given(arguments, "gpu"))
-        return fail_unsupported(error, "--gpu is not supported");
+    if (!placement_from_arguments(arguments, &settings->placement, error))
+        return false;
+    if (settings->placement.venue != VENUE_VIRTUAL)
+        settings->checks = 0;
     if (!arguments->program)
         return fail(error, "run: name a program after --");
     if (!report_wants_text(arguments))
@@ -38,7 +41,9 @@ static bool read_settings(const struct arguments *arguments, struct program_sett
            option_number(arguments, "devices", 1, MAX_DEVICES, &settings->devices, error) &&
            option_duration(arguments, "timeout", &settings->seconds, error) &&
            check_pattern(settings->kernels, error) &&
-           checks_from_arguments(arguments, &settings->checks, error);
+           checks_from_arguments(arguments, &settings->checks, error) &&
+           placement_admits(&settings->placement, &settings->environment, error) &&
+           placement_check(&settings->placement, error);
 }
 
 static int report(struct reporter *reporter, const struct program_settings *settings,
@@ -46,12 +51,14 @@ static int report(struct reporter *reporter, const struct program_settings *sett
 {
     struct experiment experiment = {.policy = &reporter->policy, .schedules = reporter->schedules};
     struct error error;
+    reporter->placement = settings->placement;
     coverage_request_serve(coverage, stderr, "quench: ");
     program_experiment(settings, first, &experiment);
     bool fails = reporter_tell(reporter, &experiment);
     experiment_clear(&experiment);
     int status = run_report_print(first, reporter, settings->checks);
-    json_t *document = reporter_add_json(reporter, settings->checks, run_report_to_json(first));
+    json_t *document = reporter_add_json(reporter, settings->checks,
+                                         run_report_to_json(first, settings->placement.venue));
     status = coverage_request_report(coverage, document, status);
     if (!report_json(reporter->arguments, document, &error))
         return error_report(&error);
@@ -94,7 +101,7 @@ static const struct command_option options[] = {
      .help = "kill the program after 90s, 5m or the like, as hung"},
     INJECT_OPTION,
     COVERAGE_OPTION,
-    {.name = "gpu", .help = "not supported"},
+    GPU_OPTIONS,
     {.name = "json", .value = "FILE", .help = "write the report as JSON"},
     {0},
 };

@@ -48,10 +48,13 @@ int run_report_print(const struct program_run *run, const struct reporter *repor
                    json_string_value(json_array_get(journal->unsupported, i)));
 
     reporter_print_scope(reporter, checks);
-    bool checked = print_kernels(journal, "checked", true, NULL);
+    // The watch knows nothing of a kernel but its name.
+    bool is_virtual = reporter->placement.venue == VENUE_VIRTUAL;
+    bool checked = print_kernels(journal, is_virtual ? "checked" : "ran", is_virtual, NULL);
     print_kernels(journal, "without assertions (none written, or -DNDEBUG):", true, "assertions");
     print_kernels(journal, "without line information (add -lineinfo):", true, "line_information");
-    bool left_out = print_kernels(journal, "not checked, because of --kernels:", false, NULL);
+    bool left_out =
+        is_virtual && print_kernels(journal, "not checked, because of --kernels:", false, NULL);
     if (json_array_size(journal->pooling))
         text_print(stderr,
                    "quench: the program seems to pool memory (%s). That hides small overruns, "
@@ -71,20 +74,26 @@ int run_report_print(const struct program_run *run, const struct reporter *repor
         return checked ? run->status : EXIT_UNSUPPORTED;
     fputs(checked    ? "quench: nothing found\n"
           : left_out ? "quench: no kernel was checked: --kernels matches none that was launched\n"
-                     : "quench: no kernel was checked, since none was launched on the virtual GPU. "
-                       "The program may have fallen back on the CPU, or was not built with "
-                       "-cudart shared\n",
+          : !is_virtual
+              ? "quench: no launch was seen. The program may have fallen back on the CPU, or "
+                "was not built with -cudart shared\n"
+              : "quench: no kernel was checked, since none was launched on the virtual GPU. "
+                "The program may have fallen back on the CPU, or was not built with "
+                "-cudart shared\n",
           stderr);
     return checked ? run->status : EXIT_UNSUPPORTED;
 }
 
-json_t *run_report_to_json(const struct program_run *run)
+json_t *run_report_to_json(const struct program_run *run, enum venue venue)
 {
     const struct journal *journal = &run->journal;
     json_t *kernels = json_array(), *kernel;
     const char *declaration;
-    json_object_foreach (journal->kernels, declaration, kernel)
+    json_object_foreach (journal->kernels, declaration, kernel) {
+        if (venue != VENUE_VIRTUAL)
+            json_object_update_new(kernel, json_pack("{sn sn}", "assertions", "line_information"));
         json_array_append(kernels, kernel);
+    }
     return firings_report(&run->firings,
                           json_pack("{si sb so sO sO sO sO}", "program_status", run->status,
                                     "timed_out", run->timed_out, "kernels", kernels, "launches",

@@ -9,4 +9,4 @@
 int run_report_print(const struct program_run *run, const struct reporter *reporter,
                      check_set checks);
 
-json_t *run_report_to_json(const struct program_run *run);
+json_t *run_report_to_json(const struct program_run *run, enum venue venue);

@@ -107,7 +107,9 @@ static int report(const struct arguments *arguments, const struct sweep *sweep,
     json_t *document = printed_json(sweep, tell_findings(sweep, policy, &fails), !stop);
     print_summary(sweep);
     policy_print(policy, "quench: ", stderr);
-    policy_add_json(policy, document);
+    if (sweep->placement.venue != VENUE_VIRTUAL)
+        chip_print_scope(&sweep->placement, "quench: ", stderr);
+    policy_add_json(policy, chip_report(sweep->placement.venue, document));
     int status = stop                              ? error_report(stop)
                  : sweep->outcomes[SWEEP_UNJUDGED] ? EXIT_UNSUPPORTED
                                                    : EXIT_CLEAN;
@@ -132,6 +134,7 @@ static bool sweep_named_target(const struct arguments *arguments, struct sweep *
         return fail(error, "sweep: name a program after --, or a target and its inputs");
     bool done = target_choose(&target, arguments->operands[0], option_text(arguments, "defects"),
                               option_text(arguments, "conditions"), error);
+    target.placement = settings->placement;
     target.checks = settings->checks;
     target.input_seconds = settings->seconds;
     interrupt_catch();
@@ -145,8 +148,7 @@ static bool sweep_subject(const struct arguments *arguments, struct sweep *sweep
                           struct error *error)
 {
     struct program_settings settings = {.arguments = arguments->program, .checks = USUAL_CHECKS};
-    if (option_given(arguments, "gpu"))
-        return fail_unsupported(error, "--gpu is not supported");
+    settings.placement = sweep->placement;
     if (!report_wants_text(arguments))
         return fail(error, "--json: name a file");
     if (!option_number(arguments, "per-site", 1, UINT64_MAX, &sweep->calls_per_site, error) ||
@@ -185,6 +187,8 @@ static int run(const struct arguments *arguments)
     struct error error;
     bool done = policy_from_arguments(arguments, &policy, &error) &&
                 (!inject || fault_parse(inject, &only, &error)) &&
+                placement_from_arguments(arguments, &sweep.placement, &error) &&
+                placement_check(&sweep.placement, &error) &&
                 sweep_subject(arguments, &sweep, &error) && has_swept(&sweep, &error);
     int status = json_array_size(sweep.sites) || sweep.finding_count
                      ? report(arguments, &sweep, &policy, done ? NULL : &error)
@@ -204,7 +208,7 @@ static const struct command_option options[] = {
     {.name = "devices", .value = "N", .help = "how many virtual GPUs a program sees (1)"},
     {.name = "defects", .value = "LIST", .help = "switch these on in a target; or all"},
     {.name = "conditions", .value = "DIR", .help = "a target's cabling and electronics maps"},
-    {.name = "gpu", .help = "not supported"},
+    GPU_OPTIONS,
     {.name = "json", .value = "FILE", .help = "write the report as JSON"},
     {0},
 };

@@ -37,13 +37,17 @@ bool target_from_arguments(const struct arguments *arguments, struct target *tar
                            struct error *error)
 {
     *target = (struct target){0};
-    if (option_given(arguments, "gpu"))
-        return fail_unsupported(error, "--gpu is not supported yet: only the virtual GPU is");
     struct environment injected = {0};
     const char *serial = option_text(arguments, "serial");
-    return choose(arguments, target, error) && choose_job(arguments, target, error) &&
+    if (!choose(arguments, target, error) ||
+        !placement_from_arguments(arguments, &target->placement, error))
+        return false;
+    if (target->placement.venue != VENUE_VIRTUAL)
+        target->checks = 0;
+    return choose_job(arguments, target, error) &&
            (!serial || target_choose_serial(target, serial, error)) &&
            inject_from_arguments(arguments, &injected, &target->inject, error) &&
+           placement_admits(&target->placement, &injected, error) &&
            (!injected.capacity_shift || !arguments->program || fail(error, NO_CAPACITIES)) &&
            checks_from_arguments(arguments, &target->checks, error) &&
            option_duration(arguments, "timeout", &target->input_seconds, error);

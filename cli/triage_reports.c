@@ -2,7 +2,9 @@
 
 #include "core/interrupt.h"
 #include "core/memory.h"
+#include "triage/database/gpu_trials.h"
 #include "triage/database/records.h"
+#include "triage/gpu/confirm.h"
 #include "triage/report/formats.h"
 #include "triage/verify.h"
 
@@ -36,20 +38,28 @@ bool reports_check_options(const struct arguments *arguments, struct error *erro
 {
     static const char *const needs[][2] = {
         {"mark", "db"},       {"verify", "db"},      {"note", "mark"},        {"link", "mark"},
-        {"target", "verify"}, {"defects", "verify"}, {"schedules", "verify"}, {"timeout", "verify"},
+        {"target", "verify"}, {"defects", "verify"}, {"schedules", "verify"},
     };
     for (size_t i = 0; i < COUNT_OF(needs); i++)
         if (option_given(arguments, needs[i][0]) && !option_given(arguments, needs[i][1]))
             return fail(error, "--%s needs --%s", needs[i][0], needs[i][1]);
+    if (option_given(arguments, "timeout") && !option_given(arguments, "verify") &&
+        !option_given(arguments, "gpu"))
+        return fail(error, "--timeout needs --verify or --gpu");
     const char *mark;
     for (size_t i = 0; (mark = option_text_at(arguments, "mark", i)); i++)
         if (!strchr(mark, '='))
             return fail(error, "--mark: \"%s\" is not ID=STATE", mark);
     if (!arguments->operand_count && !option_given(arguments, "db"))
         return fail(error, "expected PATH..., or --db FILE");
+    if (option_given(arguments, "gpu") && option_given(arguments, "verify"))
+        return fail(error, "--gpu and --verify ask different questions; run one after the other");
+    struct placement placement;
     return read_numbers(arguments, &(struct verify_settings){0}, error) &&
            (count_on_output(arguments) <= 1 ||
-            fail(error, "only one report can go to standard output"));
+            fail(error, "only one report can go to standard output")) &&
+           placement_from_arguments(arguments, &placement, error) &&
+           placement_check(&placement, error);
 }
 
 static void mark_buckets(const struct arguments *arguments, struct database *database)
@@ -107,6 +117,42 @@ static bool use_database(const struct arguments *arguments, struct database *dat
     return done;
 }
 
+// `database` may be NULL.
+static bool try_on_gpu(const struct arguments *arguments, struct database *database,
+                       struct dossier *dossier, struct error *error)
+{
+    struct placement placement;
+    double seconds = DEFAULT_INPUT_SECONDS;
+    json_t *trials = json_object(), *trial;
+    interrupt_catch();
+    bool done = placement_from_arguments(arguments, &placement, error) &&
+                option_duration(arguments, "timeout", &seconds, error) &&
+                confirm_dossier(dossier, &placement, seconds, trials, error);
+    interrupt_deliver();
+    const char *id;
+    json_object_foreach (trials, id, trial)
+        confirm_set_mark(dossier_find(dossier, id), placement.venue, trial);
+    if (done && database) {
+        database_begin(database, true);
+        gpu_trials_store(database, placement.venue, trials);
+        done = database_commit(database, error);
+    }
+    json_decref(trials);
+    return done;
+}
+
+static bool mark_for_gpu(const struct arguments *arguments, struct database *database,
+                         struct dossier *dossier, struct error *error)
+{
+    confirm_start_marks(dossier);
+    if (database) {
+        database_begin(database, false);
+        gpu_trials_recall(database, dossier);
+    }
+    return (!database || database_commit(database, error)) &&
+           (!option_given(arguments, "gpu") || try_on_gpu(arguments, database, dossier, error));
+}
+
 static bool write_text(const struct dossier *dossier, const char *path,
                        void (*print)(const struct dossier *, struct buffer *), struct error *error)
 {
@@ -146,6 +192,7 @@ static void print_ending(const struct arguments *arguments, const struct dossier
     } else if (!follows) {
         puts("The database has no buckets.");
     }
+    write_text(dossier, "-", states_print_marks, NULL);
     if (!follows)
         policy_print(dossier->policy, "", stdout);
     if (option_given(arguments, "html"))
@@ -176,7 +223,8 @@ int reports_write(const struct arguments *arguments, const struct triage *triage
     struct error error;
     bool done = dossier_make(&dossier, document, triage, policy, &error) &&
                 (!path || (database_open(&database, path, arguments->operand_count, &error) &&
-                           use_database(arguments, &database, &dossier, policy, &error)));
+                           use_database(arguments, &database, &dossier, policy, &error))) &&
+                mark_for_gpu(arguments, path ? &database : NULL, &dossier, &error);
     database_close(&database);
     policy_add_json(policy, document);
     done = done && write_files(arguments, &dossier, &error);

@@ -1,7 +1,7 @@
 // The part of `quench triage` that follows the buckets: the database, --verify and the reports.
 #pragma once
 
-#include "cli/command.h"
+#include "cli/gpu_options.h"
 #include "triage/dossier.h"
 
 // clang-format off
@@ -20,7 +20,9 @@
      .help = "with --verify: the new build has another path"},                                     \
     {.name = "defects", .value = "LIST", .help = "with --verify: these instead; or none"},         \
     {.name = "schedules", .value = "N", .help = "with --verify: how many to try before \"fixed\""}, \
-    {.name = "timeout", .value = "TIME", .help = "with --verify: for one input (default 2m)"}
+    {.name = "timeout", .value = "TIME", .help = "with --verify or --gpu: for one input (2m)"},    \
+    {.name = "gpu", .help = "try each bucket's reproducers on a real GPU, and mark it"},           \
+    WATCHDOG_OPTION
 // clang-format on
 
 // Refuses options that make no sense together, before any work is done.

@@ -68,6 +68,7 @@ struct channel_state {
     sem_t ready, request;
     _Atomic bool served; // a plain program has started, so any further process is an input's
     bool wants_notes, wants_result, quiet; // of the next request; quiet drops the target's output
+    bool dismissed;                        // in place of a request: the process is to end
     int status;                            // with which a plain program ended the last one
 
     // While the first is set, every process adds to the second. Only the command empties it.

@@ -45,7 +45,8 @@ void checks_print(check_set checks, const char *prefix, FILE *stream)
 {
     struct buffer text = {0};
     checks_describe(checks, &text);
-    buffer_print(&text, "%s", USUAL_CHECKS & ~checks ? "; not checked: " : "");
+    buffer_print(&text, "%s%s", checks ? "" : "none",
+                 USUAL_CHECKS & ~checks ? "; not checked: " : "");
     checks_describe(USUAL_CHECKS & ~checks, &text);
     fprintf(stream, "%schecks: %s\n", prefix, buffer_text(&text));
     buffer_free(&text);

@@ -2,6 +2,17 @@
 
 #include "core/memory.h"
 
+#include <string.h>
+#include <xxhash.h>
+
+uint32_t feature_of_count(const char *name, uint64_t place, uint64_t count)
+{
+    unsigned dropped = count < 4 ? 0 : 62 - (unsigned)__builtin_clzll(count);
+    uint64_t level = 2 * (uint64_t)dropped + (count >> dropped);
+    return (uint32_t)(XXH3_64bits_withSeed(name, strlen(name), place << 8 | level) %
+                      FIRST_HEADROOM_FEATURE);
+}
+
 bool feature_set_add(struct feature_set *set, uint32_t feature)
 {
     uint64_t bit = UINT64_C(1) << feature % 64;

@@ -22,6 +22,10 @@ struct feature_list {
     size_t count;
 };
 
+// Where nothing tells of edges, as on a chip: the feature for a count of something that has this
+// name and place. Each doubling has two.
+uint32_t feature_of_count(const char *name, uint64_t place, uint64_t count);
+
 // True if it is new. Several processes may add to one set.
 bool feature_set_add(struct feature_set *set, uint32_t feature);
 

@@ -54,7 +54,7 @@ struct finding {
     bool has_other_thread;
     uint32_t other_block[3];
     uint32_t other_thread[3];
-    char *device;    // which device saw it: "virtual" or "host"
+    char *device;    // which device saw it: "host", or one of venue_names
     bool has_thread; // block and thread are known
     uint32_t block[3];
     uint32_t thread[3];

@@ -17,13 +17,17 @@ __attribute__((constructor)) static void prefer_named_files(int argument_count, 
 int LLVMFuzzerInitialize(int *argument_count, char ***arguments)
 {
     (void)argument_count, (void)arguments;
-    harness_start();
+    harness_load();
+    // CUDA does not survive a fork, so on a chip each child of the fork server sets itself up.
+    if (flight.venue == VENUE_VIRTUAL)
+        harness_set_up();
     afl_map_open();
     return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
+    harness_set_up();
     // The driver warms each new process up on bytes of its own. A fault on them would end them all.
     if (__afl_sharedmem_fuzzing && bytes != __afl_fuzz_ptr)
         return 0;

@@ -5,6 +5,7 @@
 #include "core/process.h"
 #include "core/signature.h"
 #include "core/text.h"
+#include "targets/count_map.h"
 #include "targets/faults.h"
 
 #include <dlfcn.h>
@@ -116,6 +117,8 @@ static void found(const struct finding *seen)
 static void refused(const char *what)
 {
     struct error error;
+    if (flight.venue != VENUE_VIRTUAL && !fail_unsupported(&error, "%s", what))
+        flight_give_up(&error);
     worsen(OUTCOME_REFUSED);
     if (!channel.state)
         text_print(stderr, "quench: unsupported by the virtual GPU: %s\n", what);
@@ -146,8 +149,10 @@ static void measured(const struct reading *reading)
         gauge_take(state->gauges, reading);
 }
 
-static void reached(uint32_t feature)
+void flight_reach(uint32_t feature)
 {
+    if (flight.venue != VENUE_VIRTUAL)
+        count_map_raise(feature);
     if (flight.state->wants_features)
         feature_set_add(&flight.state->features, feature);
 }
@@ -177,14 +182,18 @@ static bool join_channel(const char *folder, struct error *error)
     return done;
 }
 
-static bool find_virtual_gpu(struct error *error)
+static bool find_device(struct error *error)
 {
     static const struct control_listener listener = {.found = found,
                                                      .refused = refused,
                                                      .compiling = compiling,
                                                      .measured = measured,
-                                                     .reached = reached};
-    flight.control = dlsym(RTLD_DEFAULT, CONTROL_SYMBOL);
+                                                     .reached = flight_reach};
+    flight.venue = venue_of_process();
+    flight.control =
+        dlsym(RTLD_DEFAULT, flight.venue == VENUE_VIRTUAL ? CONTROL_SYMBOL : WATCH_SYMBOL);
+    if (flight.venue != VENUE_VIRTUAL)
+        count_map_attach();
     if (!flight.control)
         return fail_unsupported(error, "another CUDA runtime was loaded in place of the virtual "
                                        "GPU, so nothing would be checked; see LD_LIBRARY_PATH");
@@ -199,7 +208,7 @@ void flight_connect(void)
     struct error error;
     const char *folder = getenv(CHANNEL_VARIABLE);
     flight.state = &own_state;
-    if ((folder && *folder && !join_channel(folder, &error)) || !find_virtual_gpu(&error) ||
+    if ((folder && *folder && !join_channel(folder, &error)) || !find_device(&error) ||
         !faults_connect(&error))
         flight_give_up(&error);
 }
@@ -299,6 +308,8 @@ const char *flight_wait_for_request(void)
     fflush(stdout);
     sem_post(&flight.state->ready);
     TEMP_FAILURE_RETRY(sem_wait(&flight.state->request));
+    if (flight.state->dismissed)
+        exit(EXIT_CLEAN);
     dup2(flight.state->quiet ? nowhere : STDERR_FILENO, STDOUT_FILENO);
     return path;
 }

@@ -4,6 +4,7 @@
 
 #include "core/channel.h"
 #include "core/control.h"
+#include "core/venue.h"
 
 // From best to worst.
 enum outcome {
@@ -16,7 +17,8 @@ enum outcome {
 };
 
 struct flight {
-    const struct control *control;
+    const struct control *control; // the virtual GPU's, or else the watch's
+    enum venue venue;
     struct channel *channel;     // NULL if the program runs alone
     struct channel_state *state; // alone, one that nobody else sees
     int output;                  // the channel's file for a process's last words
@@ -44,6 +46,9 @@ void flight_end(void);
 
 // Runs all queued work, and adds the launches since the last call to the state.
 void flight_drain(void);
+
+// Tells the engine, and the command if it asks, of a feature (core/features.h).
+void flight_reach(uint32_t feature);
 
 // Leaves this process's launches until now out of the count.
 void flight_forget_launches(void);

@@ -14,19 +14,40 @@
 static struct library library;
 static uint64_t loans_before;
 
-const struct library *harness_start(void)
+static _Noreturn void fail_to_open(struct error *error)
+{
+    if (flight.outcome > OUTCOME_WARNING)
+        error->status = EXIT_UNSUPPORTED;
+    flight_give_up(error);
+}
+
+void harness_load(void)
 {
     struct error error;
     flight_connect();
-    if (!library_open(&library, &error)) {
-        if (flight.outcome > OUTCOME_WARNING)
-            error.status = EXIT_UNSUPPORTED;
-        flight_give_up(&error);
-    }
+    if (!library_load(&library, &error))
+        fail_to_open(&error);
+}
+
+void harness_set_up(void)
+{
+    static bool is_set_up;
+    struct error error;
+    if (is_set_up)
+        return;
+    is_set_up = true;
+    if (!library_set_up(&library, &error))
+        fail_to_open(&error);
     if (!library.shrink && faults_shrink_capacities() && !fail(&error, NO_CAPACITIES))
         flight_give_up(&error);
     flight.state->detectors = library.detectors;
     flight_prepare();
+}
+
+const struct library *harness_start(void)
+{
+    harness_load();
+    harness_set_up();
     return &library;
 }
 
@@ -127,9 +148,11 @@ static bool run_bytes(const uint8_t *bytes, size_t size, struct environment envi
     return result != -1;
 }
 
+// Nothing but a new process revives a chip that has failed.
 bool harness_is_spent(void)
 {
-    return (flight.outcome > OUTCOME_WARNING && !library.reset) || is_damaged();
+    bool can_recover = library.reset && flight.venue == VENUE_VIRTUAL;
+    return (flight.outcome > OUTCOME_WARNING && !can_recover) || is_damaged();
 }
 
 bool harness_fuzz(const uint8_t *bytes, size_t size)

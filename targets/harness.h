@@ -7,6 +7,10 @@
 // Opens the target and compiles its kernels. On failure it says why and exits.
 const struct library *harness_start(void);
 
+// The same in two steps, of which only the second may start CUDA. It does nothing a second time.
+void harness_load(void);
+void harness_set_up(void);
+
 // Runs the bytes of an engine, and aborts unless the engine may go on. False if the input must be
 // kept out of the corpus.
 bool harness_fuzz(const uint8_t *bytes, size_t size);

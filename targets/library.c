@@ -99,9 +99,9 @@ bool library_load(struct library *library, struct error *error)
     return find_functions(loaded, library, error) || fail_within(error, "%s", loaded_path);
 }
 
-bool library_open(struct library *library, struct error *error)
+bool library_set_up(struct library *library, struct error *error)
 {
-    if (!library_load(library, error) || !provide_devices(loaded, error))
+    if (!provide_devices(loaded, error))
         return false;
     initialise(loaded, loaded_path);
     return set_up(loaded, library, error);

@@ -21,9 +21,9 @@ struct library {
                     uint8_t *result, size_t capacity, unsigned seed);
 };
 
-// Loads and sets up the library that TARGET_VARIABLE names. Without that, a program that was
-// started as NAME-ENGINE takes NAME.so.
-bool library_open(struct library *library, struct error *error);
-
-// The same with no set-up, which is enough to ask for its defects.
+// Loads the library that TARGET_VARIABLE names, which is enough to ask for its defects. Without
+// that, a program that was started as NAME-ENGINE takes NAME.so.
 bool library_load(struct library *library, struct error *error);
+
+// Then runs its own set-up.
+bool library_set_up(struct library *library, struct error *error);

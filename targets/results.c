@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// A longer table of counts would crowd all else out of the engine's map.
+#define COUNTED_ROWS 64
+
 static struct result result;
 static bool has_stage;
 
@@ -45,12 +48,45 @@ static void add_row(const double *values)
     result_add_row(&result, values);
 }
 
+// On a chip, a stage guides the engine by its number of rows, and by each value of a column that is
+// called "count".
+static struct {
+    char name[64];
+    uint64_t rows;
+    size_t count_column; // from 1; or 0
+} counted;
+
+static void count_stage(const char *name, const struct quench_column *columns, size_t column_count,
+                        double stray_share)
+{
+    (void)stray_share;
+    if (*counted.name)
+        flight_reach(feature_of_count(counted.name, 0, counted.rows));
+    counted = (__typeof__(counted)){0};
+    snprintf(counted.name, sizeof counted.name, "%s", name ?: "");
+    for (size_t i = 0; columns && i < column_count; i++)
+        if (strcmp(columns[i].name ?: "", "count") == 0)
+            counted.count_column = i + 1;
+}
+
+static void count_row(const double *values)
+{
+    counted.rows++;
+    double count = counted.count_column ? values[counted.count_column - 1] : -1;
+    if (count >= 0 && count <= UINT32_MAX && counted.rows <= COUNTED_ROWS)
+        flight_reach(feature_of_count(counted.name, counted.rows, (uint64_t)count));
+}
+
 void results_collect(const struct library *library)
 {
-    if (!library->results || !flight.state->wants_result || flight.outcome > OUTCOME_WARNING)
+    bool is_wanted = flight.state->wants_result;
+    if (!library->results || flight.outcome > OUTCOME_WARNING ||
+        (!is_wanted && flight.venue == VENUE_VIRTUAL))
         return;
     has_stage = false;
-    library->results(&(struct quench_results){add_stage, add_row});
+    library->results(is_wanted ? &(struct quench_results){add_stage, add_row}
+                               : &(struct quench_results){count_stage, count_row});
+    count_stage(NULL, NULL, 0, 0);
     flight_drain();
 }
 

@@ -10,6 +10,8 @@ foreach(file logs/standard.patterns report/report.css report/report.js)
     target_sources(triage_texts PRIVATE ${embedded})
 endforeach()
 
-quench_component(triage SOURCES *.c jobs/*.c logs/*.c sweep/*.c coverage/*.c database/*.c report/*.c
-    USES corpus
-    LIBRARIES triage_texts PkgConfig::elf PkgConfig::pcre2 PkgConfig::sqlite m)
+quench_component(triage SOURCES *.c gpu/*.c jobs/*.c logs/*.c sweep/*.c coverage/*.c database/*.c
+    report/*.c USES corpus
+    LIBRARIES triage_texts PkgConfig::elf PkgConfig::pcre2 PkgConfig::sqlite m ${CMAKE_DL_LIBS})
+set_source_files_properties(gpu/probe.c PROPERTIES
+    COMPILE_DEFINITIONS TOOLKIT_MAJOR="${CUDAToolkit_VERSION_MAJOR}")

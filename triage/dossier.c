@@ -78,6 +78,7 @@ static bool add_share(struct entry *entry, const struct store *store, const stru
                                     "first_seen", json_text(bucket->found_at), "last_seen",
                                     json_text(bucket->seen_at)));
     free(origin);
+    entry->found_on_gpu |= store->target.placement.venue == VENUE_GPU;
     const char *best = bucket->finding.input;
     json_t *target = target_to_json(&store->target);
     bool done = !best || add_reproducer(entry, target, bucket->seen_at, best, error);
@@ -125,6 +126,7 @@ static bool add_replay(struct entry *entry, const json_t *details, struct error 
     const json_t *target = json_object_get(details, "target");
     const char *time = json_get_text(details, "time");
     entry->replayed_at = time;
+    entry->found_on_gpu |= json_is_true(json_object_get(details, "on_gpu"));
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         json_t *input = json_array_get(inputs, i);
         json_array_append_new(entry->shares,
@@ -133,7 +135,7 @@ static bool add_replay(struct entry *entry, const json_t *details, struct error 
                                         "first_seen", time, "last_seen", time));
     }
     return !json_is_object(target) ||
-           add_reproducer(entry, target, time, json_get_text(entry->json, "reproducer"), error);
+           add_reproducer(entry, target, time, json_get_text(details, "reproducer"), error);
 }
 
 // Only a finding of our own has a path that we may open: a log can name any file.

@@ -25,6 +25,7 @@ struct entry {
 
     struct reproducer *reproducers; // the best comes first
     size_t reproducer_count;
+    bool found_on_gpu; // by a campaign or a replay of this triage
     bool back_in_logs; // since it was fixed, logs have shown it and no reproducer has
 };
 

@@ -208,7 +208,10 @@ bool explain(struct explainer *explainer, const struct sample *sample, double se
     for (int i = 0; done && i < REPEATS; i++)
         done = try_schedule(&study, study.own.schedule_seed, &explanation->repeats, error);
     // Where equal runs differ, a run that differs in one thing tells nothing of that thing.
-    if (done && explanation->repeats.shown == REPEATS)
+    bool is_steady = done && explanation->repeats.shown == REPEATS;
+    if (is_steady && explainer->target->placement.venue != VENUE_VIRTUAL)
+        done = vary_faults(&study, explanation, error);
+    else if (is_steady)
         done = vary_choices(&study, explanation, error) &&
                vary_faults(&study, explanation, error) && vary_build(&study, explanation, error) &&
                vary_schedules(&study, explanation, error);

@@ -6,14 +6,6 @@
 
 #include <string.h>
 
-// A runner that has this drops the target's output, which the user has seen already.
-static bool go_on(void *context, struct error *error)
-{
-    (void)context;
-    (void)error;
-    return true;
-}
-
 static bool run(struct nan_tracer *tracer, const struct input *input,
                 const struct environment *environment, struct verdict *verdict)
 {
@@ -84,7 +76,7 @@ void nan_tracer_explain(struct nan_tracer *tracer, const struct target *target,
         tracer->target = *target;
         tracer->target.checks &= CHECK_BIT(CHECK_BOUNDS) | CHECK_BIT(CHECK_HANG);
         tracer->target.checks |= CHECK_BIT(CHECK_NAN);
-        tracer->runner = (struct runner){.target = &tracer->target, .tend = go_on};
+        tracer->runner = (struct runner){.target = &tracer->target, .tend = runner_tend_nothing};
     }
     struct verdict traced = {0};
     const struct finding *again =

@@ -141,12 +141,6 @@ static bool fail_empty(const struct picking *picking, const struct input_walk *w
     return false;
 }
 
-static bool go_on(void *context, struct error *error)
-{
-    (void)context, (void)error;
-    return true;
-}
-
 bool pick_from_file(struct pick *pick, const struct target *target, const char *path,
                     struct error *error)
 {
@@ -154,8 +148,9 @@ bool pick_from_file(struct pick *pick, const struct target *target, const char *
         return fail_errno(error, "%s: cannot open", path);
     if (file_is_folder(path))
         return fail(error, "%s: this is a folder; name one file", path);
-    struct picking picking = {
-        pick, .runner = {.target = target, .wants_notes = pick->wanted != NULL, .tend = go_on}};
+    struct picking picking = {pick, .runner = {.target = target,
+                                               .wants_notes = pick->wanted != NULL,
+                                               .tend = runner_tend_nothing}};
     struct input_walk walk = {.visit = visit_case, .context = &picking};
     struct foreseen_files file = {&path, 1, true, pick->context, pick->adjust};
     bool done =

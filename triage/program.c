@@ -31,31 +31,25 @@ static void prepend(struct path_list *changes, const char *name, const char *our
 }
 
 // The loader's lists cannot hold every character, so such a path goes through a link.
-static char *library_folder(const char *scratch, struct error *error)
+static char *loadable_path(const char *path, const char *scratch, struct error *error)
 {
-    char *path = installed_path("lib/quench", error);
-    if (!path || !strpbrk(path, " :;$"))
-        return path;
-    char *link = path_join(scratch, "libraries");
+    if (!strpbrk(path, " :;$"))
+        return text_copy(path);
+    char *link = path_join(scratch, path_name(path));
     unlink(link);
-    if (symlink(path, link) != 0) {
-        fail_errno(error, "%s: cannot make a link", link);
-        free(link);
-        link = NULL;
-    }
-    free(path);
-    return link;
+    if (symlink(path, link) == 0)
+        return link;
+    fail_errno(error, "%s: cannot make a link", link);
+    free(link);
+    return NULL;
 }
 
 // They are preloaded, since a program's RPATH would win over LD_LIBRARY_PATH. That in turn serves
 // a program which opens libcuda.so, without the number.
-bool program_environment(const char *scratch, struct path_list *changes, struct error *error)
+static void load_virtual_gpu(const char *folder, struct path_list *changes)
 {
     static const char *const sonames[] = {"libcudart.so.13", "libcudart.so.12", "libcuda.so.1",
                                           "libnvidia-ml.so.1"};
-    char *folder = library_folder(scratch, error);
-    if (!folder)
-        return false;
     struct buffer libraries = {0};
     for (size_t i = 0; i < COUNT_OF(sonames); i++)
         buffer_print(&libraries, "%s%s/%s", i ? ":" : "", folder, sonames[i]);
@@ -63,8 +57,39 @@ bool program_environment(const char *scratch, struct path_list *changes, struct 
     prepend(changes, "LD_LIBRARY_PATH", folder);
     prepend(changes, "ASAN_OPTIONS", "verify_asan_link_order=0");
     buffer_free(&libraries);
+}
+
+// A library that is preloaded answers to its soname, so no rpath can lead to the virtual GPU's.
+static bool load_chip(const char *folder, const char *scratch, const struct chip *chip,
+                      struct path_list *changes, struct error *error)
+{
+    char *runtime = chip ? loadable_path(chip->runtime, scratch, error) : NULL;
+    char *driver = runtime ? loadable_path(chip->driver, scratch, error) : NULL;
+    bool done = driver;
+    if (done) {
+        char *libraries = text_format("%s/" INJECTOR_LIBRARY ":%s:%s", folder, runtime, driver);
+        prepend(changes, "LD_PRELOAD", libraries);
+        prepend(changes, "ASAN_OPTIONS", "verify_asan_link_order=0:" CHIP_ASAN_OPTIONS);
+        free(libraries);
+    }
+    free(driver);
+    free(runtime);
+    return done;
+}
+
+bool program_environment(const char *scratch, const struct placement *placement, double seconds,
+                         struct path_list *changes, struct error *error)
+{
+    char *installed = installed_path("lib/quench", error);
+    char *folder = installed ? loadable_path(installed, scratch, error) : NULL;
+    bool done = folder && chip_pass_settings(placement, seconds, changes, error);
+    if (done && placement->venue == VENUE_VIRTUAL)
+        load_virtual_gpu(folder, changes);
+    else if (done)
+        done = load_chip(folder, scratch, chip_find(placement->venue, error), changes, error);
     free(folder);
-    return true;
+    free(installed);
+    return done;
 }
 
 // The list already names the folder in a form that it can hold.
@@ -212,8 +237,9 @@ static bool run_in(const char *folder, const struct program_settings *settings,
         process_adopt_orphans();
     struct process process;
     const char *streams = settings->quiet ? "/dev/null" : NULL;
-    bool done = program_environment(folder, &changes, error) &&
-                carried_environment(settings->arguments[0], &changes, error);
+    bool done =
+        program_environment(folder, &settings->placement, settings->seconds, &changes, error) &&
+        carried_environment(settings->arguments[0], &changes, error);
     pass_faults(settings, &changes);
     done = done &&
            process_start(
@@ -226,7 +252,7 @@ static bool run_in(const char *folder, const struct program_settings *settings,
         done = journal_read(journal, &run->journal, error);
         note_obstacles(&run->journal);
         note_bad_end(run, process.signal);
-        if (!settings->may_leave_work)
+        if (!settings->may_leave_work && settings->placement.venue == VENUE_VIRTUAL)
             note_backlog(&run->journal, backlog_read(journal).launches);
         firings_add_program(&run->firings, &settings->environment, &run->journal);
     }

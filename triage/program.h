@@ -1,14 +1,16 @@
-// Runs any CUDA program on the virtual GPU, and gathers what was seen there.
+// Runs any CUDA program on the virtual GPU or a real one, and gathers what was seen there.
 #pragma once
 
 #include "core/checks.h"
 #include "core/file.h"
 #include "triage/experiment.h"
 #include "triage/firings.h"
+#include "triage/gpu/chip.h"
 
 struct program_settings {
     const char *const *arguments; // ends with NULL
     struct environment environment;
+    struct placement placement;
     check_set checks;
     uint64_t step_budget;        // 0 for the default
     uint64_t devices;            // likewise
@@ -29,8 +31,10 @@ struct program_run {
 };
 
 // Adds the changes to the environment under which a program and its children load the virtual GPU
-// in place of NVIDIA's libraries. They may lead through a link in the folder `scratch`.
-bool program_environment(const char *scratch, struct path_list *changes, struct error *error);
+// in place of NVIDIA's libraries, or those under the watch. They may lead through links in the
+// folder `scratch`. `seconds` is the limit of the run, or 0.
+bool program_environment(const char *scratch, const struct placement *placement, double seconds,
+                         struct path_list *changes, struct error *error);
 
 // Puts a library that lies beside the virtual GPU before all that those changes preload.
 void program_preload(struct path_list *changes, const char *name);

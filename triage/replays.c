@@ -138,6 +138,18 @@ static void add_guilty(struct replays *replays, struct bucket *bucket, json_t *g
     free(crash);
 }
 
+// A case or a file of bytes, which showed the finding as it is. Raw data needs its guilty event.
+static bool is_whole_input(const struct intake *intake, const json_t *finding)
+{
+    const char *input = json_get_text(finding, "input");
+    bool takes_bytes = !json_get_text(finding, "event") && !target_is_bundled(&intake->target) &&
+                       !target_is_job(&intake->target) && !text_ends_with(input, ".raw") &&
+                       !text_ends_with(input, ".root");
+    return (takes_bytes || text_ends_with(input, ".case")) && !file_is_folder(input) &&
+           !json_get_text(finding, "replay") &&
+           !json_is_true(json_object_get(intake->report, "adjusted"));
+}
+
 static bool add_finding(const struct intake *intake, const json_t *finding, json_t *guilty,
                         struct error *error)
 {
@@ -150,13 +162,17 @@ static bool add_finding(const struct intake *intake, const json_t *finding, json
     struct bucket *bucket = bucket_list_find(&replays->buckets, own.finding.signature);
     json_t *details = details_of(intake, own.finding.signature);
     if (!bucket || reproduces_better(&own, bucket)) {
+        bool reproduces = own.reproducer_size || is_whole_input(intake, finding);
         json_object_set_new(details, "target",
-                            own.reproducer_size ? target_to_json(&intake->target) : json_null());
+                            reproduces ? target_to_json(&intake->target) : json_null());
+        json_object_set_new(details, "reproducer", json_text(own.finding.input));
         bucket = bucket ?: APPEND(replays->buckets.buckets, replays->buckets.count);
         take_description(bucket, &own);
     }
     bucket_free(&own);
     bucket->replayed = true;
+    if (intake->target.placement.venue == VENUE_GPU)
+        json_object_set_new(details, "on_gpu", json_true());
 
     const char *input = json_get_text(finding, "input");
     if (guilty)

@@ -20,7 +20,8 @@ struct replays {
     json_t *seen;               // so that nothing counts twice
 
     // By signature: the `time` of the latest report, the `inputs` that showed it and have no guilty
-    // event, and the `target` of its reproducer if that is a case.
+    // event, its `reproducer` and, if that is an input to run as it is, its `target`; and whether
+    // any report of it was made `on_gpu`.
     json_t *details;
 };
 

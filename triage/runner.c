@@ -3,6 +3,7 @@
 #include "core/interrupt.h"
 #include "core/memory.h"
 #include "core/text.h"
+#include "triage/gpu/sanitizer.h"
 #include "triage/host_crash.h"
 #include "triage/inputs.h"
 #include "triage/jobs/foresight.h"
@@ -16,6 +17,9 @@
 
 // A start that takes longer than this is compiling.
 #define WARM_START_SECONDS 5
+
+// For a process under compute-sanitizer to end, and that to write its log.
+#define DISMISSAL_SECONDS 60
 
 struct serial_runner {
     struct target target; // owns only its name
@@ -46,6 +50,12 @@ static bool take_report(void *context, const struct report *report, struct error
     if (!report_to_finding(report, &finding, &explained, error))
         return false;
     *APPEND(verdict->findings, verdict->finding_count) = finding;
+    return true;
+}
+
+bool runner_tend_nothing(void *context, struct error *error)
+{
+    (void)context, (void)error;
     return true;
 }
 
@@ -113,10 +123,12 @@ bool runner_start(struct runner *runner, struct error *error)
         return framework_open(runner, error);
     struct path_list words = {0}, environment = {0};
     char *folder = path_join(runner->folder, "channel");
+    const char *tool = runner->target->placement.sanitizer;
     channel_close(&runner->channel);
     bool done = channel_create(&runner->channel, folder, error) &&
                 target_command(runner->target, "replay", folder, &words, error) &&
-                target_environment(runner->target, folder, &environment, error);
+                target_environment(runner->target, folder, &environment, error) &&
+                (!tool || sanitizer_wrap(tool, folder, &words, &environment, error));
     struct process_settings settings = {.arguments = path_list_words(&words),
                                         .environment = path_list_words(&environment),
                                         .input = "/dev/null",
@@ -125,6 +137,8 @@ bool runner_start(struct runner *runner, struct error *error)
                                         .own_group = true};
     done =
         done && process_start(&settings, &runner->process, error) && wait_for_start(runner, error);
+    if (!done && tool && runner->channel.state && target_check(&runner->channel, error))
+        sanitizer_explain(folder, error);
     path_list_free(&environment);
     path_list_free(&words);
     free(folder);
@@ -218,6 +232,15 @@ static bool run_job(struct runner *runner, const struct input *input, enum purpo
     return done;
 }
 
+static bool hear_sanitizer(struct runner *runner, struct verdict *verdict, struct error *error)
+{
+    runner->channel.state->dismissed = true;
+    sem_post(&runner->channel.state->request);
+    process_wait(&runner->process, DISMISSAL_SECONDS);
+    runner_stop(runner);
+    return sanitizer_read(runner->channel.folder, runner->target->placement.venue, verdict, error);
+}
+
 static bool run(struct runner *runner, const struct input *input, enum purpose purpose,
                 struct verdict *verdict, struct error *error)
 {
@@ -246,9 +269,10 @@ static bool run(struct runner *runner, const struct input *input, enum purpose p
     verdict->gained = channel->state->gained;
     if (runner->firings && purpose != RUN_AGAIN)
         firings_add_input(runner->firings, channel->state);
-    return runner->process.running || verdict_error(verdict) || channel->state->faulted ||
-           fail_unsupported(error, "the target ended between inputs, with status %d",
-                            runner->process.status);
+    if (!runner->process.running && !verdict_error(verdict) && !channel->state->faulted)
+        return fail_unsupported(error, "the target ended between inputs, with status %d",
+                                runner->process.status);
+    return !runner->target->placement.sanitizer || hear_sanitizer(runner, verdict, error);
 }
 
 bool runner_run(struct runner *runner, const struct input *input, struct verdict *verdict,
@@ -335,7 +359,9 @@ bool runner_experiment(struct runner *runner, const struct input *input,
     experiment->subject = builds.device;
     experiment->serial = builds.serial;
     experiment_observe(experiment, &own, verdict);
-    done = done && experiment_run(experiment, &own, verdict, error);
+    // No schedule, fill or fusing can be chosen on a chip.
+    if (runner->target->placement.venue == VENUE_VIRTUAL)
+        done = done && experiment_run(experiment, &own, verdict, error);
     experiment->subject = experiment->serial = (struct subject){0};
     return done;
 }

@@ -31,6 +31,9 @@ struct runner {
     struct foresight *foresight;  // and what it has run ahead
 };
 
+// A `tend` for a runner that is only to be quiet.
+bool runner_tend_nothing(void *context, struct error *error);
+
 // Returns once the target's kernels are compiled; a framework job starts only with its first input.
 // Close the runner whatever the result.
 bool runner_open(struct runner *runner, const struct target *target, struct error *error);

@@ -106,7 +106,8 @@ static bool run_window(struct sequence *sequence, struct error *error)
                         .environment = sequence->environment,
                         .failed = memory_allocate(count, sizeof *pass.failed)};
     bool done = run_pass(&pass, error);
-    if (done && pass.reads_unset && count > 1 && pass.environment.fill == FILL_ZERO) {
+    if (done && pass.reads_unset && count > 1 && pass.environment.fill == FILL_ZERO &&
+        sequence->runner->target->placement.venue == VENUE_VIRTUAL) {
         pass.is_second = true;
         pass.environment.fill = FILL_STALE;
         done = run_pass(&pass, error);

@@ -222,6 +222,8 @@ static bool make(struct store *store, const char *folder, const char *member,
     return read_settings(store, error) &&
            check_same(store, "target", store->target.name, target->name, error) &&
            check_same_program(store, target, error) &&
+           check_same(store, "device", venue_names[store->target.placement.venue],
+                      venue_names[target->placement.venue], error) &&
            check_same(store, "progress line (--frd)", store->target.progress, target->progress,
                       error) &&
            check_same(store, "defects", store->target.defects, target->defects, error) &&

@@ -178,11 +178,13 @@ json_t *target_to_json(const struct target *target)
     json_t *program = target->program.count ? json_array() : json_null();
     for (size_t i = 0; i < target->program.count; i++)
         json_array_append_new(program, json_text(target->program.paths[i]));
-    return json_pack("{so so so so so so so so}", "target", json_text(target->name), "program",
+    enum venue venue = target->placement.venue;
+    return json_pack("{so so so so so so so so ss*}", "target", json_text(target->name), "program",
                      program, "progress", json_text(target->progress), "defects",
                      json_text(target->defects), "conditions", json_text(target->conditions),
                      "inject", json_text(target->inject), "serial", json_text(target->serial),
-                     "checks", checks_to_json(target->checks));
+                     "checks", checks_to_json(target->checks), "device",
+                     venue ? venue_names[venue] : NULL);
 }
 
 struct target target_from_json(const json_t *json)
@@ -192,7 +194,8 @@ struct target target_from_json(const json_t *json)
                             .defects = text_copy(json_get_text(json, "defects")),
                             .conditions = text_copy(json_get_text(json, "conditions")),
                             .inject = text_copy(json_get_text(json, "inject")),
-                            .serial = text_copy(json_get_text(json, "serial"))};
+                            .serial = text_copy(json_get_text(json, "serial")),
+                            .placement.venue = venue_named(json_get_text(json, "device"))};
     // The first release did not record its checks.
     const json_t *checks = json_object_get(json, "checks");
     target.checks =
@@ -238,20 +241,22 @@ bool target_command(const struct target *target, const char *engine, const char 
 
 // ASan would hold on to 256 MB of freed memory in each process. Of the user's options only that one
 // counts, since others could hide a report or change its form.
-static char *asan_options(void)
+static char *asan_options(enum venue venue)
 {
     static const char name[] = "quarantine_size_mb=";
     unsigned long size = QUARANTINE_MEGABYTES;
     for (const char *own = getenv("ASAN_OPTIONS"); own && (own = strstr(own, name)); own++)
         size = strtoul(own + strlen(name), NULL, 10);
-    return text_format(HOST_CRASH_OPTIONS ":verify_asan_link_order=0:%s%lu", name, size);
+    return text_format(HOST_CRASH_OPTIONS ":verify_asan_link_order=0:%s%lu%s", name, size,
+                       venue == VENUE_VIRTUAL ? "" : ":" CHIP_ASAN_OPTIONS);
 }
 
 bool target_environment(const struct target *target, const char *channel_folder,
                         struct path_list *changes, struct error *error)
 {
     char *bundled = NULL;
-    if (!program_environment(channel_folder, changes, error) ||
+    if (!program_environment(channel_folder, &target->placement, target->input_seconds, changes,
+                             error) ||
         (target_is_bundled(target) && !(bundled = bundled_path(target->name, error))))
         return false;
     program_preload(changes, INJECTOR_LIBRARY);
@@ -259,7 +264,7 @@ bool target_environment(const struct target *target, const char *channel_folder,
         program_preload(changes, target_is_job(target) ? JOB_LIBRARY : "quench-program.so");
     struct buffer checks = {0};
     checks_describe(target->checks, &checks);
-    char *asan = asan_options();
+    char *asan = asan_options(target->placement.venue);
     const char *const settings[][2] = {
         {CHECKS_VARIABLE, buffer_text(&checks)},
         {CHANNEL_VARIABLE, channel_folder},
@@ -359,9 +364,26 @@ char *target_program_text(const struct target *target)
     return target->program.count ? buffer_take_text(&text) : NULL;
 }
 
+static void append_device_options(struct buffer *command, const struct target *target)
+{
+    const struct placement *placement = &target->placement;
+    if (placement->venue != VENUE_VIRTUAL) {
+        buffer_add_word(command, "--gpu");
+    } else if (target->checks != USUAL_CHECKS) {
+        buffer_print(command, " --check ");
+        checks_describe(target->checks, command);
+    }
+    if (placement->watchdog > 0)
+        buffer_print(command, " --watchdog %gs", placement->watchdog);
+    if (placement->sanitizer)
+        buffer_print(command, " --sanitizer %s", placement->sanitizer);
+}
+
 char *target_replay_command(const struct target *target, const char *input, enum finding_kind kind)
 {
     struct buffer command = {0};
+    if (target->placement.venue == VENUE_REHEARSAL)
+        buffer_print(&command, REHEARSAL_VARIABLE "=1");
     buffer_add_word(&command, program_invocation_name);
     buffer_add_word(&command, "replay");
     if (!target->program.count)
@@ -380,10 +402,7 @@ char *target_replay_command(const struct target *target, const char *input, enum
         buffer_add_word(&command, "--conditions");
         buffer_add_word(&command, target->conditions);
     }
-    if (target->checks != USUAL_CHECKS) {
-        buffer_print(&command, " --check ");
-        checks_describe(target->checks, &command);
-    }
+    append_device_options(&command, target);
     if (target->inject) {
         buffer_add_word(&command, "--inject");
         buffer_add_word(&command, target->inject);

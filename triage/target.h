@@ -4,6 +4,7 @@
 #include "core/channel.h"
 #include "core/checks.h"
 #include "core/file.h"
+#include "triage/gpu/chip.h"
 
 // Hangs on the device are the step budget's job. This limit is for the host, and only has to be
 // beyond any honest input on a busy machine.
@@ -22,7 +23,8 @@ struct target {
     char *inject;             // words for environment_inject, which every input gets; or NULL
     char *serial;             // the absolute path of a second build that the user named, or NULL
     const char *trace;        // lent: a journal that is to get every call of every input; or NULL
-    check_set checks;
+    struct placement placement;
+    check_set checks; // none but on the virtual GPU
     double input_seconds;
 };
 
@@ -51,7 +53,7 @@ char *target_find_serial(const struct target *target);
 bool target_list_bundled(struct path_list *names, struct error *error);
 
 // The members `target`, `program`, `progress`, `defects`, `conditions`, `inject`, `serial` and
-// `checks`. Without the first, `name` is NULL.
+// `checks`; and `device`, unless that is the virtual GPU. Without the first, `name` is NULL.
 json_t *target_to_json(const struct target *target);
 struct target target_from_json(const json_t *json);
 

@@ -94,12 +94,6 @@ static void release(struct verifier *verifier)
     verifier->stored = NULL;
 }
 
-static bool keep_waiting(void *context, struct error *error)
-{
-    (void)context, (void)error;
-    return true;
-}
-
 static bool prepare(struct verifier *verifier, const struct target *stored, struct error *error)
 {
     json_t *json = target_to_json(stored);
@@ -109,7 +103,7 @@ static bool prepare(struct verifier *verifier, const struct target *stored, stru
     }
     release(verifier);
     verifier->stored = json;
-    verifier->runner = (struct runner){.target = &verifier->target, .tend = keep_waiting};
+    verifier->runner = (struct runner){.target = &verifier->target, .tend = runner_tend_nothing};
     return choose_target(verifier, error);
 }
 
@@ -207,6 +201,8 @@ static bool replay(struct verifier *verifier, const struct entry *entry, const s
         judgement->schedules = experiment.schedules =
             verifier->settings->schedules
                 ?: (may_depend_on_schedule(entry, &own) ? VERIFY_SEARCH : VERIFY_GLANCE);
+        if (verifier->target.placement.venue != VENUE_VIRTUAL)
+            judgement->schedules = 0;
         done = runner_experiment(&verifier->runner, input, &experiment, &first, error);
         judgement->runs += 1 + experiment.runs;
     }
@@ -258,6 +254,8 @@ static void verify_entry(struct verifier *verifier, const struct entry *entry)
             .state = UNVERIFIED,
             .runs = all.runs,
             .detail = text_copy("its reproducers pass, but a log has shown it since the fix")};
+    else if (all.state == GONE && !all.schedules)
+        all.detail = text_format("%zu reproducer%s passed", COUNTED(entry->reproducer_count));
     else if (all.state == GONE)
         all.detail = text_format("%zu reproducer%s passed, also under %" PRIu64
                                  " other schedule%s and every fill",

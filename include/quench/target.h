@@ -72,8 +72,8 @@ struct quench_results {
 };
 
 // Lists the canonical result of the last event or input, stage by stage, earliest first. It must
-// not depend on the schedule, or on what fresh memory holds. Quench asks for it only when it
-// compares two runs, and never after a fault.
+// not depend on the schedule, or on what fresh memory holds. Quench asks for it when it compares
+// two runs, and on a real GPU to guide the fuzzer, but never after a fault.
 void quench_target_results(const struct quench_results *results);
 
 #pragma GCC visibility pop

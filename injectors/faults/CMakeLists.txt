@@ -11,7 +11,7 @@ quench_append_lines(symbols "DRIVER(NAME)" ${driver})
 file(CONFIGURE OUTPUT ${generated}/symbols.def @ONLY CONTENT "@symbols@")
 
 # It is loaded into any program, so it has no sanitizer. It also reads past the arguments of a call.
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c watch/*.c)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 add_library(fault_layer SHARED ${sources})
 target_include_directories(fault_layer SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${generated})

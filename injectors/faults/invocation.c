@@ -3,6 +3,7 @@
 #include "core/signature.h"
 #include "core/text.h"
 #include "injectors/faults/lookup.h"
+#include "injectors/faults/watch/watch.h"
 
 #include <cuda.h>
 #include <driver_types.h>
@@ -34,9 +35,14 @@ static int call_below(stub_function *function, const uint64_t *words, const doub
     return status;
 }
 
-int invocation_pass_on(const struct invocation *invocation)
+int invocation_call_below(const struct invocation *invocation)
 {
     return call_below(invocation->stub->next, invocation->words, invocation->reals);
+}
+
+int invocation_pass_on(const struct invocation *invocation)
+{
+    return watch_is_on() ? watch_pass_on(invocation) : invocation_call_below(invocation);
 }
 
 bool invocation_is_per_thread(const struct invocation *invocation)
@@ -72,6 +78,15 @@ uint64_t invocation_stream(const struct invocation *invocation)
     return (uintptr_t)(call_is_of_driver(call)
                            ? ((const CUlaunchConfig *)configuration)->hStream
                            : ((const cudaLaunchConfig_t *)configuration)->stream);
+}
+
+// Both configurations start with it, and in both other forms it follows the function.
+uint32_t invocation_grid_width(const struct invocation *invocation)
+{
+    if (!invocation_has(invocation, ROLE_LAUNCHES))
+        return 0;
+    return has_configuration(invocation) ? *(const uint32_t *)invocation->words[0]
+                                         : (uint32_t)invocation->words[1];
 }
 
 // The driver launches a CUkernel as well as a CUfunction.

@@ -39,12 +39,18 @@ bool invocation_is(const struct invocation *invocation, const char *runtime_name
 // Makes the call, with the words as they now are, and gives its status.
 int invocation_pass_on(const struct invocation *invocation);
 
+// The same, past the watch.
+int invocation_call_below(const struct invocation *invocation);
+
 // Calls another function of the same library, with the same idea of the default stream.
 int invocation_call_other(const struct invocation *invocation, const char *runtime_name,
                           const char *driver_name, uint64_t first, uint64_t second, uint64_t third);
 
 // As the program gave it; 0 for a call that takes none.
 uint64_t invocation_stream(const struct invocation *invocation);
+
+// The blocks of a launch along x; 0 for any other call.
+uint32_t invocation_grid_width(const struct invocation *invocation);
 
 // Whether stream 0 is the thread's own.
 bool invocation_is_per_thread(const struct invocation *invocation);

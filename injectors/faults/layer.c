@@ -7,6 +7,7 @@
 #include "injectors/faults/plan.h"
 #include "injectors/faults/polling.h"
 #include "injectors/faults/sticky.h"
+#include "injectors/faults/watch/watch.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -97,7 +98,8 @@ uint64_t layer_enter(STUB_PARAMETERS)
     if (!stub_connect(stub))
         return CODE_NOT_SUPPORTED;
     bool watched = stub->call && !layer_depth;
-    if (!watched || !(plan_is_active() || stub->roles & (ROLE_SURVIVES | ROLE_ASKS)))
+    if (!watched ||
+        !(plan_is_active() || watch_is_on() || stub->roles & (ROLE_SURVIVES | ROLE_ASKS)))
         __attribute__((musttail)) return stub->next(STUB_ARGUMENTS);
     struct invocation invocation = {.stub = stub,
                                     .words = {word0, word1, word2, word3, word4, word5},

@@ -64,12 +64,21 @@ static void *stub_instead_of(void *function, const char *symbol)
     return function;
 }
 
+// NVIDIA's runtime looks up the driver, also from hooks that have no stub. What it then calls is
+// none of the program's.
+static bool is_in_runtime(void *address)
+{
+    Dl_info caller;
+    return dladdr(address, &caller) && strstr(caller.dli_fname ?: "", "/libcudart.so");
+}
+
 // The C library reads the return address for RTLD_NEXT and RTLD_DEFAULT, so that must stay the
 // program's. Sanitizers come here before they have set anything up, so nothing is called first.
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 EXPORTED void *dlsym(void *handle, const char *symbol)
 {
-    if (handle == RTLD_NEXT || symbol[0] != 'c' || symbol[1] != 'u' || layer_depth)
+    if (handle == RTLD_NEXT || symbol[0] != 'c' || symbol[1] != 'u' || layer_depth ||
+        is_in_runtime(__builtin_return_address(0)))
         __attribute__((musttail)) return real_dlsym()(handle, symbol);
     void *function = real_dlsym()(handle, symbol), *stub = stub_instead_of(function, symbol);
     if (stub == function)

@@ -5,6 +5,7 @@
 #include "injectors/faults/polling.h"
 #include "injectors/faults/records.h"
 #include "injectors/faults/sticky.h"
+#include "injectors/faults/watch/watch.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -152,9 +153,11 @@ static bool apply(const struct invocation *invocation, const struct fault *fault
     return true;
 }
 
+// A case may hold faults that no chip can be given. They never fire.
 static bool is_occurrence(const struct invocation *invocation, const struct fault *fault)
 {
-    return call_suits(invocation->stub->call, invocation->stub->roles, fault) &&
+    return (fault_level(fault) == LEVEL_CALL || !watch_is_on()) &&
+           call_suits(invocation->stub->call, invocation->stub->roles, fault) &&
            (!fault->of_kernel || (invocation->kernel && fault_names(fault, invocation->kernel)));
 }
 

@@ -21,4 +21,5 @@ add_dependencies(target_fixtures quench target_faulty target_pipeline target_pix
     target_ecal target_dma)
 
 quench_tests(targets target_fixtures)
+target_sources(targets_defects PRIVATE triggers.c)
 target_compile_definitions(targets_alone PRIVATE TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")

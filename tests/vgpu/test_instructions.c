@@ -1,30 +1,9 @@
+#include "tests/vgpu/forms.h"
 #include "tests/vgpu/rig.h"
 
 #include <inttypes.h>
 
-#define ONE32 0x3f800000
-#define INF32 0x7f800000
-#define NAN32 0x7fc00000
-#define ONE64 0x3ff0000000000000
-#define NAN64 0x7ff8000000000000
-
 kernel evaluate;
-
-struct example {
-    uint64_t result, a, b, c;
-};
-
-static const struct form {
-    int line;
-    const char *ptx;
-    const struct example *examples;
-    size_t count;
-} forms[] = {
-#define FORM(ptx, ...)                                     \
-    {__LINE__, ptx, (const struct example[]){__VA_ARGS__}, \
-     COUNT_OF(((const struct example[]){__VA_ARGS__}))},
-#include "tests/vgpu/instructions.def"
-};
 
 static void try_every_form(const char *checks)
 {
@@ -41,10 +20,10 @@ static void try_every_form(const char *checks)
             heard.findings -=
                 heard.findings && heard.finding.kind == KIND_NAN; // Some forms give one.
             assert_clean();
-            if (cells[5] != example.result) {
+            if (cells[REPORTING_LANE] != example.result) {
                 print_error("instructions.def:%d: %s gives %#" PRIx64
                             " in example %zu, not %#" PRIx64 "\n",
-                            form.line, form.ptx, cells[5], j + 1, example.result);
+                            form.line, form.ptx, cells[REPORTING_LANE], j + 1, example.result);
                 wrong++;
             }
         }

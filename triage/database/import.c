@@ -2,6 +2,7 @@
 
 #include "core/json.h"
 #include "core/text.h"
+#include "triage/database/gpu_trials.h"
 #include "triage/guilty.h"
 
 #include <inttypes.h>
@@ -191,6 +192,8 @@ void records_import(struct database *database, const struct dossier *dossier, js
         for (size_t i = 0; i < json_array_size(logs); i++)
             count += import_log(database, entry->id, json_array_get(logs, i));
         count += import_guilty(database, entry);
+        if (entry->found_on_gpu)
+            gpu_trials_note_sighting(database, entry->id);
         json_object_set_new(added, entry->id, json_integer((json_int_t)count));
     }
     count_crashes_once(database);

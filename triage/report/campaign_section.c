@@ -135,7 +135,12 @@ void campaign_section_print(struct buffer *page, const struct dossier *dossier,
     for (const char *const *key = (const char *[]){"defects", "inject", NULL}; *key; key++)
         if (json_get_text(campaign, *key))
             markup(page, "<span>%s: %s</span>", *key, json_get_text(campaign, *key));
-    markup(page, "<span>checks: %s</span></p>\n<div class=\"plots\">", buffer_text(&checks));
+    enum venue venue = venue_named(json_get_text(campaign, "device"));
+    if (venue == VENUE_VIRTUAL)
+        markup(page, "<span>checks: %s</span>", buffer_text(&checks));
+    else
+        markup(page, "<span>on %s</span>", venue_words(venue));
+    markup(page, "</p>\n<div class=\"plots\">");
     buffer_free(&checks);
     print_coverage(page, campaign);
     print_discoveries(page, dossier, campaign);

@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "triage/gpu/confirm.h"
 #include "triage/guilty.h"
 #include "triage/report/markup.h"
 
@@ -194,8 +195,10 @@ json_t *facts_list(const struct entry *entry)
                 clock_text(json_number_value(json_object_get(entry->json, "found_after"))).text));
     if (finding->device)
         add(facts, "Seen on",
-            text_copy(strcmp(finding->device, "virtual") == 0 ? "the virtual GPU"
-                                                              : finding->device));
+            text_copy(strcmp(finding->device, "host") == 0
+                          ? finding->device
+                          : venue_words(venue_named(finding->device))));
+    add(facts, "On a GPU", confirm_words(entry));
     add(facts, "Guilty event", word_guilty(json_object_get(entry->json, "guilty")));
     add_log_facts(facts, entry);
     add_record_facts(facts, entry);

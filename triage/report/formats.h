@@ -15,3 +15,6 @@ void junit_print(const struct dossier *dossier, struct buffer *text);
 
 // For a terminal: what the database knows of each bucket. Print it with text_print.
 void states_print(const struct dossier *dossier, struct buffer *text);
+
+// Likewise, what a GPU made of each.
+void states_print_marks(const struct dossier *dossier, struct buffer *text);

@@ -54,6 +54,7 @@ static void print_row(struct buffer *page, const struct entry *entry, size_t num
     const struct finding *finding = &entry->finding;
     const char *severity = severity_names[finding->severity];
     const char *state = entry_text(entry, "record", "state");
+    const char *mark = entry_text(entry, "gpu", "mark") ?: "not-tried";
     char *dependence = facts_dependence(entry);
     uint64_t count = json_get_count(entry->json, "count");
     markup(page, "<tr data-severity=\"%s\" data-kind=\"%s\" data-state=\"%s\"", severity,
@@ -68,6 +69,9 @@ static void print_row(struct buffer *page, const struct entry *entry, size_t num
     if (finding->file && finding->line)
         markup(page, " <span class=\"faint\">%s:%u</span>", path_name(finding->file),
                finding->line);
+    if (strcmp(mark, "not-tried") != 0)
+        markup(page, " <span class=\"faint\">%s on a GPU</span>",
+               strcmp(mark, "confirmed") == 0 ? mark : "not reproduced");
     markup(page, "<code>%s</code></td><td class=\"depends\">%s</td>", facts_gist(entry),
            dependence);
     markup(page, "<td class=\"number\" data-key=\"%" PRIu64 "\">%s</td>", count,

@@ -1,5 +1,6 @@
 #include "core/json.h"
 #include "core/text.h"
+#include "triage/gpu/confirm.h"
 #include "triage/report/facts.h"
 #include "triage/report/formats.h"
 
@@ -67,4 +68,27 @@ void states_print(const struct dossier *dossier, struct buffer *text)
     }
     if (entry_text(dossier->entries, "verification", "result"))
         print_verification(dossier, text);
+}
+
+void states_print_marks(const struct dossier *dossier, struct buffer *text)
+{
+    size_t counts[MARK_COUNT] = {0};
+    bool tried = false;
+    struct buffer rows = {0};
+    for (const struct entry *entry = dossier->entries; entry < dossier->entries + dossier->count;
+         entry++) {
+        const json_t *gpu = json_object_get(entry->json, "gpu");
+        for (enum mark mark = 0; mark < MARK_COUNT; mark++)
+            counts[mark] += strcmp(json_get_text(gpu, "mark") ?: "", mark_names[mark]) == 0;
+        tried |= json_get_text(gpu, "detail") || json_is_object(json_object_get(gpu, "rehearsal"));
+        char *title = facts_title(entry), *words = confirm_words(entry);
+        buffer_print(&rows, "%.8s  %.*s\n" INDENT "%s\n", entry->id, TITLE_WIDTH, title, words);
+        free(words);
+        free(title);
+    }
+    if (tried)
+        buffer_print(text, "\nOn a GPU: %zu confirmed, %zu not reproduced, %zu not tried.\n%s",
+                     counts[MARK_CONFIRMED], counts[MARK_NOT_REPRODUCED], counts[MARK_NOT_TRIED],
+                     buffer_text(&rows));
+    buffer_free(&rows);
 }

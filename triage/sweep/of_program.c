@@ -189,7 +189,7 @@ static bool sweep_after(struct sweep *sweep, struct session *session, const stru
     if (refusal_in(first))
         return fail_unsupported(error, "%s", refusal_in(first));
     if (!json_array_size(trace))
-        return fail_unsupported(error, "the program made no CUDA call on the virtual GPU. It may "
+        return fail_unsupported(error, "the program made no CUDA call that could be seen. It may "
                                        "not have been built with -cudart shared");
     expectation_learn(&session->expectation, first->output, first->errors);
     double start = monotonic_seconds();

@@ -28,8 +28,9 @@ extern const char *const sweep_outcome_names[SWEEP_OUTCOME_COUNT];
 #define MOST_HANGS 8
 
 struct sweep {
-    uint64_t calls_per_site;  // the first ones, and the last
-    const struct fault *only; // if set, no other is tried
+    uint64_t calls_per_site;    // the first ones, and the last
+    const struct fault *only;   // if set, no other is tried
+    struct placement placement; // of its subjects, for the report
 
     // Called with each site of `sites` when it is done.
     void (*tell)(const json_t *site);

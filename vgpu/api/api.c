@@ -2,6 +2,7 @@
 
 #include "core/journal.h"
 #include "core/text.h"
+#include "core/venue.h"
 #include "vgpu/api/following.h"
 #include "vgpu/api/lock.h"
 #include "vgpu/api/nvtx.h"
@@ -145,6 +146,14 @@ static void read_faults(void)
         usable = fail_within(&unusable, INJECT_VARIABLE);
 }
 
+// A kernel that hangs is the watchdog's to end.
+static void play_bare_device(void)
+{
+    report_is_bare = true;
+    device.checks = CHECK_BIT(CHECK_BOUNDS);
+    device.step_budget = UINT64_MAX;
+}
+
 // Before the program's constructors, which register its kernels and may start a fork server.
 __attribute__((constructor)) static void load(void)
 {
@@ -160,7 +169,10 @@ __attribute__((constructor)) static void load(void)
     device.preempt = schedule_shuffles(device.environment.schedule_seed);
     device.call_unlocked = lock_call_without;
     device.count_lone_kernels = scheduler_count_lone_kernels;
-    feedback_attach();
+    if (venue_of_process() == VENUE_VIRTUAL)
+        feedback_attach();
+    else
+        play_bare_device();
     nvtx_attach();
     pthread_atfork(NULL, NULL, after_fork);
     journal_append("loaded", json_pack("{si}", "version", JOURNAL_VERSION));

@@ -19,6 +19,7 @@
 
 const struct control_listener *report_listener;
 const struct control_follower *report_follower;
+bool report_is_bare;
 
 // A loop that repeats a bad call must not fill the disk.
 static json_t *told[SEVERITY_COUNT];
@@ -54,6 +55,8 @@ static void tell(const struct finding *finding)
 
 void report_deliver(struct finding finding)
 {
+    if (report_is_bare)
+        return;
     finding.device = "virtual";
     signature_assign(&finding);
     if (report_follower)
@@ -284,7 +287,7 @@ static void report_headroom(const struct kernel *kernel)
 
 void report_launches(struct kernel *kernel, bool final)
 {
-    if (report_listener || !kernel->launches)
+    if (report_listener || report_is_bare || !kernel->launches)
         return;
     const struct origin *origin = kernel->image->origin;
     journal_append("launches",

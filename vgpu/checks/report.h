@@ -9,6 +9,9 @@
 extern const struct control_listener *report_listener;
 extern const struct control_follower *report_follower;
 
+// In a rehearsal (core/venue.h) it gives only what a chip would: errors, and an assertion's line.
+extern bool report_is_bare;
+
 // The innermost place of the user's own, at the site or in a caller; and the site that has it.
 uint32_t report_site(const struct thread *thread, uint32_t site);
 const struct place *report_place(const struct thread *thread, uint32_t site);
