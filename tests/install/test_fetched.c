@@ -42,7 +42,7 @@ static void its_target_is_fuzzed(void **state)
 static void only_what_a_user_needs_is_built(void **state)
 {
     assert_false(file_exists(TREE "/tests") || file_exists(TREE "/examples"));
-    assert_string_equal(output_of("find " TREE " -name '*.o' -path '*/kernels*.dir/*'"), "");
+    assert_string_equal(output_of("find " TREE " -name '*.o' -path '*/CMakeFiles/kernels*'"), "");
     assert_string_equal(output_of("find " TREE " -path '*/lib/quench_checked/*'"), "");
 }
 
