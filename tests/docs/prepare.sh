@@ -5,16 +5,16 @@ mkdir "$prepared/files"
 cd "$prepared/files" || exit
 ln -s "$build" "$checkout/examples" .
 
-# Three jobs that died, each on the only event of its file.
-"$build/tests/bin/make_error_stream" . 3 1 >truth
+# Three jobs that died, each on one of the two events of its file.
+"$build/tests/bin/make_error_stream" . 3 2 >truth
+read -r file event _ < <(grep hcal_reserve_fractions truth)
+cp "$file" run383219_ls0012_index000001.raw
 mv stream error_stream
 cp -R logs farm-logs
-guilty=$(grep hcal_reserve_fractions truth | cut -d ' ' -f 1 | sed 's/stream/error_stream/')
-cp "$guilty" run383219_ls0012_index000001.raw
-quench seed "$guilty" -o crash
+quench seed run383219_*.raw --event "$event" -o crash
 mv crash/*.case crash.case
 
-quench gen quiet --count 1 -o cases
+command quench gen quiet --count 1 -o cases
 cp cases/*.case some.case
 cp -R cases data
 cp -R cases seeds

@@ -30,7 +30,7 @@ quench() {
     case $1$line in
     *" --help "*) ;;
     fuzz*) added=(--runs 10) ;;
-    submit*) added=(--dry-run) ;;
+    submit*) added=(--dry-run --runs 10) ;;
     minimize*) added=(--time 1s) ;;
     esac
     [[ $1 != @(fuzz|submit) || $line != *" "@(pipeline|hcal)" "* || $line == *" --corpus "* ]] ||
@@ -38,6 +38,8 @@ quench() {
     [[ $1 != @(replay|minimize) || $line != *" pipeline "* || $line == *" --defects "* ]] ||
         added+=(--defects "$DEFECTS")
     command quench "$1" "${added[@]}" "${words[@]}" || status=$?
+    # No batch system is here to start a task.
+    [[ $line != " submit slurm "* || $status != 0 ]] || SLURM_ARRAY_TASK_ID=0 night/batch/1/task.sh
     # Status 1 says that something was found.
     return $((status == 1 ? 0 : status))
 }
@@ -58,7 +60,7 @@ journalctl() {
 if [[ -d $prepared ]]; then
     cp -a "$prepared/files/." .
     # A block starts a campaign, or looks at one.
-    grep -q -e '-o night' block.sh || cp -a "$prepared/night" .
+    grep -qE -e '-o night( |$)' block.sh || cp -a "$prepared/night" .
     ! grep -q -e --frd block.sh || ln -sf "$build/bin/stand-in-job" job
     grep -q -e --install block.sh || ln -s "$prepared/installed" .local
 fi
