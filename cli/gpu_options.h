@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "core/environment.h"
-#include "triage/gpu/chip.h"
+#include "triage/gpu/sanitizer.h"
 
 // clang-format off
 #define WATCHDOG_OPTION                                                                            \
@@ -15,7 +15,8 @@
 
 #define SANITIZER_OPTION                                                                           \
     {.name = "sanitizer", .value = "TOOL",                                                         \
-     .help = "with --gpu: memcheck, racecheck, initcheck or synccheck"}
+     .help = "with --gpu: memcheck, racecheck, initcheck or synccheck",                            \
+     CHOICES(sanitizer_tools, SANITIZER_TOOL_COUNT)}
 // clang-format on
 
 // Also refuses the options that only the virtual GPU can serve. It does not look for a GPU.

@@ -5,6 +5,7 @@
 #include "core/stock.h"
 #include "core/temporary.h"
 #include "core/text.h"
+#include "triage/gpu/sanitizer.h"
 #include "triage/runner.h"
 #include "triage/symbols.h"
 
@@ -207,6 +208,20 @@ static bool check_host_compiler(struct buffer *found, struct error *error)
     return present;
 }
 
+static bool check_gpu(struct buffer *found, struct error *error)
+{
+    const struct chip *chip = chip_find(VENUE_GPU, error);
+    if (chip)
+        buffer_print(found, "%s, with %s", chip->name, chip->runtime);
+    return chip;
+}
+
+static bool check_compute_sanitizer(struct buffer *found, struct error *error)
+{
+    buffer_print(found, "it is installed");
+    return sanitizer_check(error);
+}
+
 const struct prerequisite prerequisites[] = {
     {"installation", REQUIRED, "everything",
      "install Quench again; move its folder only as a whole", .check = check_parts},
@@ -233,6 +248,11 @@ const struct prerequisite prerequisites[] = {
     {"host-sanitizers", OPTIONAL, "coverage and ASan in the host code of your own target",
      "apt install clang libclang-rt-dev, or dnf install clang compiler-rt",
      .check = check_host_compiler},
+    {"gpu", OPTIONAL, "--gpu; all else runs without one",
+     "use a machine with NVIDIA's driver and runtime; " RUNTIME_VARIABLE " can name the latter",
+     .check = check_gpu},
+    {"compute-sanitizer", OPTIONAL, "--gpu with --sanitizer", "put the CUDA Toolkit's bin in PATH",
+     .check = check_compute_sanitizer},
     {"slurm", OPTIONAL, "submit slurm", "use a login node of your cluster", .program = "sbatch"},
     {"htcondor", OPTIONAL, "submit htcondor", "use an access point of your pool",
      .program = "condor_submit"},

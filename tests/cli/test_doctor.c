@@ -1,8 +1,7 @@
 // Each prerequisite is taken away in turn.
-#include "tests/targets/fixtures.h"
+#include "tests/support/documents.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 static const json_t *examine(const char *const *environment, int status)
@@ -15,9 +14,7 @@ static const json_t *examine(const char *const *environment, int status)
 
 static const json_t *result_of(const json_t *report, const char *name)
 {
-    for (size_t i = 0;; i++)
-        if (strcmp(json_get_text(item_at(report, "checks", i), "name"), name) == 0)
-            return item_at(report, "checks", i);
+    return find_item(report, "checks", "name", name);
 }
 
 static void assert_lacks(const json_t *report, const char *name, const char *detail,
@@ -42,6 +39,11 @@ static void this_machine_is_ready(void **state)
     assert_contains(json_get_text(result_of(report, "virtual-gpu"), "detail"), "caught");
     assert_true(json_is_true(json_object_get(result_of(report, "host-sanitizers"), "ok")));
     assert_true(json_is_null(json_object_get(result_of(report, "clang"), "remedy")));
+
+    const char *manual = RUN("cat", SOURCE_FOLDER "/docs/installing.md").output;
+    for (size_t i = 0; i < item_count(report, "checks"); i++)
+        assert_contains(manual,
+                        kept_format("`%s`", json_get_text(item_at(report, "checks", i), "name")));
 }
 
 static void missing_programs_are_named(void **state)
@@ -67,10 +69,11 @@ static void what_is_optional_does_not_fail(void **state)
     const char *nvcc = program_that_says("old/nvcc", "Cuda compilation tools, release 11.8, V11");
     program_that_says("old/clang++", "clang version 3.8.1");
     const json_t *report =
-        examine(LIST(kept_format("CUDACXX=%s", nvcc),
+        examine(LIST("QUENCH_CUDART=/nonexistent", kept_format("CUDACXX=%s", nvcc),
                      kept_format("PATH=%s:%s", scratch_path("old"), getenv("PATH"))),
                 0);
     assert_lacks(report, "nvcc", "11.8 is too old", "CUDA 12");
+    assert_lacks(report, "gpu", "", "driver");
     assert_lacks(report, "host-sanitizers", "3.8.1 is not the", "clang");
 }
 

@@ -1,6 +1,7 @@
 // --help, --version, the manual page and the completions, against the tables of the commands.
 #include "cli/commands.h"
-#include "tests/targets/fixtures.h"
+#include "core/memory.h"
+#include "tests/support/documents.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -105,7 +106,7 @@ static void bash_completes(void **state)
         {"run -- ./program --", ""},
         {"nonsense -", ""},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_string_equal(bash_offers(cases[i][0]), cases[i][1]);
     FOR_EACH_COMMAND (command) {
         const char *offers = bash_offers(kept_format("%s --", command->name));
@@ -131,7 +132,7 @@ static void zsh_completes(void **state)
     path_list_add(&words, "zsh");
     path_list_add(&words, SOURCE_FOLDER "/tests/cli/press-tab.zsh");
     path_list_add(&words, "%s", file);
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         path_list_add(&words, "quench %s", cases[i][0]);
         buffer_print(&expected, "quench %s\n", cases[i][1]);
     }

@@ -1,4 +1,5 @@
-// The manual's ./saxpy, ./program and ./job. It overruns its buffers if it is given a file with an X.
+// The manual's ./saxpy, ./program and ./job. It overruns its buffers if it is given a file with an
+// X.
 #include <stdio.h>
 
 #define COUNT 32

@@ -71,17 +71,17 @@ static bool is_shell(const struct block *block)
 
 static bool lists(const struct unrun *row, const struct block *block)
 {
-    return is_shell(block) && strcmp(row->page, block->page) == 0 && strstr(block->text, row->words);
+    return is_shell(block) && strcmp(row->page, block->page) == 0 &&
+           strstr(block->text, row->words);
 }
 
 static struct outcome try_block(const char *script, const char *text)
 {
     static unsigned count;
     const char *path = text_file(kept_format("block-%u/block.sh", ++count), text);
-    return run_program(
-        LIST("bash", script, path),
-        LIST("checkout=" SOURCE_FOLDER, "build=" BUILD_FOLDER, "CUDACXX=" NVCC,
-             kept_format("prepared=%s", scratch_path("prepared"))));
+    return run_program(LIST("bash", script, path),
+                       LIST("checkout=" SOURCE_FOLDER, "build=" BUILD_FOLDER, "CUDACXX=" NVCC,
+                            kept_format("prepared=%s", scratch_path("prepared"))));
 }
 
 static int prepare(void **state)
@@ -128,8 +128,10 @@ static void no_command_hides_in_another_kind_of_block(void **state)
 static void mistakes_are_noticed(void **state)
 {
     static const char *const unparsable[] = {
-        "quench gen quiet\nquench --version", "A=b ssh node bin/quench fuzz --nonsense",
-        "quench nonsense | cat",              "./dev nonsense",
+        "quench gen quiet\nquench --version",
+        "A=b ssh node bin/quench fuzz --nonsense",
+        "quench nonsense | cat",
+        "./dev nonsense",
         "quench status 'night",
     };
     for (size_t i = 0; i < COUNT_OF(unparsable); i++) {
