@@ -31,17 +31,30 @@ static void prepend(struct path_list *changes, const char *name, const char *our
 }
 
 // The loader's lists cannot hold every character, so such a path goes through a link.
-static char *loadable_path(const char *path, const char *scratch, struct error *error)
+static char *loadable_path(const char *path, const char *scratch, const char *role,
+                           struct error *error)
 {
     if (!strpbrk(path, " :;$"))
         return text_copy(path);
-    char *link = path_join(scratch, path_name(path));
+    char *link = path_join(scratch, role);
     unlink(link);
     if (symlink(path, link) == 0)
         return link;
     fail_errno(error, "%s: cannot make a link", link);
     free(link);
     return NULL;
+}
+
+// The link stands for its folder, since a library may look for others from where it was loaded.
+static char *loadable_library(const char *path, const char *scratch, const char *role,
+                              struct error *error)
+{
+    char *own = text_format("%.*s", (int)(path_name(path) - path - 1), path);
+    char *folder = loadable_path(own, scratch, role, error);
+    char *library = folder ? path_join(folder, path_name(path)) : NULL;
+    free(folder);
+    free(own);
+    return library;
 }
 
 // They are preloaded, since a program's RPATH would win over LD_LIBRARY_PATH. That in turn serves
@@ -63,8 +76,8 @@ static void load_virtual_gpu(const char *folder, struct path_list *changes)
 static bool load_chip(const char *folder, const char *scratch, const struct chip *chip,
                       struct path_list *changes, struct error *error)
 {
-    char *runtime = chip ? loadable_path(chip->runtime, scratch, error) : NULL;
-    char *driver = runtime ? loadable_path(chip->driver, scratch, error) : NULL;
+    char *runtime = chip ? loadable_library(chip->runtime, scratch, "runtime", error) : NULL;
+    char *driver = runtime ? loadable_library(chip->driver, scratch, "driver", error) : NULL;
     bool done = driver;
     if (done) {
         char *libraries = text_format("%s/" INJECTOR_LIBRARY ":%s:%s", folder, runtime, driver);
@@ -81,7 +94,7 @@ bool program_environment(const char *scratch, const struct placement *placement,
                          struct path_list *changes, struct error *error)
 {
     char *installed = installed_path("lib/quench", error);
-    char *folder = installed ? loadable_path(installed, scratch, error) : NULL;
+    char *folder = installed ? loadable_path(installed, scratch, "libraries", error) : NULL;
     bool done = folder && chip_pass_settings(placement, seconds, changes, error);
     if (done && placement->venue == VENUE_VIRTUAL)
         load_virtual_gpu(folder, changes);
