@@ -346,6 +346,22 @@ struct builds runner_builds(struct job *job)
     return (struct builds){{run_again, job}, {runner->serial ? run_serial : NULL, job}};
 }
 
+// No schedule, fill or fusing can be chosen on a chip, but each run there has a schedule of its
+// own.
+static bool repeat(struct experiment *experiment, const struct environment *own,
+                   struct error *error)
+{
+    bool done = true, failed = false;
+    for (; done && !failed && experiment->runs < experiment->schedules; experiment->runs++) {
+        struct verdict verdict;
+        done = experiment->subject.run(experiment->subject.context, own, &verdict, error);
+        failed = verdict_error(&verdict);
+        experiment_observe(experiment, own, &verdict);
+        verdict_free(&verdict);
+    }
+    return done;
+}
+
 bool runner_experiment(struct runner *runner, const struct input *input,
                        struct experiment *experiment, struct verdict *verdict, struct error *error)
 {
@@ -359,9 +375,9 @@ bool runner_experiment(struct runner *runner, const struct input *input,
     experiment->subject = builds.device;
     experiment->serial = builds.serial;
     experiment_observe(experiment, &own, verdict);
-    // No schedule, fill or fusing can be chosen on a chip.
-    if (runner->target->placement.venue == VENUE_VIRTUAL)
-        done = done && experiment_run(experiment, &own, verdict, error);
+    done = done && (runner->target->placement.venue == VENUE_VIRTUAL
+                        ? experiment_run(experiment, &own, verdict, error)
+                        : repeat(experiment, &own, error));
     experiment->subject = experiment->serial = (struct subject){0};
     return done;
 }

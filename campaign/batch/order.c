@@ -80,7 +80,8 @@ static void add_target(const struct order *order, struct buffer *script)
     const struct target *target = order->settings->target;
     struct buffer checks = {0};
     checks_describe(target->checks, &checks);
-    buffer_print(script, " --check=%s", buffer_text(&checks));
+    if (target->placement.venue == VENUE_VIRTUAL)
+        buffer_print(script, " --check=%s", buffer_text(&checks));
     buffer_free(&checks);
     buffer_print(script, target->program.count ? " -- " : " ");
     add_value(script, target->name, strchr(target->name, '/') ? PARCEL_TARGET : NULL,

@@ -42,11 +42,14 @@ static bool check_order(const struct order *order, bool dry_run, struct error *e
            (dry_run || check_program(order->system->program, error));
 }
 
-// That also compiles the kernels, so tasks that share our cache need not.
+// That also compiles the kernels, so tasks that share our cache need not. The GPUs of the
+// nodes may be the only ones, so here it is always the virtual one.
 static bool try_target(const struct target *target, bool *of_cases, struct error *error)
 {
     struct runner runner;
-    bool done = runner_open(&runner, target, error);
+    struct target here = *target;
+    here.placement = (struct placement){0};
+    bool done = runner_open(&runner, &here, error);
     *of_cases = runner.detectors;
     runner_close(&runner);
     return done;

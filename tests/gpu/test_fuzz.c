@@ -81,6 +81,17 @@ static void so_does_a_plain_program(void **state)
     assert_true(json_get_count(json_object_get(document, "status"), "kernel_launches") >= 100);
 }
 
+static void submit_needs_no_gpu_of_its_own(void **state)
+{
+    const char *files =
+        assert_status(QUENCH("submit", "slurm", AILING, "--gpu", "-o", scratch_path("batch"),
+                             "--tasks", "2", "--time", "1m", "--dry-run"),
+                      0)
+            .output;
+    assert_contains(files, " --gpu");
+    assert_null(strstr(files, "--check"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -88,6 +99,7 @@ int main(void)
         cmocka_unit_test(libfuzzer_starts_again_after_a_fault),
         cmocka_unit_test(afl_starts_cuda_after_its_fork),
         cmocka_unit_test(so_does_a_plain_program),
+        cmocka_unit_test(submit_needs_no_gpu_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -88,6 +88,21 @@ static void what_was_found_on_a_gpu_is_confirmed(void **state)
     assert_member(gpu_of(recalled(), "assert"), "mark", "confirmed");
 }
 
+static void verify_asks_the_device_that_found_it(void **state)
+{
+    database = scratch_path("third.db");
+    assert_status(QUENCH("triage", scratch_path("found.json"), "--db", database), 1);
+    const char *const *unusable = LIST(MOCKED, "MOCK_STATUS=100");
+    assert_contains(
+        assert_status(QUENCH_WITH(unusable, "triage", "--db", database, "--verify"), 3).output,
+        "unverified: --gpu: the driver finds no GPU");
+    const json_t *document = printed_json(
+        QUENCH_WITH(LIST(MOCKED), "triage", "--db", database, "--verify", "--json", "-"), 0);
+    const json_t *verification = json_object_get(only_item(document, "buckets"), "verification");
+    assert_member(verification, "detail", "1 reproducer passed");
+    assert_true(json_get_count(verification, "runs") > 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -95,6 +110,7 @@ int main(void)
         cmocka_unit_test(a_rehearsal_confirms_nothing),
         cmocka_unit_test(a_gpus_marks_are_kept_and_reported),
         cmocka_unit_test(what_was_found_on_a_gpu_is_confirmed),
+        cmocka_unit_test(verify_asks_the_device_that_found_it),
     };
     return cmocka_run_group_tests(tests, find_on_virtual_gpu, NULL);
 }

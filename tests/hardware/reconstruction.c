@@ -129,9 +129,12 @@ static void judge_defect(const struct trigger *trigger, const struct target *fau
     sound.defects = NULL;
     struct runner runner = {.target = &sound, .tend = runner_tend_nothing};
     struct verdict without;
-    runner_run(&runner, input, &without, &(struct error){0}); // The trial below tells why not.
+    struct error error;
+    bool ran = runner_run(&runner, input, &without, &error);
     runner_close(&runner);
-    struct confirmation trial = confirm_finding(faulty, input, finding, NULL);
+    struct confirmation trial =
+        ran ? confirm_finding(faulty, input, finding, NULL)
+            : (struct confirmation){MARK_NOT_TRIED, text_copy(error.message)};
     enum outcome outcome = trial.mark == MARK_CONFIRMED  ? AGREES
                            : must_show(trigger, finding) ? DIFFERS
                                                          : OPEN;

@@ -19,7 +19,7 @@ const char *const mark_names[MARK_COUNT] = {"not-tried", "not-reproduced", "conf
 struct search {
     const struct finding *sought[2]; // the second may be NULL
     unsigned runs;
-    bool has_launched;
+    bool has_launched;   // a bundled target may rightly launch nothing
     char *shown, *other; // the signatures of the finding, and of any other error
 };
 
@@ -151,7 +151,8 @@ struct confirmation confirm_finding(const struct target *target, const struct in
     if (obstacle)
         return (struct confirmation){MARK_NOT_TRIED, obstacle};
 
-    struct search search = {.sought = {finding, failure}};
+    struct search search = {.sought = {finding, failure},
+                            .has_launched = target_is_bundled(target)};
     bool done = !can_fail || run(target, input, PLAIN_RUNS, &search, &error);
     wrapped.placement.sanitizer = done && !search.shown ? tool : NULL;
     if (wrapped.placement.sanitizer)

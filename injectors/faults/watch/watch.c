@@ -36,10 +36,9 @@ bool watch_is_on(void)
 // The loader may have been led to another library than the one that the command examined.
 static void check_library(const struct stub *stub)
 {
-    static const char *checked;
-    if (checked == stub->library)
+    static const char *_Atomic checked[2];
+    if (atomic_exchange(&checked[call_is_of_driver(stub->call)], stub->library) == stub->library)
         return;
-    checked = stub->library;
     void *library = dlopen(stub->library, RTLD_LAZY | RTLD_NOLOAD);
     if (!library || venue_library_is_virtual(library) == (venue_of_process() == VENUE_REHEARSAL))
         return;
@@ -84,7 +83,6 @@ static int launch_and_wait(const struct invocation *invocation)
     struct invocation launch = *invocation;
     launch.kernel = NULL;
     pthread_mutex_lock(&lock);
-    check_library(launch.stub);
     if (invocation_has(&launch, ROLE_LAUNCHES))
         invocation_name_kernel(&launch);
     int status = invocation_call_below(&launch);
@@ -123,6 +121,7 @@ static void follow_captures(const char *name, int status)
 
 int watch_pass_on(const struct invocation *invocation)
 {
+    check_library(invocation->stub);
     if (!invocation_has(invocation, ROLE_REPORTS)) {
         last_stub = invocation->stub;
         starter = starter ?: getpid();
