@@ -1,8 +1,10 @@
 // As much of NVIDIA's runtime and driver as it takes to be found and to launch. No kernel runs.
 // With MOCK_STATUS the devices cannot be counted, and with MOCK_LINE the second launch prints that
 // line and fails as an assertion does.
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int launches, sticky;
 
@@ -35,6 +37,13 @@ RETURNS(cudaMemcpy, sticky)
 RETURNS(cudaFree, sticky)
 RETURNS(cudaDeviceSynchronize, sticky)
 RETURNS(cuInit, 0)
+RETURNS(cuDevicePrimaryCtxRetain, 0)
+RETURNS(cuCtxSetCurrent, 0)
+RETURNS(cuModuleUnload, 0)
+RETURNS(cuModuleGetFunction, 0)
+RETURNS(cuMemAlloc_v2, 0)
+RETURNS(cuLaunchKernel, (launches++, 0))
+RETURNS(cuStreamSynchronize, 0)
 GIVES(cudaDriverGetVersion, 11040)
 GIVES(cudaRuntimeGetVersion, 13000)
 GIVES(cuDeviceGetAttribute, 8)
@@ -68,4 +77,17 @@ int cudaStreamSynchronize(void)
         sticky = 710;
     }
     return sticky;
+}
+
+// This chip lacks one instruction, computes only zeros, and faults at each hundredth launch.
+int cuModuleLoadData(const void **module, const char *ptx)
+{
+    *module = &launches;
+    return strstr(ptx, "elect.sync") ? 218 : 0;
+}
+
+int cuMemcpyDtoH_v2(uint64_t *result)
+{
+    *result = 0;
+    return launches == 100 ? 700 : 0;
 }

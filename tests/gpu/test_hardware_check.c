@@ -1,6 +1,8 @@
 #include "core/file.h"
 #include "tests/gpu/rig.h"
 
+#include <string.h>
+
 #define CHECK (BUILD_FOLDER "/bin/quench-hardware-check")
 
 static const char *path;
@@ -47,12 +49,32 @@ static void recorded_answers_are_test_vectors(void **state)
     json_decref(record);
 }
 
+static void refusals_and_faults_leave_the_other_answers(void **state)
+{
+    const char *mocked = scratch_path("mocked.json");
+    assert_contains(
+        assert_status(run_program(LIST(CHECK, "-o", mocked, "instructions"), LIST(MOCKED)), 1)
+            .output,
+        "against Mock GPU");
+    const json_t *document = kept_json(mocked);
+    assert_int_equal(item_count(document, "instructions"),
+                     item_count(kept_json(path), "instructions"));
+    for (size_t i = 0, launches = 0; i < item_count(document, "instructions"); i++) {
+        const json_t *item = item_at(document, "instructions", i);
+        bool is_lacking = strstr(json_get_text(item, "subject"), "elect.sync");
+        assert_member(item, "answer",
+                      is_lacking         ? "refused"
+                      : ++launches % 100 ? "0x0"
+                                         : "fault 700");
+    }
+}
+
 // A driver compiles with the same code.
 static void ptxas_takes_every_form(void **state)
 {
     const char *ptx =
         assert_status(RUN(BUILD_FOLDER "/lib/quench/quench-instructions", "--ptx"), 0).output;
-    assert_status(RUN(TOOLKIT_PROGRAMS "/ptxas", "-arch=sm_90", text_file("forms.ptx", ptx), "-o",
+    assert_status(RUN((TOOLKIT_PROGRAMS "/ptxas"), "-arch=sm_90", text_file("forms.ptx", ptx), "-o",
                       scratch_path("forms.cubin")),
                   0);
 }
@@ -72,6 +94,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rehearsal_agrees_in_every_part),
         cmocka_unit_test(recorded_answers_are_test_vectors),
+        cmocka_unit_test(refusals_and_faults_leave_the_other_answers),
         cmocka_unit_test(ptxas_takes_every_form),
         cmocka_unit_test(with_no_gpu_it_says_why),
     };

@@ -77,7 +77,7 @@ static void nvidias_libraries_win_over_any_rpath(void **state)
     const json_t *documents[] = {
         kept_json(path),
         printed_json(QUENCH_WITH(changes, "replay", AILING, "--gpu", input, "--json", "-"), 1)};
-    for (size_t i = 0; i < COUNT_OF(documents); i++) {
+    for (size_t i = 0; i < 2; i++) {
         const json_t *finding = only_item(documents[i], "findings");
         assert_member(documents[i], "device", "gpu");
         assert_member(json_object_get(documents[i], "chip"), "name", "Mock GPU");

@@ -5,6 +5,7 @@
 #include "tests/vgpu/forms.h"
 #include "triage/program.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -116,6 +117,7 @@ bool check_instructions(const struct placement *chip, const json_t *recorded, js
     struct path_list virtual = {0}, real = {0};
     bool done =
         ask(&(struct placement){0}, &virtual, error) && (recorded || ask(chip, &real, error));
+    assert(!done || (virtual.paths && (recorded || real.paths)));
     for (size_t form = 0, number = 0; done && form < COUNT_OF(forms); form++)
         for (size_t i = 0; i < forms[form].count; i++, number++)
             compare(forms[form].ptx, forms[form].examples[i], virtual.paths[number],

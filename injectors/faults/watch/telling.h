@@ -3,7 +3,7 @@
 
 #include "core/control.h"
 
-void tell_listener(const struct control_listener *listener);
+void tell_listener(const struct control_listener *given);
 
 // Takes the finding over, and gives it its device and its signature.
 void tell_finding(struct finding finding);
