@@ -1,7 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/ErrorTexts.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/RuntimeNames.cmake)
 
-set(prelude abi.h integers.h floats.h small_floats.h runtime.h unset.h births.h)
+set(prelude abi.h integers.h floats.h small_floats.h runtime.h turn.h unset.h births.h)
 list(TRANSFORM prelude PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/codegen/prelude/)
 file(GLOB translator_sources CONFIGURE_DEPENDS ptx/* codegen/*.[ch] ../core/signature.c)
 list(APPEND translator_sources ${prelude})

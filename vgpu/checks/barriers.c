@@ -107,6 +107,8 @@ static void check_lanes(const struct resident *resident, const struct thread *le
                         const struct arrival *arrival)
 {
     uint32_t warp = leader->rank / WARP_SIZE;
+    if (warp_is_of_one_mind(&resident->warps[warp], leader) && !leader->frame->caller)
+        return;
     for (uint32_t lanes = resident->warps[warp].live; lanes;) {
         const struct thread *lane = &resident->threads[warp * WARP_SIZE + take_lowest(&lanes)];
         if (lane->meeting.extent != leader->meeting.extent)

@@ -57,6 +57,7 @@ void bounds_open(struct kernel *kernel)
 void bounds_close(struct kernel *kernel)
 {
     stretch++;
+    memset(kernel->image->ways, 0, kernel->image->way_count * sizeof(struct way));
     while (touch_count) {
         const struct touch *touch = &touches[--touch_count];
         struct fullness *most = &kernel->fullness[touch->site], now = touch->fullness;

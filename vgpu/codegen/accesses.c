@@ -56,9 +56,31 @@ static const char *known_pointer(struct translator *translator, struct known_add
         return scratch(translator, "own->locals + %" PRIu64, offset);
     if (variable->space == SPACE_PARAM)
         return scratch(translator, "%s + %" PRIu64,
-                       variable->of_kernel ? "(u8 *)launch->parameters" : "call_area(frame)",
-                       offset);
+                       variable->of_kernel ? "(u8 *)parameters" : "call_area(frame)", offset);
     return NULL;
+}
+
+// An expression that gives a struct found for `address`.
+static const char *search(struct translator *translator, struct site site)
+{
+    const char *where =
+        scratch(translator, "thread, %u", add_site(translator, translator->instruction, site));
+    if (site.space == SPACE_LOCAL)
+        return scratch(
+            translator,
+            "in_local(%s, address, %u, %u, LOCAL_ADDRESS(depth, AREA_LOCALS), own->locals, %u)",
+            where, site.size, site.alignment, translator->function->local_size);
+    if (site.space == SPACE_GENERIC && translator->function->unit->debug)
+        return scratch(translator, "found_at(in_generic_by_call(%s, address, %u, %u), false)",
+                       where, site.size, site.alignment);
+    where = scratch(translator, "%s, base, displacement, %u, &ways[%u]", where, site.alignment,
+                    translator->way_count++);
+    if (site.space == SPACE_SHARED)
+        return scratch(translator, "in_shared(%s, shared)", where);
+    return scratch(translator, "in_global(%s, %s)", where,
+                   site.space == SPACE_GENERIC                               ? "LOOK_GENERIC"
+                   : site.space == SPACE_CONST && site.access == ACCESS_READ ? "LOOK_CONSTANT"
+                                                                             : "LOOK_GLOBAL");
 }
 
 enum ptx_space locate(struct translator *translator, const struct ptx_operand *address,
@@ -77,27 +99,16 @@ enum ptx_space locate(struct translator *translator, const struct ptx_operand *a
     const char *pointer = offset ? NULL : known_pointer(translator, known, site);
     if (pointer) {
         emit(translator, "u8 *at = %s; u64 address = 0;", pointer);
+        if (translator->unset_traits)
+            emit(translator, "u8 *unset_at = unset_bits(at, true);");
         return known.variable->space;
     }
-    emit(translator, "u64 address = %s + %#" PRIx64 "ULL + %s;",
-         value_of(translator, base, TYPE_U64), address->bits, offset ? offset : "0");
-    const char *arguments =
-        scratch(translator, "thread, %u, address, %u, %u",
-                add_site(translator, translator->instruction, site), site.size, site.alignment);
-    if (space == SPACE_SHARED)
-        emit(translator, "u8 *at = in_shared(%s, shared_regions, SHARED_REGIONS, shared);",
-             arguments);
-    else if (space == SPACE_LOCAL)
-        emit(translator,
-             "u8 *at = in_local(%s, LOCAL_ADDRESS(frame->depth, AREA_LOCALS), own->locals, %u);",
-             arguments, translator->function->local_size);
-    else if (space == SPACE_GENERIC)
-        emit(translator, "u8 *at = in_generic%s(%s);",
-             translator->function->unit->debug ? "_by_call" : "", arguments);
-    else if (space == SPACE_CONST && site.access == ACCESS_READ)
-        emit(translator, "u8 *at = in_region(%s, CONSTANT_REGION(address));", arguments);
-    else
-        emit(translator, "u8 *at = in_region(%s, GLOBAL_REGION(address));", arguments);
+    emit(translator,
+         "u64 base = %s + %s, displacement = %#" PRIx64 "ULL, address = base + displacement;",
+         value_of(translator, base, TYPE_U64), offset ? offset : "0", address->bits);
+    emit(translator, "struct found found = %s; u8 *at = found.at;", search(translator, site));
+    if (translator->unset_traits)
+        emit(translator, "u8 *unset_at = found.unset;");
     return space;
 }
 

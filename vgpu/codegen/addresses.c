@@ -7,11 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void count_writer(void *context, uint32_t index, bool written)
-{
-    ((uint32_t *)context)[index] += written;
-}
-
 struct known_address known_address(const struct translator *translator,
                                    const struct ptx_operand *operand)
 {
@@ -44,9 +39,7 @@ static struct known_address known_result(const struct translator *translator,
 void find_known_addresses(struct translator *translator)
 {
     const struct ptx_function *function = translator->function;
-    uint32_t *writers = memory_allocate(function->register_count, sizeof *writers);
-    for (size_t i = 0; i < function->instruction_count; i++)
-        instruction_visit(&function->instructions[i], count_writer, writers);
+    uint32_t *writers = flow_count_writers(function);
     for (size_t i = 0; i < function->instruction_count; i++) {
         const struct ptx_instruction *instruction = &function->instructions[i];
         const struct ptx_operand *target = instruction->operands;

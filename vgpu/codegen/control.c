@@ -210,7 +210,7 @@ static void call(struct translator *translator)
 static void leave(struct translator *translator)
 {
     take(translator, "uni");
-    emit(translator, "thread->fuel = fuel; return %s;",
+    emit(translator, "reason = %s; goto stopped;",
          instruction_is(translator->instruction, "ret") ? "RETURNED" : "EXITED");
 }
 

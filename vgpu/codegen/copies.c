@@ -13,7 +13,7 @@ static const char *on_barrier(struct translator *translator, const struct ptx_op
 {
     struct site site = access_site(ACCESS_ATOMIC, space, sizeof(uint64_t));
     site.space = (uint8_t)locate(translator, address, NULL, site);
-    unset_overwrite(translator, space, sizeof(uint64_t));
+    unset_overwrite(translator, sizeof(uint64_t));
     watch_before(translator, site);
     emit(translator, "u64 outcome = services.mbarrier(thread, %u, at, %d, %s);",
          site_here(translator), operation, value);
@@ -106,7 +106,7 @@ static void fetch(struct translator *translator, enum ptx_space space, const cha
     emit(translator, "{");
     struct site site = access_site(ACCESS_READ, space, size);
     site.space = (uint8_t)locate(translator, &translator->instruction->operands[1], offset, site);
-    unset_fetch(translator, space, piece, size);
+    unset_fetch(translator, piece, size);
     watch_after(translator, site);
     emit(translator, "__builtin_memcpy(%s, at, %u); }", piece, size);
 }

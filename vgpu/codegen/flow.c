@@ -232,3 +232,16 @@ void flow_free(struct flow *flow)
     free(flow->blocks);
     free(flow->block_of);
 }
+
+static void count_writer(void *context, uint32_t index, bool written)
+{
+    ((uint32_t *)context)[index] += written;
+}
+
+uint32_t *flow_count_writers(const struct ptx_function *function)
+{
+    uint32_t *writers = memory_allocate(function->register_count, sizeof *writers);
+    for (size_t i = 0; i < function->instruction_count; i++)
+        instruction_visit(&function->instructions[i], count_writer, writers);
+    return writers;
+}

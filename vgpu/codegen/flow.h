@@ -38,6 +38,9 @@ uint64_t *flow_live_after(const struct flow *flow, uint32_t instruction);
 // Takes the registers that the instruction writes out of a set.
 void flow_forget_results(const struct ptx_instruction *instruction, uint64_t *set);
 
+// For each register, the instructions that write it. To free().
+uint32_t *flow_count_writers(const struct ptx_function *function);
+
 static inline bool set_has(const uint64_t *set, size_t index)
 {
     return set[index / 64] >> index % 64 & 1;

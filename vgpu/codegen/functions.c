@@ -1,6 +1,6 @@
 // A PTX function as a C function that can stop and go on. Registers are C locals. Where a thread
 // stops, it saves the live ones in its frame; a switch at the top restores them and jumps back.
-// Those that would be saved too often are macros for members of the frame.
+// Those that would be saved too often are macros for members of the frame, or of the block.
 #include "vgpu/codegen/translator.h"
 
 #include "core/memory.h"
@@ -31,7 +31,7 @@ static const char *factor_type(const struct translator *translator, size_t index
 struct parts {
     struct part {
         const char *type, *name;
-        bool in_frame;
+        enum home { IN_VARIABLE, IN_FRAME, IN_BLOCK } home;
     } each[5];
     size_t count;
 };
@@ -39,8 +39,10 @@ struct parts {
 static struct parts parts_of(struct translator *translator, size_t index)
 {
     struct parts parts = {0};
-    bool stays = stays_in_frame(translator, index, false);
-    bool shadow_stays = stays_in_frame(translator, index, true);
+    enum home stays = stays_in_block(translator, index)          ? IN_BLOCK
+                      : stays_in_frame(translator, index, false) ? IN_FRAME
+                                                                 : IN_VARIABLE;
+    enum home shadow_stays = stays_in_frame(translator, index, true) ? IN_FRAME : IN_VARIABLE;
     parts.each[parts.count++] =
         (struct part){register_type(translator, index), scratch(translator, "r%zu", index), stays};
     if (translator->fusions[index])
@@ -73,12 +75,12 @@ static uint32_t stop_saving(struct translator *translator, const uint64_t *live,
     for (size_t index = 0; index < translator->function->register_count; index++) {
         struct parts parts = set_has(live, index) ? parts_of(translator, index) : (struct parts){0};
         for (size_t i = 0; i < parts.count; i++)
-            if (!parts.each[i].in_frame)
+            if (parts.each[i].home == IN_VARIABLE)
                 save(translator, parts.each[i].type, parts.each[i].name);
     }
     buffer_print(&translator->saved_registers, " } stop_%u;\n", stop);
     buffer_print(&translator->resumptions, " goto stop_%u;\n", stop);
-    emit(translator, "frame->resume = %u; thread->fuel = fuel; return %s;", stop, reason);
+    emit(translator, "frame->resume = %u; reason = %s; goto stopped;", stop, reason);
     return stop;
 }
 
@@ -179,23 +181,57 @@ static void translate_body(struct translator *translator)
 
 // The texts that bring a function's registers into being, and take their names away again.
 struct declarations {
-    struct buffer members, variables, first_values, endings;
+    struct buffer members, uniform, variables, first_values, endings;
 };
 
 // Most registers are written once. Without a first value, clang has far less work with them.
 static void declare(struct part part, bool needs_value, struct declarations *texts)
 {
-    if (!part.in_frame) {
+    if (part.home == IN_VARIABLE) {
         buffer_print(&texts->variables, "%s %s%s;\n", part.type, part.name,
                      needs_value ? " = 0" : "");
         return;
     }
-    buffer_print(&texts->members, "%s %s; ", part.type, part.name);
-    buffer_print(&texts->variables, "#define %s own->%s\n", part.name, part.name);
+    bool own = part.home == IN_FRAME;
+    buffer_print(own ? &texts->members : &texts->uniform, "%s %s; ", part.type, part.name);
+    buffer_print(&texts->variables, "#define %s %s->%s\n", part.name, own ? "own" : "uniform",
+                 part.name);
     buffer_print(&texts->endings, "#undef %s\n", part.name);
     if (needs_value)
         buffer_print(&texts->first_values, "%s = 0; ", part.name);
 }
+
+#define SURROUNDINGS                                       \
+    "const struct launch *const launch = block->launch;\n" \
+    "const u8 *const parameters = launch->parameters;\n"   \
+    "const u32 fusing = launch->fusing;\n"                 \
+    "u8 *const shared = block->shared;\n"
+
+static const char function_head[] =
+    "(struct thread *thread, struct frame *frame)\n{\n"
+    "struct block *const block = thread->block;\n" SURROUNDINGS "const u32 depth = frame->depth;\n"
+    "s32 fuel = thread->fuel;\n";
+static const char function_tail[] = "thread->fuel = fuel;\nreturn reason;\n}\n";
+
+// The copy of the turn lets the compiler see that no store of the kernel's changes it. The loop
+// over the lanes has a second entry, never taken, so that the compiler does not take it for a loop:
+// it would hoist all it can out of the whole kernel, and take three times as long to spill that
+// again.
+static const char kernel_head[] =
+    "static void run_kernel(struct turn *given)\n{\n"
+    "struct turn turn = *given;\n"
+    "struct block *const block = turn.threads->block;\n" SURROUNDINGS
+    "struct uniform *const uniform = (struct uniform *)shared - 1;\n"
+    "const u32 depth = 0;\n"
+    "if (UNLIKELY(never())) goto again;\n"
+    "first: {\n"
+    "const u32 lane = next_lane(&turn);\n"
+    "struct thread *const thread = &turn.threads[lane];\n"
+    "struct frame *const frame = &((struct frame_0 *)turn.frames)[lane].head;\n"
+    "s32 fuel = turn.fuels[lane];\n";
+static const char kernel_tail[] =
+    "if (!end_lane(&turn, thread, frame, lane, fuel, reason)) goto over;\n"
+    "}\nagain: __asm__ volatile(\"\");\nif (turn.lanes) goto first;\nover: *given = turn;\n}\n";
 
 static void write_function(struct translator *translator, size_t number, struct buffer *source)
 {
@@ -212,17 +248,18 @@ static void write_function(struct translator *translator, size_t number, struct 
                  function->name, number, function->call_area_size,
                  function->local_size + (translator->frame_grows ? FRAME_GROWTH_LIMIT : 0),
                  buffer_text(&texts.members), buffer_text(&translator->saved_registers));
-    buffer_print(source,
-                 "static enum stop run_%zu(struct thread *thread, struct frame *frame)\n{\n"
-                 "struct frame_%zu *const own = (void *)frame;\n"
-                 "const struct launch *const launch = thread->block->launch;\n"
-                 "u8 *const shared = thread->block->shared;\n"
-                 "s32 fuel = thread->fuel;\nenum stop reason;\n",
-                 number, number);
-    buffer_print(source, "%sswitch (frame->resume) {\n%s}\n%s\n%s}\n%s",
+    if (function->is_kernel)
+        buffer_print(source, "struct uniform { %s};\n\n%s", buffer_text(&texts.uniform),
+                     kernel_head);
+    else
+        buffer_print(source, "static enum stop run_%zu%s", number, function_head);
+    buffer_print(source, "struct frame_%zu *const own = (void *)frame;\nenum stop reason;\n",
+                 number);
+    buffer_print(source, "%sswitch (frame->resume) {\n%s}\n%s\n%sstopped:\n%s%s",
                  buffer_text(&texts.variables), buffer_text(&translator->resumptions),
                  buffer_text(&texts.first_values), buffer_text(&translator->code),
-                 buffer_text(&texts.endings));
+                 function->is_kernel ? kernel_tail : function_tail, buffer_text(&texts.endings));
+    buffer_free(&texts.uniform);
     buffer_free(&texts.members);
     buffer_free(&texts.variables);
     buffer_free(&texts.first_values);
@@ -257,6 +294,8 @@ void translate_function(struct translator *translator, size_t number, struct buf
     find_known_addresses(translator);
     if (translator->options.fuse && function->unit->may_fuse)
         find_fusions(translator);
+    translator->uniform = memory_allocate(function->register_count, sizeof(bool));
+    find_uniform_registers(translator);
     if (check_is_on(translator->options.checks, CHECK_UNINITIALIZED))
         unset_analyse(translator);
 
@@ -268,6 +307,7 @@ void translate_function(struct translator *translator, size_t number, struct buf
     free(translator->factor_types);
     free(translator->unset_traits);
     free(translator->known_addresses);
+    free(translator->uniform);
     free(translator->deciding);
     free(translator->lifetimes);
     free(translator->place_numbers);

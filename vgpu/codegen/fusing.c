@@ -117,8 +117,8 @@ static const char *sum_of_lane(struct translator *translator, struct lane lane)
     for (int choice = FUSING_RIGHT; choice >= FUSING_LEFT; choice--)
         for (size_t i = 0; i < 2; i++)
             if (fuses(translator, &operands[1 + i], 1U << choice))
-                value = scratch(translator, "LIKELY(launch->fusing == %d) ? %s(%s, %s, %s) : %s",
-                                choice, fma_function(lane.type), terms[i].left, terms[i].right,
+                value = scratch(translator, "LIKELY(fusing == %d) ? %s(%s, %s, %s) : %s", choice,
+                                fma_function(lane.type), terms[i].left, terms[i].right,
                                 terms[1 - i].value, value);
     return value;
 }

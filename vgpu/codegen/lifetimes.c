@@ -25,10 +25,12 @@ static bool may_stop(const struct translator *translator, const struct ptx_instr
             !instruction_has(instruction, "param") && !instruction_has(instruction, "local"));
 }
 
-static void count_stop(struct translator *translator, const uint64_t *live)
+static void count_stop(struct translator *translator, const uint64_t *live, bool sure)
 {
-    for (size_t index = 0; index < translator->function->register_count; index++)
+    for (size_t index = 0; index < translator->function->register_count; index++) {
         translator->lifetimes[index].stops += set_has(live, index);
+        translator->lifetimes[index].sure_stops += sure && set_has(live, index);
+    }
 }
 
 static void count_use(void *lifetimes, uint32_t index, bool written)
@@ -43,13 +45,13 @@ void find_lifetimes(struct translator *translator)
     const struct flow *flow = &translator->flow;
     for (size_t i = 0; i < flow->block_count; i++)
         if (flow->blocks[i].latch != PTX_NONE)
-            count_stop(translator, flow->blocks[i].live);
+            count_stop(translator, flow->blocks[i].live, false);
     for (uint32_t i = 0; i < function->instruction_count; i++) {
         instruction_visit(&function->instructions[i], count_use, translator->lifetimes);
         if (!may_stop(translator, &function->instructions[i]))
             continue;
         uint64_t *live = flow_live_after(flow, i);
-        count_stop(translator, live);
+        count_stop(translator, live, true);
         free(live);
     }
 }

@@ -6,7 +6,7 @@
 struct request {
     int kind;
     const char *mask, *value, *selector, *extent;
-    bool by_site, aligned;
+    bool by_site, aligned, fixed;
 };
 
 static const char *or_zero(const char *value)
@@ -16,9 +16,10 @@ static const char *or_zero(const char *value)
 
 static void meet(struct translator *translator, struct request request)
 {
-    emit(translator, "thread->meeting = (struct meeting){%d, %s, %s, %s, %s, %d, %d};",
+    emit(translator, "thread->meeting = (struct meeting){%d, %s, %s, %s, %s, %d, %d, %d};",
          request.kind, request.mask ? request.mask : "~0U", or_zero(request.value),
-         or_zero(request.selector), or_zero(request.extent), request.by_site, request.aligned);
+         or_zero(request.selector), or_zero(request.extent), request.by_site, request.aligned,
+         request.fixed);
     emit(translator, "thread->site = %u;", site_here(translator));
     emit(translator, "stop_%u:;", emit_stop(translator, "MEETING"));
 }
@@ -135,9 +136,12 @@ static void barrier(struct translator *translator)
         refuse(translator, "it lacks a known mode");
     if (!expect_operands(translator, least + counted))
         return;
+    const struct ptx_operand *number = &translator->instruction->operands[first];
     struct request request = {.selector = operand(translator, first, TYPE_U32),
                               .extent = counted ? operand(translator, first + 1, TYPE_U32) : NULL,
-                              .aligned = aligned};
+                              .aligned = aligned,
+                              .fixed = number->kind == OPERAND_INTEGER &&
+                                       number[counted].kind == OPERAND_INTEGER};
     if (reduction < 0) {
         request.kind = take(translator, "arrive") ? MEET_BARRIER_ARRIVE : MEET_BARRIER;
         meet(translator, request);

@@ -16,9 +16,9 @@ static const struct {
     {"%ntid.x", "launch->block_size[0]"},
     {"%ntid.y", "launch->block_size[1]"},
     {"%ntid.z", "launch->block_size[2]"},
-    {"%ctaid.x", "thread->block->index[0]"},
-    {"%ctaid.y", "thread->block->index[1]"},
-    {"%ctaid.z", "thread->block->index[2]"},
+    {"%ctaid.x", "block->index[0]"},
+    {"%ctaid.y", "block->index[1]"},
+    {"%ctaid.z", "block->index[2]"},
     {"%nctaid.x", "launch->grid_size[0]"},
     {"%nctaid.y", "launch->grid_size[1]"},
     {"%nctaid.z", "launch->grid_size[2]"},
@@ -33,7 +33,7 @@ static const struct {
     {"%total_smem_size", "(SHARED_SIZE + launch->dynamic_shared_size + 127) / 128 * 128"},
     {"%aggr_smem_size", "RESERVED_SIZE + SHARED_SIZE + launch->dynamic_shared_size"},
     {"%nwarpid", "64"},
-    {"%smid", "thread->block->multiprocessor"},
+    {"%smid", "block->multiprocessor"},
     {"%nsmid", "MULTIPROCESSORS"},
     {"%gridid", "launch->number"},
     {"%envreg0", "0"},
@@ -120,7 +120,7 @@ const char *address_of(struct translator *translator, const struct ptx_variable 
     if (variable->of_kernel)
         return scratch(translator, "(PARAMETER_WINDOW + %u)", variable->offset);
     if (variable->space == SPACE_LOCAL || variable->space == SPACE_PARAM)
-        return scratch(translator, "(LOCAL_ADDRESS(frame->depth, %s) + %u)",
+        return scratch(translator, "(LOCAL_ADDRESS(depth, %s) + %u)",
                        variable->space == SPACE_LOCAL ? "AREA_LOCALS" : "AREA_CALLS",
                        variable->offset);
     if (variable->external)

@@ -134,7 +134,7 @@ void watch_before(struct translator *translator, struct site site)
     bool may_be_unset =
         site.access == ACCESS_WRITE && check_is_on(translator->options.checks, CHECK_UNINITIALIZED);
     emit(translator, "u8 before[%u]; __builtin_memcpy(before, at, sizeof before);", site.size);
-    emit(translator, "bool was_unset = %s;", may_be_unset ? "*unset_bits(at, false)" : "false");
+    emit(translator, "bool was_unset = %s;", may_be_unset ? "*unset_at" : "false");
 }
 
 void watch_after(struct translator *translator, struct site site)

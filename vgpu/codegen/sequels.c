@@ -127,6 +127,6 @@ void find_sequels(struct translator *translator)
 void mark_sequel(struct translator *translator, uint32_t index)
 {
     if (translator->sequels[index].own)
-        emit(translator, "frame->sequels |= 1ULL << %d; thread->block->has_sequels = true;",
+        emit(translator, "frame->sequels |= 1ULL << %d; block->has_sequels = true;",
              translator->sequels[index].own - 1);
 }

@@ -70,9 +70,6 @@ static size_t write_shared_variables(struct translator *translator, struct buffe
 
 static void write_tables(struct translator *translator, struct buffer *source)
 {
-    size_t regions = 1; // a power of two, so that picking one is a mask
-    while (regions < translator->shared_count)
-        regions *= 2;
     size_t shared_size = write_shared_variables(translator, source);
     buffer_print(
         source,
@@ -80,11 +77,12 @@ static void write_tables(struct translator *translator, struct buffer *source)
         "static const struct function functions[FUNCTIONS];\n"
         "static struct region shared_regions[SHARED_REGIONS];\n"
         "static u64 variables[%zu];\nstatic u32 edges[%u];\n"
-        "static struct comparison comparisons[%u];\n"
+        "static struct comparison comparisons[%u];\nstatic struct way ways[%u];\n"
         "static const struct place places[] = {\n%s{0}};\n"
         "static const struct site sites[] = {\n%s{0}};\n",
-        translator->function_count, regions, shared_size, reserved_size(translator),
-        translator->variable_count + 1, translator->edge_count, translator->comparison_count + 1,
+        translator->function_count, translator->shared_count + 1, shared_size,
+        reserved_size(translator), translator->variable_count + 1, translator->edge_count,
+        translator->comparison_count + 1, translator->way_count + 1,
         buffer_text(&translator->places), buffer_text(&translator->sites));
 }
 
@@ -132,18 +130,19 @@ static void write_image(struct translator *translator, struct buffer *source)
         const struct ptx_function *function = translator->functions[i];
         buffer_print(
             source,
-            "{run_%zu, %#" PRIx64 ", sizeof(struct frame_%zu), "
+            "{%s, %#" PRIx64 ", sizeof(struct frame_%zu), "
             "{__builtin_offsetof(struct frame_%zu, locals), sizeof(struct frame)}, {%u, %u}},\n",
-            i, translate_function_address(function), i, i, function->local_size,
-            function->call_area_size);
+            i ? scratch(translator, "run_%zu", i) : "0", translate_function_address(function), i, i,
+            function->local_size, function->call_area_size);
     }
     buffer_print(source,
                  "};\n\nconst struct kernel_image " KERNEL_SYMBOL
-                 " = {&services, variables, &origin, functions, FUNCTIONS, "
+                 " = {&services, variables, &origin, run_kernel, sizeof(struct uniform), ways, %u, "
+                 "functions, FUNCTIONS, "
                  "places, sites, %u, edges, %u, comparisons, %u, shared_variables, shared_regions, "
                  "%zu, SHARED_SIZE, RESERVED_SIZE, edge_spots, site_spots};\n",
-                 translator->site_count, translator->edge_count, translator->comparison_count,
-                 translator->shared_count);
+                 translator->way_count, translator->site_count, translator->edge_count,
+                 translator->comparison_count, translator->shared_count);
 }
 
 bool translate_kernel(struct ptx_module *module, struct ptx_function *kernel,

@@ -21,7 +21,8 @@ struct sequels {
 };
 
 struct lifetime {
-    uint32_t stops; // at which the register is alive
+    uint32_t stops;      // at which the register is alive
+    uint32_t sure_stops; // those of them that are not in loops' heads, where few threads stop
     uint32_t uses;
 };
 
@@ -41,7 +42,7 @@ struct translator {
     struct buffer places, sites;
     uint32_t *place_identities;
     size_t place_count;
-    uint32_t site_count, edge_count, comparison_count;
+    uint32_t site_count, edge_count, comparison_count, way_count;
     struct spot *edge_spots, *site_spots;
     struct source_file *sources;
     size_t source_count;
@@ -57,9 +58,10 @@ struct translator {
     enum ptx_type *factor_types;           // for each that does
     struct known_address *known_addresses; // for each register
     struct lifetime *lifetimes;            // likewise
-    bool *deciding;                        // likewise: its value bears on a branch
-    uint8_t *unset_traits;                 // for each register; NULL while that check is off
-    struct sequels *sequels;               // for each instruction
+    bool *uniform;           // likewise: all threads of a block have the same value in it
+    bool *deciding;          // likewise: its value bears on a branch
+    uint8_t *unset_traits;   // for each register; NULL while that check is off
+    struct sequels *sequels; // for each instruction
 
     // The current instruction.
     const struct ptx_instruction *instruction;
@@ -118,8 +120,8 @@ bool expect_access_operands(struct translator *translator, size_t count); // bes
 struct site access_site(enum access access, enum ptx_space space, uint32_t size);
 void allow_preemption(struct translator *translator, enum ptx_space space);
 
-// Declares `at`, the host's pointer to the bytes at `address` plus `offset`, which may be NULL.
-// Gives the space that they lie in.
+// Declares `at`, the host's pointer to the bytes at `address` plus `offset`, which may be NULL; and
+// for that check `unset_at`, the one to their unset bits. Gives the space that they lie in.
 enum ptx_space locate(struct translator *translator, const struct ptx_operand *address,
                       const char *offset, struct site site);
 
@@ -171,6 +173,10 @@ uint32_t emit_stop(struct translator *translator, const char *reason);
 // lifetimes.c. A shadow is what a check keeps beside a register.
 void find_lifetimes(struct translator *translator);
 bool stays_in_frame(const struct translator *translator, size_t index, bool shadow);
+
+// uniform.c
+void find_uniform_registers(struct translator *translator);
+bool stays_in_block(const struct translator *translator, size_t index);
 
 // addresses.c
 void find_known_addresses(struct translator *translator);

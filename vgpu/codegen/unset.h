@@ -68,11 +68,10 @@ void unset_end_instruction(struct translator *translator);
 void unset_transfer(struct translator *translator, enum ptx_space space, enum ptx_type type,
                     uint32_t count, uint32_t size);
 void unset_update(struct translator *translator, enum ptx_space space, uint32_t size);
-void unset_overwrite(struct translator *translator, enum ptx_space space, uint32_t size);
+void unset_overwrite(struct translator *translator, uint32_t size);
 
 // For asynchronous copies. The shadow of the C array `piece` is `unset_piece`.
-void unset_fetch(struct translator *translator, enum ptx_space space, const char *piece,
-                 uint32_t size);
+void unset_fetch(struct translator *translator, const char *piece, uint32_t size);
 void unset_deliver(struct translator *translator, enum ptx_space space, uint32_t size);
 
 // The statement that goes with copying a parameter or a result of a call.

@@ -5,17 +5,6 @@
 
 #define WIDEST_MASK 8U // that a service takes, in bytes
 
-// Global and generic addresses may lead to memory that is not backing, and has no shadow.
-static const char *shadow_at(struct translator *translator, enum ptx_space space, uint32_t offset)
-{
-    bool backed = space == SPACE_SHARED || space == SPACE_LOCAL;
-    for (size_t i = 0; space == SPACE_PARAM && i < translator->instruction->operand_count; i++) {
-        const struct ptx_operand *address = &translator->instruction->operands[i];
-        backed |= address->kind == OPERAND_ADDRESS && address->items->variable;
-    }
-    return scratch(translator, "unset_bits(at, %d) + %u", backed, offset);
-}
-
 static const char *generic_address(struct translator *translator, const struct ptx_operand *address,
                                    enum ptx_space space)
 {
@@ -36,8 +25,8 @@ static void read_shadow(struct translator *translator, const struct ptx_operand 
         add_site(translator, translator->instruction, (struct site){.size = (uint8_t)size});
     const char *from =
         scratch(translator, "%s + %u", generic_address(translator, address, space), offset);
-    emit(translator, "{ %s mask = 0; __builtin_memcpy(&mask, %s, %u);", type,
-         shadow_at(translator, space, offset), size);
+    emit(translator, "{ %s mask = 0; __builtin_memcpy(&mask, unset_at + %u, %u);", type, offset,
+         size);
     if (space == SPACE_GLOBAL)
         emit(translator, "u64 origin = ORIGIN(sites[%u].place, %s);", site, from);
     else
@@ -61,10 +50,10 @@ static void write_shadow(struct translator *translator, enum ptx_space space, co
              mask, done * 8, site, offset + done, global, origin);
 }
 
-void unset_overwrite(struct translator *translator, enum ptx_space space, uint32_t size)
+void unset_overwrite(struct translator *translator, uint32_t size)
 {
     if (translator->unset_traits)
-        emit(translator, "__builtin_memset(%s, 0, %u);", shadow_at(translator, space, 0), size);
+        emit(translator, "__builtin_memset(unset_at, 0, %u);", size);
 }
 
 void unset_transfer(struct translator *translator, enum ptx_space space, enum ptx_type type,
@@ -76,7 +65,7 @@ void unset_transfer(struct translator *translator, enum ptx_space space, enum pt
     enum unset_role role = unset_role_of(translator, translator->instruction);
     uint32_t each = ptx_types[type].size;
     if (role == ROLE_STORE)
-        unset_overwrite(translator, space, size);
+        unset_overwrite(translator, size);
     for (uint32_t i = 0, offset = 0; role == ROLE_STORE && i < count; i++, offset += each) {
         const struct ptx_operand *part = part_of(translator, &operands[1], i, count);
         if (unset_is_possible(translator, part))
@@ -109,22 +98,20 @@ void unset_update(struct translator *translator, enum ptx_space space, uint32_t 
         emit(translator, "if (UNLIKELY(mask)) use_unset(thread, %u, %d, origin);",
              site_here(translator), USE_ATOMIC);
     emit(translator, "}");
-    unset_overwrite(translator, space, size);
+    unset_overwrite(translator, size);
 }
 
-void unset_fetch(struct translator *translator, enum ptx_space space, const char *piece,
-                 uint32_t size)
+void unset_fetch(struct translator *translator, const char *piece, uint32_t size)
 {
     if (translator->unset_traits)
-        emit(translator, "__builtin_memcpy(unset_%s, %s, %u);", piece,
-             shadow_at(translator, space, 0), size);
+        emit(translator, "__builtin_memcpy(unset_%s, unset_at, %u);", piece, size);
 }
 
 void unset_deliver(struct translator *translator, enum ptx_space space, uint32_t size)
 {
     if (!translator->unset_traits || translator->failed)
         return;
-    unset_overwrite(translator, space, size);
+    unset_overwrite(translator, size);
     emit(translator, "u128 mask; __builtin_memcpy(&mask, unset_piece, sizeof mask);");
     write_shadow(translator, space, "mask", "0", 0, size);
 }

@@ -106,7 +106,7 @@ static bool open_up_to(size_t end)
     if (end > BACKING_SIZE || !open_range(BACKING_START + opened, size) ||
         !open_range(UNSET_BITS_START + opened, size) ||
         !open_range(UNSET_ORIGINS_START + 2 * opened, 2 * size) ||
-        !open_range(UNSET_BITS_START + BACKING_SIZE, 1U << FIRST_CLASS))
+        !open_range(UNSET_BITS_START + BACKING_SIZE, SPARE_BITS_SIZE))
         return false;
     opened += size;
     return true;

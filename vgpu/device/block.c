@@ -41,7 +41,7 @@ struct resident *block_create(struct kernel *kernel, const struct launch *launch
     const uint32_t *size = launch->block_size;
     uint32_t count = size[0] * size[1] * size[2];
     size_t threads = aligned(sizeof(struct resident));
-    size_t shared = aligned(threads + count * sizeof(struct thread));
+    size_t shared = aligned(threads + count * sizeof(struct thread) + kernel->image->uniform_size);
     size_t frames = aligned(shared + shared_size(kernel, launch));
     size_t total = frames + (size_t)count * kernel->image->functions->frame_size;
     uint8_t *memory = backing_take(total, BACKING_ANY_CONTENT);
@@ -101,11 +101,14 @@ void block_destroy(struct resident *resident)
 }
 
 // Most kernels have neither locals nor calls, and many of their threads do less than frame_open.
+// Those leave their frames as the next block needs them.
 static void open_first_frames(struct resident *resident)
 {
     const struct kernel_image *image = resident->kernel->image;
     const struct function *kernel = image->functions;
     bool is_bare = !kernel->area_size[AREA_LOCALS] && image->function_count == 1;
+    if (is_bare && resident->threads->frame && !resident->block.has_sequels)
+        return;
     uint8_t *frame = resident->frames;
     for (struct thread *thread = resident->threads, *end = thread + resident->thread_count;
          thread < end; thread++, frame += kernel->frame_size) {
@@ -182,54 +185,64 @@ static void take_rare_stop(struct resident *resident, struct thread *thread, enu
         warp->live &= ~(1U << lane);
         counts_leave_calls(thread);
         close_calls(thread);
-    } else if (!resident->quantum) {
+        thread->frame->resume = thread->frame->growth = 0;
+    } else {
         progress_watch(resident, thread);
     }
 }
 
-// Gives each runnable lane a turn. A seed picks the first lane, the direction and the turn's
-// length. A turn can be a dozen instructions, so this is compiled once with a seed and once
-// without.
-static inline __attribute__((always_inline)) void run_lanes(struct resident *resident,
-                                                            uint32_t index, bool shuffles)
+// Gives the lanes of `turn` their fuel, and runs them. A seed picks each one's.
+static void run_lanes(struct resident *resident, struct turn turn, bool shuffles)
 {
-    struct warp *warp = &resident->warps[index];
-    const struct function kernel = *resident->kernel->image->functions;
-    struct thread *threads = &resident->threads[index * WARP_SIZE];
-    uint8_t *frames = resident->frames + (size_t)index * WARP_SIZE * kernel.frame_size;
-    uint32_t choice = shuffles ? random_below(&device.random, 2 * WARP_SIZE) : 0;
-    uint32_t first = choice / 2, flip = choice % 2 * (WARP_SIZE - 1);
-    uint32_t lanes = flip ? __builtin_bitreverse32(warp->runnable) : warp->runnable;
-
-    for (lanes = __builtin_rotateright32(lanes, first); lanes;) {
-        uint32_t lane = (take_lowest(&lanes) + first) % WARP_SIZE ^ flip, fuel = resident->quantum;
-        struct thread *thread = &threads[lane];
-        if (shuffles)
-            fuel -= random_below(&device.random, fuel + 1);
-        thread->fuel = (int32_t)fuel;
-        enum stop reason =
-            kernel.run(thread, (struct frame *)(frames + (size_t)lane * kernel.frame_size));
-        resident->steps += fuel - (uint32_t)thread->fuel;
-        if (reason == MEETING) {
-            warp->runnable &= ~(1U << lane);
-            warp->meeting |= 1U << lane;
-        } else if (reason == RETURNED) {
-            warp->runnable &= ~(1U << lane);
-            warp->live &= ~(1U << lane);
-        } else {
-            take_rare_stop(resident, thread, reason);
-        }
+    uint32_t fuels[WARP_SIZE], fuel = resident->quantum * (uint32_t)__builtin_popcount(turn.lanes);
+    for (uint32_t lane = 0; lane < WARP_SIZE; lane++)
+        fuels[lane] = resident->quantum;
+    FOR_EACH_BIT (place, shuffles ? turn.lanes : 0) {
+        uint32_t cut = random_below(&device.random, resident->quantum + 1);
+        fuels[(place + turn.first) % WARP_SIZE ^ turn.flip] -= cut;
+        fuel -= cut;
     }
+    turn.fuels = fuels;
+    resident->steps += fuel;
+    while (turn.lanes) {
+        turn.stopped = NULL;
+        turn.fuel_left = 0;
+        resident->kernel->image->run(&turn);
+        resident->steps -= (uint64_t)(int64_t)turn.fuel_left;
+        if (turn.stopped)
+            take_rare_stop(resident, turn.stopped, turn.reason);
+    }
+    turn.warp->meeting |= turn.met;
+    turn.warp->live &= ~turn.ended;
+    turn.warp->runnable &= ~(turn.met | turn.ended);
 }
 
-static __attribute__((noinline)) void run_warp(struct resident *resident, uint32_t index)
+// Gives each runnable lane a turn. A seed picks the first lane and the direction.
+static void run_warp(struct resident *resident, uint32_t index)
 {
-    if (schedule_shuffles(device.environment.schedule_seed))
-        run_lanes(resident, index, true);
-    else
-        run_lanes(resident, index, false);
-    resident->live_warps -= !resident->warps[index].live;
-    if (resident->warps[index].meeting)
+    struct warp *warp = &resident->warps[index];
+    size_t frame_size = resident->kernel->image->functions->frame_size;
+    bool shuffles = schedule_shuffles(device.environment.schedule_seed);
+    uint32_t choice = device_choose(2 * WARP_SIZE);
+    struct turn turn = {.warp = warp,
+                        .threads = &resident->threads[index * WARP_SIZE],
+                        .frames = resident->frames + (size_t)index * WARP_SIZE * frame_size,
+                        .first = choice / 2,
+                        .flip = choice % 2 * (WARP_SIZE - 1),
+                        .watches_yields = !resident->quantum};
+    uint32_t lanes = __builtin_rotateright32(
+        turn.flip ? __builtin_bitreverse32(warp->runnable) : warp->runnable, turn.first);
+    if (!warp->meeting) {
+        warp->site = UINT32_MAX;
+        warp->site_changes = 0;
+    }
+    // A hold draws its lot, and notes the steps, before the next lane's fuel is drawn.
+    for (; lanes; lanes &= ~turn.lanes) {
+        turn.lanes = resident->hold_odds ? lanes & -lanes : lanes;
+        run_lanes(resident, turn, shuffles);
+    }
+    resident->live_warps -= !warp->live;
+    if (warp->meeting)
         warp_settle(resident, index);
 }
 

@@ -7,14 +7,6 @@
 
 #define BARRIER_COUNT 16
 
-// Each has a bit for each lane. A live lane that is in none of the others waits at a barrier.
-struct warp {
-    uint32_t live;
-    uint32_t runnable;
-    uint32_t meeting;
-    uint32_t held; // before the statement that the seed names
-};
-
 // A warp's coming to a barrier, by its first lane.
 struct arrival {
     const struct thread *thread;
@@ -74,6 +66,12 @@ static inline bool block_has_waiting(const struct resident *resident, uint32_t r
 {
     const struct warp *warp = &resident->warps[rank / WARP_SIZE];
     return !((warp->runnable | warp->held) >> rank % WARP_SIZE & 1);
+}
+
+// Whether all lanes that have come to a meeting since none was at one asked for the very same.
+static inline bool warp_is_of_one_mind(const struct warp *warp, const struct thread *leader)
+{
+    return warp->site_changes == 1 && leader->meeting.fixed;
 }
 
 // Takes the lowest bit out of a set that has one.

@@ -3,8 +3,8 @@
 
 #include "core/control.h"
 #include "core/random.h"
+#include "vgpu/codegen/prelude/abi.h"
 
-#define WARP_SIZE 32
 #define MAX_THREADS 1024U
 #define MAX_RESIDENT_BLOCKS 64
 #define DEVICE_MEMORY ((uint64_t)16 << 30)

@@ -154,7 +154,8 @@ void warp_settle(struct resident *resident, uint32_t index)
     for (uint32_t pending = warp->meeting, group; pending; pending &= ~group) {
         const struct thread *leader = &lanes[__builtin_ctz(pending)];
         enum meeting_kind kind = leader->meeting.kind;
-        group = lanes_meeting_with(lanes, pending, leader);
+        group = warp_is_of_one_mind(warp, leader) ? pending
+                                                  : lanes_meeting_with(lanes, pending, leader);
         uint32_t strays = group & ~leader->meeting.mask;
         if (strays) {
             const struct thread *stray = &lanes[take_lowest(&strays)];

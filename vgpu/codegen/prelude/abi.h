@@ -65,6 +65,19 @@ struct region {
 // reaches anything, so each write has to ask.
 #define CONSTANT_REGION(address) GLOBAL_REGION((address) - (UINT64_C(1) << GLOBAL_SLOT_BITS))
 
+// A copy of the region that one instruction last found, at a fixed place. While the instruction
+// keeps to that, nothing has to be looked up by the address. The device empties all with the
+// regions. Its addresses are those in the instruction's register, without the displacement.
+struct way {
+    uint64_t start;
+    uint64_t count; // of the aligned places in it at which the access fits
+    uint64_t to_host;
+    uint64_t to_unset; // added to a device address, gives that of its unset bits
+};
+
+// Memory that is not backing shares so many bytes past the end of the unset bits, which stay 0.
+#define SPARE_BITS_SIZE (UINT64_C(1) << 24)
+
 // Why a function came back. Anything but RETURNED leaves its frame ready to be resumed.
 enum stop { RETURNED, EXITED, YIELDED, MEETING, HELD };
 
@@ -103,6 +116,7 @@ struct meeting {
     uint32_t extent;   // a shuffle's clamp and segment; a barrier's thread count, or 0 for all
     bool by_site;      // with whichever lanes stand at the same place, and not by mask
     bool aligned;      // a barrier that all must reach as one and the same instruction
+    bool fixed;        // the mask, the selector and the extent are constants of the instruction
     bool flag;
     uint32_t result;
 };
@@ -178,8 +192,35 @@ struct thread {
     } births;                       // tags, as in births.h
 };
 
+#define WARP_SIZE 32
+
+// The sets have a bit for each lane. A live lane that is in none of the others waits at a barrier.
+struct warp {
+    uint32_t live;
+    uint32_t runnable;
+    uint32_t meeting;
+    uint32_t held;         // before the statement that the seed names
+    uint32_t site;         // of the latest lane that came to a meeting
+    uint32_t site_changes; // since no lane was at one
+};
+
+// Some lanes of a warp, to be run one after the other.
+struct turn {
+    struct warp *warp;
+    struct thread *threads; // like the next two, from the warp's lane 0 on
+    void *frames;
+    const uint32_t *fuels;
+    uint32_t lanes;       // still to run, lowest bit first; bit N stands for the lane
+    uint32_t first, flip; // (N + first) % WARP_SIZE ^ flip
+    bool watches_yields;
+    uint32_t met, ended; // sets of lanes
+    int32_t fuel_left;
+    struct thread *stopped; // the turn broke off after this thread, for that reason; or NULL
+    enum stop reason;
+};
+
 struct function {
-    enum stop (*run)(struct thread *thread, struct frame *frame);
+    enum stop (*run)(struct thread *thread, struct frame *frame); // NULL for the kernel
     uint64_t address;
     uint32_t frame_size;
     uint32_t area_offset[2]; // by enum local_area
@@ -306,6 +347,10 @@ struct kernel_image {
     struct services *services; // the device fills these in,
     uint64_t *variables;       // and the addresses of the origin's variables
     const struct origin *origin;
+    void (*run)(struct turn *turn);
+    uint32_t uniform_size; // room that a block must have just before its shared memory
+    struct way *ways;
+    uint32_t way_count;
     const struct function *functions; // the kernel itself is the first
     uint32_t function_count;
     const struct place *places;

@@ -3,13 +3,6 @@
 
 #include "vgpu/codegen/prelude/runtime.h"
 
-// Memory that is not backing shares the bytes just past the shadow's end, which stay 0.
-INLINE u8 *unset_bits(const u8 *at, bool backed)
-{
-    u64 offset = (u64)at - BACKING_START;
-    return (u8 *)(UNSET_BITS_START + (backed || offset < BACKING_SIZE ? offset : BACKING_SIZE));
-}
-
 // Of two origins this keeps one whole, and a computed one if there is one.
 INLINE u64 either(u64 a, u64 b)
 {
