@@ -9,11 +9,14 @@
 #include "injectors/payload/faults.h"
 #include "injectors/payload/whole_case.h"
 
+#include <xxhash.h>
+
 #define MAX_STACK 4            // mutations in one run; short stacks are the most common
 #define MAX_ATTEMPTS 64        // including those that were held back, or found nothing to work on
 #define WHOLE_CASE_CHANCE 0.11 // that a mutation is of the events or the environment
-#define FAULT_CHANCE 0.5 // that a case with faults has them mutated first, and mostly loses one
-#define DONOR_CHANCE 0.4 // that an offered donor is worth its decoding
+#define FAULT_CHANCE 0.5  // that a case with faults has them mutated first, and mostly loses one
+#define FOCUS_CHANCE 0.75 // that only one detector is kept
+#define DONOR_CHANCE 0.4  // that an offered donor is worth its decoding
 
 static const struct mutation *pick_mutation(struct random *random, unsigned detectors)
 {
@@ -109,14 +112,51 @@ static void encode_within(struct fuzz_case *input, size_t max_size, struct rando
     buffer_resize(output, 0);
 }
 
+// What a mutation leaves alone mostly shows nothing new, and still takes its time. Gives the one
+// detector that is left.
+static unsigned focus(struct fuzz_case *input, unsigned detectors, struct random *random)
+{
+    const struct event *event = &input->events[random_below(random, input->event_count)];
+    unsigned present = 0;
+    for (size_t i = 0; i < event->fed_count; i++)
+        present |= detector_of_fed(event->feds[i].id);
+    unsigned detector = pick_detector(random, present & detectors ?: detectors);
+    for (size_t i = 0; i < input->event_count; i++)
+        keep_detectors(&input->events[i], detector);
+    return detector;
+}
+
+// The engine's choice, or else the last one that was cheap.
+static bool decode_parent(const struct mutator_request *request, struct random *random,
+                          struct fuzz_case *input)
+{
+    static struct buffer cheap;
+    if (!request->steering)
+        return decode(request->bytes, request->size, request->detectors, input);
+    double chance = steering_affords(request->steering, XXH3_64bits(request->bytes, request->size));
+    if (chance >= 1) {
+        buffer_resize(&cheap, 0);
+        buffer_append(&cheap, request->bytes, request->size);
+    }
+    return cheap.size && !random_chance(random, chance)
+               ? decode(cheap.bytes, cheap.size, request->detectors, input)
+               : decode(request->bytes, request->size, request->detectors, input);
+}
+
 static void mutate(const struct mutator_request *request, struct random *random,
                    struct fuzz_case *input)
 {
     struct mutation_context context = {
         .random = random, .detectors = request->detectors, .mutate_bytes = request->mutate_bytes};
     struct fuzz_case donor = {0};
-    if (!decode(request->bytes, request->size, request->detectors, input))
+    static const char focusing;
+    if (!decode_parent(request, random, input))
         wrap_bytes(request, random, input);
+    if (random_chance(random, FOCUS_CHANCE) &&
+        steering_admits(request->steering, &focusing, random)) {
+        context.detectors = focus(input, request->detectors, random);
+        steering_note(request->steering, &focusing);
+    }
     if (request->donor && random_chance(random, DONOR_CHANCE) &&
         decode(request->donor, request->donor_size, request->detectors, &donor))
         context.donor = &donor.events[random_below(random, donor.event_count)];
@@ -154,6 +194,8 @@ void mutator_run(const struct mutator_request *request, struct buffer *output)
     if (!take_detour(request, &random, &input))
         mutate(request, &random, &input);
     encode_within(&input, request->max_size, &random, output);
+    if (request->steering)
+        request->steering->hash = XXH3_64bits(output->bytes, output->size);
     case_free(&input);
 }
 

@@ -3,6 +3,8 @@
 #include "injectors/payload/mutator.h"
 #include "tests/support/testing.h"
 
+#include <xxhash.h>
+
 #define DRAWS 1000
 
 static struct steering steering;
@@ -84,11 +86,50 @@ static void a_detour_takes_what_was_new_past_the_error(void **state)
     event_free(&event);
 }
 
+static uint64_t number_of_mutant(const struct buffer *parent, uint64_t seed)
+{
+    struct buffer output = {0};
+    struct fuzz_case mutant;
+    struct error error;
+    mutator_run(&(struct mutator_request){parent->bytes, parent->size, .max_size = 1 << 20,
+                                          .seed = seed, .detectors = FOR_HCAL,
+                                          .steering = &steering},
+                &output);
+    assert_done(case_decode(output.bytes, output.size, &mutant, &error), &error);
+    uint64_t number = mutant.events->number;
+    case_free(&mutant);
+    buffer_free(&output);
+    return number;
+}
+
+static void a_dear_case_is_built_on_for_no_longer_than_a_usual_one(void **state)
+{
+    static const char choice;
+    struct buffer cheap = {0}, dear = {0};
+    case_encode(&(struct fuzz_case){&(struct event){.run = 1, .lumi = 1, .number = 1}, 1}, &cheap);
+    case_encode(&(struct fuzz_case){&(struct event){.run = 1, .lumi = 1, .number = 2}, 1}, &dear);
+    steering = (struct steering){.began = now};
+    steering.hash = XXH3_64bits(dear.bytes, dear.size);
+    play(&choice, 1, 10, false);
+    steering.hash = XXH3_64bits(cheap.bytes, cheap.size);
+    play(&choice, 500, 1, false);
+
+    unsigned from_dear = 0;
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        assert_int_equal(number_of_mutant(&cheap, seed), 1);
+        from_dear += number_of_mutant(&dear, seed) == 2;
+    }
+    assert_in_range(from_dear, 10, 35);
+    buffer_free(&cheap);
+    buffer_free(&dear);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_choice_is_held_back_while_it_wastes_most_of_its_time),
         cmocka_unit_test(a_detour_takes_what_was_new_past_the_error),
+        cmocka_unit_test(a_dear_case_is_built_on_for_no_longer_than_a_usual_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
