@@ -21,7 +21,8 @@ struct campaign_settings {
     enum engine_choice engines;
     unsigned jobs; // cores to use; 0 gives one to each engine
     uint64_t seed;
-    bool oracle; // look for mismatches too
+    bool oracle;   // look for mismatches too
+    bool thorough; // every input gets every check
 
     const char *const *hook; // a command for each new bucket, with NULL after it; or NULL
 

@@ -40,11 +40,12 @@ void pruner_add_host_features(struct channel_state *state, struct feature_list *
     free(host.items);
 }
 
-// The engines have counted what is known.
+// The engines have counted what is known. They may not have checked this case for races.
 static bool keep_if_new(struct ledger *ledger, const struct finding *finding,
                         const struct input *input, struct error *error)
 {
-    if (!finding || ledger_knows_error(ledger, finding->signature))
+    if (finding->severity == SEVERITY_ERROR ? ledger_knows_error(ledger, finding->signature)
+                                            : ledger_find_suspect(ledger, finding) != NULL)
         return true;
     struct account account;
     bool done = account_open(&account, ledger, WORKER_NAME, "replay", error) &&
@@ -61,8 +62,9 @@ static bool measure(struct pruner *pruner, const struct pool_case *item, struct 
     struct verdict verdict = {0};
     bool done = true;
     if (file_read(item->path, FUZZ_INPUT_LIMIT, &input.bytes, &(struct error){0}))
-        done = runner_run(&pruner->runner, &input, &verdict, error) &&
-               keep_if_new(pruner->ledger, verdict_error(&verdict), &input, error);
+        done = runner_run(&pruner->runner, &input, &verdict, error);
+    for (size_t i = 0; done && i < verdict.finding_count; i++)
+        done = keep_if_new(pruner->ledger, &verdict.findings[i], &input, error);
     if (done && pruner->runner.channel.state)
         pruner_add_host_features(pruner->runner.channel.state, &verdict.features);
     if (done && verdict.features.count)

@@ -3,6 +3,7 @@
 #include "campaign/disk.h"
 #include "campaign/display.h"
 #include "campaign/intake.h"
+#include "core/ablation.h"
 #include "core/memory.h"
 #include "core/random.h"
 #include "core/text.h"
@@ -26,8 +27,13 @@ static void count_executions(struct worker *worker)
 {
     if (!worker->channel.state)
         return;
+    const struct looks *looks = &worker->channel.state->looks;
+    uint64_t repeats = looks->second_looks, glances = looks->first_looks - repeats;
     uint64_t inputs = worker->channel.state->inputs, launches = worker->channel.state->launches;
-    worker->account.progress.executions += inputs - worker->inputs;
+    worker->account.progress.executions += (inputs - repeats) - (worker->inputs - worker->repeats);
+    worker->account.progress.unchecked_for_races += glances - worker->glances;
+    worker->repeats = repeats;
+    worker->glances = glances;
     worker->account.progress.kernel_launches += launches - worker->launches;
     worker->account.ledger->given_fired |= worker->channel.state->given_fired;
     worker->inputs = inputs;
@@ -160,13 +166,15 @@ static bool start_engine(struct worker *worker, struct error *error)
         worker->account.progress.restarts++;
     else
         worker->first_started = worker->rated = worker->started;
-    worker->signatures_told = worker->inputs = worker->launches = 0;
+    worker->signatures_told = worker->inputs = worker->launches = worker->repeats =
+        worker->glances = 0;
     char *folder = path_join(worker->scratch, CHANNEL_FOLDER);
-    struct engine_launch launch = {.target = worker->account.ledger->settings->target,
-                                   .channel = folder,
-                                   .scratch = worker->scratch,
-                                   .detectors = worker->account.ledger->detectors,
-                                   .seed = engine_seed(worker)};
+    struct engine_launch launch = {
+        .target = worker->account.ledger->settings->target,
+        .channel = folder,
+        .scratch = worker->scratch,
+        .detectors = ablation_is_on(WITHOUT_MUTATOR) ? 0 : worker->account.ledger->detectors,
+        .seed = engine_seed(worker)};
     bool done = feed_begin(&worker->feed, last_inputs, launch.seed, error) &&
                 channel_create(&worker->channel, folder, error) &&
                 intake_tell_signatures(worker, error) &&
@@ -175,6 +183,8 @@ static bool start_engine(struct worker *worker, struct error *error)
     if (done) {
         worker->channel.state->seed = launch.seed;
         worker->channel.state->samples = true;
+        worker->channel.state->looks.checks =
+            worker->account.ledger->settings->thorough ? 0 : launch.target->checks;
     }
     struct process_settings settings = {.arguments = path_list_words(&launch.arguments),
                                         .environment = path_list_words(&launch.environment),

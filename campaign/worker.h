@@ -22,11 +22,12 @@ struct worker {
     double started;
     struct feed feed;
     struct vitals vitals;
-    double stop_by;            // once it has been asked to; else 0
-    bool refused;              // the virtual GPU has refused an input
-    bool crashed;              // it has reported an error
-    size_t signatures_told;    // how many of the ledger's its channel knows
-    uint64_t inputs, launches; // of the channel's counts, those in the account already
+    double stop_by;         // once it has been asked to; else 0
+    bool refused;           // the virtual GPU has refused an input
+    bool crashed;           // it has reported an error
+    size_t signatures_told; // how many of the ledger's its channel knows
+    uint64_t inputs, launches, repeats,
+        glances; // of the channel's counts, those in the account already
 
     double first_started;      // in this run, like the next; or 0
     double rated;              // when the rate was last taken

@@ -42,6 +42,7 @@ static bool read_settings(const struct arguments *arguments, struct campaign_set
     settings->folder = option_text(arguments, "output");
     settings->corpus = option_text(arguments, "corpus");
     settings->oracle = option_given(arguments, "oracle");
+    settings->thorough = option_given(arguments, "thorough");
     settings->seed = 1;
     settings->seconds = NO_TIME_LIMIT;
     settings->executions = UINT64_MAX;

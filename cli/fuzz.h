@@ -24,6 +24,7 @@
     {.name = "stall", .value = "TIME",                                                             \
      .help = "restart a worker that is idle so long (default 1m)"},                                \
     {.name = "oracle", .help = "compare cases across environments and with the serial build"},     \
+    {.name = "thorough", .help = "check every input for races, not only some"},                    \
     TARGET_OPTIONS,                                                                                \
     POLICY_OPTIONS
 // clang-format on

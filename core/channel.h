@@ -11,6 +11,7 @@
 // command or the next child of a fork server, turns it into a report.
 #pragma once
 
+#include "core/checks.h"
 #include "core/crowding.h"
 #include "core/features.h"
 #include "core/finding.h"
@@ -31,7 +32,7 @@
 // target's `defects` or a `failure` with its `status`.
 #define LIST_DEFECTS_OPTION "--list-defects"
 
-#define CHANNEL_VERSION 5
+#define CHANNEL_VERSION 6
 #define CHANNEL_INPUT "input"
 #define CHANNEL_KNOWN "known"
 #define CHANNEL_RESULT "result"
@@ -45,6 +46,14 @@
 
 // Why the command ended a target in the middle of an input.
 enum overrun { OVERRUN_NONE, OVERRUN_TIME, OVERRUN_MEMORY };
+
+// As in targets/looks.h.
+struct looks {
+    check_set checks;                           // all that are on; 0 to give each input all at once
+    _Atomic uint64_t first_looks, second_looks; // each is among the inputs
+    double credit, usual_cost;                  // seconds
+    struct feature_set marks;
+};
 
 struct channel_state {
     uint32_t version;
@@ -76,6 +85,7 @@ struct channel_state {
     struct feature_set features;
     struct feature_set host_features; // likewise; the edges of a library's host code
 
+    struct looks looks;
     struct job_state job; // of a framework job
 
     // While any kernel is being compiled, the input's time stands still.

@@ -40,6 +40,11 @@ struct control_listener {
 
     // For each feature (core/features.h) of a launch. It may be NULL.
     void (*reached)(uint32_t feature);
+
+    // Marks are numbers like features, but coarser: an edge, taken once or more often in a launch;
+    // and two steps of the host in a row, such as a copy and then a launch in another stream. It
+    // may be NULL.
+    void (*marked)(uint32_t mark);
 };
 
 // For a harness around a program that reads its events by itself. No two calls overlap.

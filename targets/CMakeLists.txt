@@ -2,8 +2,8 @@ find_file(AFL_RUNTIME afl-compiler-rt.o PATHS /usr/local/lib /usr/lib PATH_SUFFI
 find_file(AFL_DRIVER libAFLDriver.a PATHS /usr/local/lib /usr/lib PATH_SUFFIXES afl REQUIRED)
 set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/quench)
 
-add_library(harness OBJECT count_map.c faults.c flight.c harness.c library.c results.c)
-target_link_libraries(harness PUBLIC corpus_checked ${CMAKE_DL_LIBS})
+add_library(harness OBJECT count_map.c faults.c flight.c looks.c harness.c library.c results.c)
+target_link_libraries(harness PUBLIC corpus ${CMAKE_DL_LIBS})
 quench_strict(harness)
 quench_sanitize(harness)
 
@@ -20,14 +20,15 @@ foreach(engine libfuzzer afl replay)
     quench_sanitize(${program})
 endforeach()
 target_sources(quench-libfuzzer PRIVATE understudy.c)
-target_link_libraries(quench-libfuzzer PRIVATE payload_checked)
+target_link_libraries(quench-libfuzzer PRIVATE payload)
 target_link_options(quench-libfuzzer PRIVATE -fsanitize=fuzzer)
 target_sources(quench-replay PRIVATE host_features.c)
 target_sources(quench-afl PRIVATE afl_map.c)
 target_link_libraries(quench-afl PRIVATE ${AFL_DRIVER} ${AFL_RUNTIME})
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/program.map)
-add_library(quench-program MODULE program.c afl_map.c count_map.c faults.c flight.c last_words.c)
+add_library(quench-program MODULE program.c afl_map.c count_map.c faults.c flight.c looks.c
+    last_words.c)
 target_link_libraries(quench-program PRIVATE core ${AFL_RUNTIME} ${CMAKE_DL_LIBS})
 target_link_options(quench-program PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
 set_target_properties(quench-program PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${folder}
@@ -36,7 +37,7 @@ quench_strict(quench-program)
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/job/exports.map)
 add_library(quench-job MODULE job/crediting.c job/forking.c job/preload.c count_map.c faults.c
-    flight.c last_words.c)
+    flight.c looks.c last_words.c)
 target_link_libraries(quench-job PRIVATE core ${CMAKE_DL_LIBS})
 target_link_options(quench-job PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
 set_target_properties(quench-job PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${folder}

@@ -33,5 +33,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         return 0;
     afl_map_begin_input();
     afl_map_end_input(harness_fuzz(bytes, size));
+    harness_look_again();
     return 0;
 }

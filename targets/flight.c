@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "targets/count_map.h"
 #include "targets/faults.h"
+#include "targets/looks.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -188,7 +189,8 @@ static bool find_device(struct error *error)
                                                      .refused = refused,
                                                      .compiling = compiling,
                                                      .measured = measured,
-                                                     .reached = flight_reach};
+                                                     .reached = flight_reach,
+                                                     .marked = looks_take_mark};
     flight.venue = venue_of_process();
     flight.control =
         dlsym(RTLD_DEFAULT, flight.venue == VENUE_VIRTUAL ? CONTROL_SYMBOL : WATCH_SYMBOL);

@@ -1,10 +1,12 @@
 #include "targets/harness.h"
 
 #include "core/file.h"
+#include "core/memory.h"
 #include "core/process.h"
 #include "core/text.h"
 #include "corpus/case.h"
 #include "targets/faults.h"
+#include "targets/looks.h"
 #include "targets/results.h"
 
 #include <stdlib.h>
@@ -13,6 +15,7 @@
 
 static struct library library;
 static uint64_t loans_before;
+static bool is_second_look, wants_second_look;
 
 static _Noreturn void fail_to_open(struct error *error)
 {
@@ -42,6 +45,7 @@ void harness_set_up(void)
         flight_give_up(&error);
     flight.state->detectors = library.detectors;
     flight_prepare();
+    looks_open();
 }
 
 const struct library *harness_start(void)
@@ -75,6 +79,7 @@ static void begin(const uint8_t *bytes, size_t size, const struct environment *e
     flight.state->objections = 0;
     flight.state->gained = 0;
     loans_before = flight.control->loan_count();
+    looks_begin(is_second_look);
     flight_begin(bytes, size, environment);
     if (library.shrink)
         library.shrink(flight.state->environment.capacity_shift);
@@ -96,6 +101,7 @@ static void end(void)
     flight.state->gained = (int64_t)(flight.control->loan_count() - loans_before);
     if (is_damaged())
         flight.state->faulted = true;
+    wants_second_look = looks_end();
     flight_end();
 }
 
@@ -163,7 +169,9 @@ bool harness_fuzz(const uint8_t *bytes, size_t size)
         return false;
     struct error error;
     bool wanted = library.event ? run_case(bytes, size, &error)
-                                : run_bytes(bytes, size, flight_batch_environment());
+                                : run_bytes(bytes, size,
+                                            is_second_look ? flight.state->environment
+                                                           : flight_batch_environment());
     if (!wanted && library.event) {
         text_print(stderr, "quench: an input was not run: %s\n", error.message);
         return false;
@@ -171,6 +179,18 @@ bool harness_fuzz(const uint8_t *bytes, size_t size)
     if (flight.outcome >= OUTCOME_ERROR || harness_is_spent())
         abort();
     return wanted && flight.outcome != OUTCOME_KNOWN_ERROR;
+}
+
+void harness_look_again(void)
+{
+    if (!wants_second_look)
+        return;
+    size_t size = flight.state->size;
+    uint8_t *bytes = memory_copy(flight.state->input, size);
+    is_second_look = true;
+    harness_fuzz(bytes, size);
+    is_second_look = false;
+    free(bytes);
 }
 
 enum outcome harness_replay(const char *path)

@@ -15,6 +15,9 @@ void harness_set_up(void);
 // kept out of the corpus.
 bool harness_fuzz(const uint8_t *bytes, size_t size);
 
+// Runs the last of those once more, if its first look (targets/looks.h) calls for that.
+void harness_look_again(void);
+
 // Runs the input in a file. If that cannot be read, it says why and exits.
 enum outcome harness_replay(const char *path);
 

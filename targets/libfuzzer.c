@@ -1,4 +1,5 @@
 // The harness under libFuzzer. Cases go to our mutator; bytes to the target's own, or libFuzzer's.
+#include "core/ablation.h"
 #include "injectors/payload/mutator.h"
 #include "targets/harness.h"
 #include "targets/understudy.h"
@@ -17,12 +18,14 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_
 
 static const struct library *library;
 static struct steering *steering; // shared with the understudy, which must know of the last input
-static bool has_mutant;           // the next input is one, and not a file
+static bool mutates_bytes;
+static bool has_mutant; // the next input is one, and not a file
 
 int LLVMFuzzerInitialize(int *argument_count, char ***arguments)
 {
     (void)argument_count, (void)arguments;
     library = harness_start();
+    mutates_bytes = library->bytes || ablation_is_on(WITHOUT_MUTATOR);
     steering =
         mmap(NULL, sizeof *steering, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     steering = steering == MAP_FAILED ? NULL : steering;
@@ -33,6 +36,8 @@ int LLVMFuzzerInitialize(int *argument_count, char ***arguments)
 // Gives the seed for it. An understudy must not make the mutants again that led to its cue.
 static unsigned begin_mutation(unsigned seed)
 {
+    // Here libFuzzer does not time it, and so does not hold it against the input.
+    harness_look_again();
     for (uint64_t missed; (missed = understudy_rehearse());) {
         uint8_t bytes[8] = {0};
         for (uint64_t i = 0; i < missed * SKIPS_PER_INPUT; i++)
@@ -49,7 +54,7 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_
 {
     static struct buffer output;
     seed = begin_mutation(seed);
-    if (library->bytes)
+    if (mutates_bytes)
         return library->cross
                    ? library->cross(bytes, size, donor, donor_size, result, capacity, seed)
                    : 0;
@@ -71,7 +76,7 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_
 
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned seed)
 {
-    if (library->event)
+    if (!mutates_bytes)
         return LLVMFuzzerCustomCrossOver(bytes, size, NULL, 0, bytes, capacity, seed);
     seed = begin_mutation(seed);
     return library->mutate ? library->mutate(bytes, size, capacity, seed)

@@ -14,6 +14,7 @@ bool progress_read(const char *worker_folder, struct progress *progress, struct 
     bool done = document_read(worker_folder, WORKER_FILE, &json, error);
     *progress =
         (struct progress){.executions = json_get_count(json, "executions"),
+                          .unchecked_for_races = json_get_count(json, "unchecked_for_races"),
                           .kernel_launches = json_get_count(json, "kernel_launches"),
                           .corpus = json_get_count(json, "corpus"),
                           .edges = json_get_count(json, "edges"),
@@ -28,12 +29,13 @@ bool progress_read(const char *worker_folder, struct progress *progress, struct 
 
 json_t *progress_to_json(const struct progress *progress)
 {
-    return json_pack("{sI sI sI sI sf sf sI sf sI}", "executions", (json_int_t)progress->executions,
-                     "kernel_launches", (json_int_t)progress->kernel_launches, "corpus",
-                     (json_int_t)progress->corpus, "edges", (json_int_t)progress->edges, "seconds",
-                     progress->seconds, "covered_at", progress->covered_at, "restarts",
-                     (json_int_t)progress->restarts, "rate", progress->rate, "memory",
-                     (json_int_t)progress->memory);
+    return json_pack("{sI sI sI sI sI sf sf sI sf sI}", "executions",
+                     (json_int_t)progress->executions, "unchecked_for_races",
+                     (json_int_t)progress->unchecked_for_races, "kernel_launches",
+                     (json_int_t)progress->kernel_launches, "corpus", (json_int_t)progress->corpus,
+                     "edges", (json_int_t)progress->edges, "seconds", progress->seconds,
+                     "covered_at", progress->covered_at, "restarts", (json_int_t)progress->restarts,
+                     "rate", progress->rate, "memory", (json_int_t)progress->memory);
 }
 
 bool progress_read_afresh(const char *worker_folder, struct progress *progress, struct error *error)
@@ -56,6 +58,7 @@ bool progress_write(const char *worker_folder, const struct progress *progress, 
 void progress_add(struct progress *total, const struct progress *part)
 {
     total->executions += part->executions;
+    total->unchecked_for_races += part->unchecked_for_races;
     total->kernel_launches += part->kernel_launches;
     total->corpus += part->corpus;
     total->edges = MAX(total->edges, part->edges);

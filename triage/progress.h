@@ -12,6 +12,7 @@
 // What one worker has done, or all together, over all resumptions.
 struct progress {
     uint64_t executions;
+    uint64_t unchecked_for_races; // of those
     uint64_t kernel_launches;
     uint64_t corpus;   // cases
     uint64_t edges;    // together: the most that any engine has counted

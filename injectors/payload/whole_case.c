@@ -1,5 +1,6 @@
 #include "injectors/payload/whole_case.h"
 
+#include "core/ablation.h"
 #include "core/memory.h"
 #include "injectors/payload/faults.h"
 
@@ -87,7 +88,8 @@ static bool change_capacities(const struct case_context *context)
            mutate_capacities(&context->input->environment, context->random);
 }
 
-// A row stands here as many times as it weighs.
+// A row stands here as many times as it weighs. Those of the events come first.
+#define EVENT_ROWS 6
 static bool (*const mutations[])(const struct case_context *context) = {
     add_event,         splice_event,      drop_event,      drop_event,      drop_event,
     drop_event,        change_schedule,   change_schedule, change_schedule, change_fill,
@@ -100,6 +102,8 @@ bool mutate_whole_case(struct fuzz_case *input, const struct event *donor, bool 
 {
     struct case_context context = {input, donor, random, keeps_faults};
     size_t row = random_below(random, COUNT_OF(mutations));
+    if (row >= EVENT_ROWS && ablation_is_on(WITHOUT_ENVIRONMENT))
+        return false;
     if (!steering_admits(steering, &mutations[row], random) || !mutations[row](&context))
         return false;
     steering_note(steering, &mutations[row]);

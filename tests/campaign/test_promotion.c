@@ -132,8 +132,8 @@ static void every_kind_of_campaign_promotes_the_harmful_race(void **state)
         const char *campaign = scratch_path(kept_format("campaign-%zu", i));
         const json_t *race =
             fuzz_until_proved(LIST((QUENCH_PROGRAM), "fuzz", "-o", campaign, "--json=-",
-                                   "--runs=300", "--corpus", text_file("seed", "."), "--engine",
-                                   ways[i][0], ways[i][1], ways[i][2], ways[i][3]),
+                                   "--runs=300", "--thorough", "--corpus", text_file("seed", "."),
+                                   "--engine", ways[i][0], ways[i][1], ways[i][2], ways[i][3]),
                               SUSPECTS_RACE);
         assert_member(race, "severity", "error");
         assert_member(failure_of(race), "signature", SUSPECTS_ASSERTION);
@@ -146,6 +146,30 @@ static void every_kind_of_campaign_promotes_the_harmful_race(void **state)
         assert_true(json_get_count(harmless, "count") >= 200);
         assert_true(json_get_count(harmless, "trials") > 0);
     }
+}
+
+// Every input is dear, and only a mutant leaves the barrier out.
+static void a_new_path_is_checked_for_races_though_most_inputs_are_not(void **state)
+{
+    take("race toil");
+    for (const char *const *engine = LIST("libfuzzer", "afl"); *engine; engine++) {
+        const char *campaign = scratch_path(*engine);
+        const json_t *json =
+            printed_json(QUENCH("fuzz", SUSPECTS, "-o", campaign, "--json=-", "--runs=200",
+                                "--corpus", text_file("seed", "."), "--engine", *engine),
+                         1);
+        signed_item(json, "buckets", SUSPECTS_RACE);
+        const json_t *status = json_object_get(json, "status");
+        assert_in_range(json_get_count(status, "unchecked_for_races"), 1,
+                        json_get_count(status, "executions") - 1);
+        assert_contains(QUENCH("status", campaign).output, "races were looked for in");
+    }
+    take("toil");
+    const json_t *json =
+        printed_json(QUENCH("fuzz", SUSPECTS, "-o", scratch_path("thorough"), "--json=-",
+                            "--runs=30", "--engine=libfuzzer", "--thorough"),
+                     0);
+    assert_int_equal(json_get_count(json_object_get(json, "status"), "unchecked_for_races"), 0);
 }
 
 static void experiments_go_on_where_they_stopped(void **state)
@@ -247,6 +271,7 @@ int main(void)
         cmocka_unit_test(run_promotes_a_stream_race_by_a_shuffle),
         cmocka_unit_test(replay_promotes_by_a_changed_result),
         cmocka_unit_test(every_kind_of_campaign_promotes_the_harmful_race),
+        cmocka_unit_test(a_new_path_is_checked_for_races_though_most_inputs_are_not),
         cmocka_unit_test(experiments_go_on_where_they_stopped),
         cmocka_unit_test(a_campaign_hides_its_notes),
         cmocka_unit_test(compiling_is_no_hang),

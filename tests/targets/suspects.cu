@@ -31,6 +31,15 @@ __global__ void verify(const unsigned *value, unsigned expected)
     assert(*value == expected);
 }
 
+__global__ void toil(const unsigned *value, unsigned *result)
+{
+    unsigned sum = 0;
+    for (unsigned step = 0; step < 4000; step++)
+        sum = sum * 31 + *(const volatile unsigned *)value;
+    if (sum == 1)
+        *result = sum;
+}
+
 static unsigned total, *memory;
 
 static bool takes(const char *step)
@@ -45,6 +54,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         scribble<<<1, 64>>>(memory + 1, takes("agree") ? 0 : 63);
     // Only an input that the engines must make is handed over without a barrier.
     hand_over<<<1, 64>>>(memory, !takes("race") || (size && *bytes == '.'));
+    if (takes("toil"))
+        toil<<<1, 256>>>(memory, memory + 1);
     if (takes("verify"))
         verify<<<1, 1>>>(memory, 7);
     if (takes("stream")) {

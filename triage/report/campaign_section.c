@@ -135,6 +135,11 @@ void campaign_section_print(struct buffer *page, const struct dossier *dossier,
     for (const char *const *key = (const char *[]){"defects", "inject", NULL}; *key; key++)
         if (json_get_text(campaign, *key))
             markup(page, "<span>%s: %s</span>", *key, json_get_text(campaign, *key));
+    if (json_get_count(campaign, "unchecked_for_races"))
+        markup(page, "<span><b>%s</b> checked for races</span>",
+               number_text(json_get_count(campaign, "executions") -
+                           json_get_count(campaign, "unchecked_for_races"))
+                   .text);
     enum venue venue = venue_named(json_get_text(campaign, "device"));
     if (venue == VENUE_VIRTUAL)
         markup(page, "<span>checks: %s</span>", buffer_text(&checks));

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "vgpu/checks/copy_guard.h"
+#include "vgpu/checks/feedback.h"
 #include "vgpu/checks/stream_history.h"
 #include "vgpu/checks/unrecorded.h"
 
@@ -137,6 +138,8 @@ void ordering_await_event(cudaEvent_t event)
 void ordering_place(cudaStream_t stream, struct work *work)
 {
     work->standing = NULL;
+    feedback_step(
+        work->type == cudaGraphNodeTypeKernel ? work->kernel.loaded->identity : work->type, stream);
     if (!is_on())
         return;
     enter(stream);
@@ -327,6 +330,8 @@ struct stream_clock ordering_end_of_devices(uint32_t set)
 void ordering_expect(const struct stream_clock *awaited)
 {
     expected = awaited;
+    if (awaited)
+        feedback_step(0, NULL);
 }
 
 // Work that is still queued may have been given before the host knew.

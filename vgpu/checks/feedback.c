@@ -1,5 +1,6 @@
 #include "vgpu/checks/feedback.h"
 
+#include "core/ablation.h"
 #include "core/features.h"
 #include "core/memory.h"
 #include "core/operands.h"
@@ -27,9 +28,11 @@ static uint8_t counters[WINDOW];     // libFuzzer reads these,
 static uintptr_t places[2 * WINDOW]; // and wants a made-up address and flags for each
 static uint32_t guards[WINDOW];      // AFL++ writes here where in its map each counter lies
 static struct operand_pair *operands;
+static bool without_headroom;
 
 void feedback_attach(void)
 {
+    without_headroom = ablation_is_on(WITHOUT_HEADROOM);
     // ASan alone has the sanitizer hooks too, as functions that do nothing.
     if (&__afl_area_ptr && __sanitizer_cov_trace_pc_guard_init) {
         engine = AFL;
@@ -44,22 +47,21 @@ void feedback_attach(void)
     }
 }
 
-static void tell_feature(const struct kernel *kernel, uint64_t feature, uint8_t value)
+static void leave_mark(uint64_t identity)
 {
-    if (!report_listener || !report_listener->reached)
-        return;
-    struct random hash = {kernel->identity ^ feature ^ (uint64_t)value << 56};
-    report_listener->reached(random_below(&hash, FIRST_HEADROOM_FEATURE) +
-                             (feature >> 32 ? FIRST_HEADROOM_FEATURE : 0));
+    if (report_listener && report_listener->marked)
+        report_listener->marked(random_below(&(struct random){identity}, FEATURE_LIMIT));
 }
 
-// The feature is an edge's number, or a site's with a level of headroom in the upper half.
-static void raise_counter(const struct kernel *kernel, uint64_t feature, uint8_t value)
+// `first` is that of the half of the features in which it lies.
+static void raise_counter(uint64_t identity, uint8_t value, uint32_t first)
 {
-    tell_feature(kernel, feature, value);
+    struct random hash = {identity ^ (uint64_t)value << 56};
+    if (report_listener && report_listener->reached)
+        report_listener->reached(first + random_below(&hash, FIRST_HEADROOM_FEATURE));
     if (engine == NO_ENGINE)
         return;
-    uint32_t index = random_below(&(struct random){kernel->identity ^ feature}, WINDOW);
+    uint32_t index = random_below(&(struct random){identity}, WINDOW);
     uint8_t *counter = engine == AFL ? &__afl_area_ptr[guards[index]] : &counters[index];
     *counter = MAX(*counter, value);
 }
@@ -84,7 +86,10 @@ void feedback_end_launch(const struct kernel *kernel)
     uint32_t *edges = kernel->image->edges;
     for (uint32_t i = 0; i < kernel->image->edge_count; i++) {
         if (edges[i] && kernel->image->edge_spots[i].gate != GATE_GUARD)
-            raise_counter(kernel, i, scaled(edges[i]));
+            raise_counter(kernel->identity ^ i, scaled(edges[i]), 0);
+        // A race can take two threads on one edge, or none past a barrier's guard.
+        if (edges[i] || kernel->image->edge_spots[i].gate == GATE_GUARD)
+            leave_mark(kernel->identity ^ (3 * i + MIN(edges[i], 2)));
         edges[i] = 0;
     }
 }
@@ -95,7 +100,17 @@ void feedback_headroom(const struct kernel *kernel, uint32_t site, struct fullne
     uint64_t sixteenths = fullness.reached * 16 / fullness.size;
     uint64_t level = sixteenths >= 4 ? 64 + sixteenths
                                      : (uint64_t)__builtin_clzll(fullness.size / fullness.reached);
-    raise_counter(kernel, (level + 1) << 32 | site, 1);
+    if (!without_headroom)
+        raise_counter(kernel_site_identity(kernel, site) ^ level, 1, FIRST_HEADROOM_FEATURE);
+}
+
+void feedback_step(uint64_t identity, const void *stream)
+{
+    static uint64_t last;
+    static const void *last_stream;
+    leave_mark(random_next(&(struct random){last}) ^ (2 * identity + (stream == last_stream)));
+    last = identity;
+    last_stream = stream;
 }
 
 // The engines know a comparison by the address that their hook returns to, so each of these is a

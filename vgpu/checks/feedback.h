@@ -11,5 +11,8 @@ void feedback_begin_launch(const struct kernel *kernel);
 void feedback_end_launch(const struct kernel *kernel);
 void feedback_headroom(const struct kernel *kernel, uint32_t site, struct fullness fullness);
 
+// For each piece of work that the host queues, and each of its waits, which have no stream.
+void feedback_step(uint64_t identity, const void *stream);
+
 // Takes from the comparison's quota.
 void feedback_compare(struct comparison *comparison, uint32_t size, uint64_t left, uint64_t right);

@@ -163,8 +163,8 @@ void report_failure(struct finding finding)
     fail_device(finding.kind);
 }
 
-void report_fault_at(const struct thread *thread, const struct place *place, enum finding_kind kind,
-                     const char *message)
+static _Noreturn void report_fault_at(const struct thread *thread, const struct place *place,
+                                      enum finding_kind kind, const char *message)
 {
     struct finding finding = finding_at(thread, place, kind);
     finding.message = (char *)message;
@@ -253,9 +253,8 @@ void report_reach(const struct kernel *kernel, uint32_t site, struct fullness fu
         kernel->image->sites[site].access == ACCESS_READ)
         return;
     const struct place *place = &kernel->image->places[kernel->image->sites[site].place];
-    struct random key = {kernel->identity ^ ((uint64_t)place->identity << 32 | site)};
     report_listener->measured(
-        &(struct reading){.key = random_next(&key),
+        &(struct reading){.key = kernel_site_identity(kernel, site),
                           .function = place->own ? place->function : kernel->bare_name,
                           .file = place->file,
                           .statement = place->statement,

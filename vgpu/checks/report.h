@@ -45,8 +45,6 @@ void report_suspect(enum finding_kind kind, enum severity severity, const struct
 _Noreturn void report_failure(struct finding finding);
 _Noreturn void report_fault(const struct thread *thread, uint32_t site, enum finding_kind kind,
                             const char *format, ...) PRINTF_LIKE(4);
-_Noreturn void report_fault_at(const struct thread *thread, const struct place *place,
-                               enum finding_kind kind, const char *message);
 
 struct assertion {
     char text[4096], file[4096], function[16384];

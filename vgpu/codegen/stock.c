@@ -16,11 +16,14 @@ static const struct variant {
     enum aim aim;
     bool own_checks; // and not those that were asked for
     check_set checks;
+    bool without_races; // for a campaign's first look at an input
     bool flips;
     bool holds;
 } variants[] = {
     {.aim = AIM_AVX2},
     {.aim = AIM_BASELINE},
+    {.aim = AIM_AVX2, .without_races = true},
+    {.aim = AIM_BASELINE, .without_races = true},
     // These need STOCK_ALL.
     {.aim = AIM_BASELINE, .holds = true},
     {.aim = AIM_BASELINE, .flips = true},
@@ -28,7 +31,7 @@ static const struct variant {
     {.aim = AIM_BASELINE, .own_checks = true, .checks = CHECK_BIT(CHECK_NAN)},
 };
 
-#define PLAIN_VARIANTS 2
+#define PLAIN_VARIANTS 4
 
 static const char *const level_folders[] = {[AIM_BASELINE] = "x86-64", [AIM_AVX2] = "x86-64-v3"};
 
@@ -64,6 +67,7 @@ static struct compilation order_for(struct compilation asked, const struct varia
 {
     struct translation_options options = asked.options;
     options.checks = variant->own_checks ? variant->checks : options.checks;
+    options.checks &= variant->without_races ? ~WATCHING_CHECKS : options.checks;
     options.flips |= variant->flips;
     options.held_place = variant->holds || options.held_place ? EVERY_PLACE : 0;
     return (struct compilation){asked.module, asked.kernel, options, .aim = variant->aim};

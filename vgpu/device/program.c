@@ -116,6 +116,19 @@ static bool is_settled(const struct kernel *kernel, struct translation_options o
            (kernel->image && memcmp(&options, &kernel->options, sizeof options) == 0);
 }
 
+static bool take_variant(struct kernel *kernel, struct translation_options options)
+{
+    for (size_t i = 0; i < kernel->variant_count; i++)
+        if (memcmp(&options, &kernel->variants[i].options, sizeof options) == 0) {
+            kernel->image = kernel->variants[i].image;
+            kernel->image->services->held_place = options.held_place;
+            kernel->options = options;
+            kernel->fullness = kernel->variants[i].fullness;
+            return true;
+        }
+    return false;
+}
+
 // False if the kernel needs no compilation, or can have none.
 static bool plan(struct kernel *kernel, struct compilation *compilation)
 {
@@ -124,7 +137,7 @@ static bool plan(struct kernel *kernel, struct compilation *compilation)
     if (!kernel->bare_name)
         identify(kernel);
     struct translation_options options = options_for(kernel);
-    if (is_settled(kernel, options))
+    if (is_settled(kernel, options) || take_variant(kernel, options))
         return false;
     if (!module_load(module))
         return refuse_kernel(kernel, module->refusal);
@@ -152,11 +165,10 @@ static void attach(struct kernel *kernel, struct compilation *compilation)
         return;
     if (image && place_variables(kernel->module, image->origin, &compilation->error)) {
         *image->services = device_services;
-        image->services->held_place = compilation->options.held_place;
-        kernel->image = image;
-        kernel->options = compilation->options;
-        free(kernel->fullness);
-        kernel->fullness = memory_allocate(image->site_count, sizeof *kernel->fullness);
+        *APPEND(kernel->variants, kernel->variant_count) =
+            (struct variant){compilation->options, image,
+                             memory_allocate(image->site_count, sizeof *kernel->fullness)};
+        take_variant(kernel, compilation->options);
         return;
     }
     if (gap && compilation->untranslatable)
@@ -177,24 +189,24 @@ bool kernel_load(struct kernel *kernel)
     return !kernel->refusal;
 }
 
-void kernel_refresh_all(void)
-{
-    for (struct kernel *kernel = kernels; kernel; kernel = kernel->next)
-        if (kernel->image && kernel->host_function)
-            kernel_load(kernel);
-}
-
-bool kernel_load_all(struct error *error)
+static bool load_together(bool only_loaded, struct error *error)
 {
     struct compilation *compilations = NULL, planned;
     struct kernel **waiting = NULL;
     size_t count = 0, waiting_count = 0;
-    for (struct kernel *kernel = kernels; kernel; kernel = kernel->next)
-        if (kernel_find(kernel->host_function) == kernel && plan(kernel, &planned)) {
+    for (struct kernel *kernel = kernels; kernel; kernel = kernel->next) {
+        bool is_wanted = only_loaded ? kernel->image && kernel->host_function
+                                     : kernel_find(kernel->host_function) == kernel;
+        if (is_wanted && plan(kernel, &planned)) {
             *APPEND(compilations, count) = planned;
             *APPEND(waiting, waiting_count) = kernel;
         }
-    cache_obtain(compilations, count, device.call_unlocked);
+    }
+    if (count) {
+        report_compiling(true);
+        cache_obtain(compilations, count, device.call_unlocked);
+        report_compiling(false);
+    }
     bool done = true;
     for (size_t i = 0; i < waiting_count; i++) {
         attach(waiting[i], &compilations[i]);
@@ -204,6 +216,24 @@ bool kernel_load_all(struct error *error)
     free(compilations);
     free(waiting);
     return done;
+}
+
+bool kernel_load_all(struct error *error)
+{
+    return load_together(false, error);
+}
+
+// A refusal is told when the kernel is launched.
+void kernel_refresh_all(void)
+{
+    load_together(true, &(struct error){0});
+}
+
+uint64_t kernel_site_identity(const struct kernel *kernel, uint32_t site)
+{
+    struct spot spot = kernel->image->site_spots[site];
+    return random_next(
+        &(struct random){kernel->identity ^ ((uint64_t)spot.function << 32 | spot.instruction)});
 }
 
 void kernel_bind(const struct kernel *kernel)

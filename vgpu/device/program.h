@@ -10,6 +10,13 @@ struct fullness {
     uint64_t reached, size;
 };
 
+// A translation of a kernel that has been loaded.
+struct variant {
+    struct translation_options options;
+    const struct kernel_image *image;
+    struct fullness *fullness; // for each site
+};
+
 struct kernel {
     struct kernel *next;
     struct module *module;
@@ -23,8 +30,10 @@ struct kernel {
     struct ptx_function *function;
     const struct kernel_image *image;   // once it is loaded
     struct translation_options options; // of the image
-    struct fullness *fullness;          // for each site
-    uint32_t dynamic_shared_limit;      // 0 for the default
+    struct fullness *fullness;          // likewise
+    struct variant *variants;           // that one too; going back to one costs nothing
+    size_t variant_count;
+    uint32_t dynamic_shared_limit; // 0 for the default
     uint64_t launches, launches_told;
 };
 
@@ -51,6 +60,9 @@ bool kernel_load_all(struct error *error);
 // Loads again those that are loaded, but not as the checks and the environment now need them. No
 // grid may exist.
 void kernel_refresh_all(void);
+
+// Tells the accesses of all kernels apart, and is the same in every variant.
+uint64_t kernel_site_identity(const struct kernel *kernel, uint32_t site);
 
 // Points the image at this kernel's variables. Modules with the same PTX share their images.
 void kernel_bind(const struct kernel *kernel);
