@@ -14,13 +14,11 @@ struct command_option {
     const char *name;  // without the dashes
     const char *value; // how --help calls its value; NULL for a flag
     const char *help;
+    const char *const *choices; // what a shell offers in place of the names of files
+    unsigned choice_count;
     char letter; // the short form, or 0
     bool required;
     bool repeatable; // read it with option_text_at
-
-    // The values that a shell offers in place of the names of files; or NULL.
-    const char *const *choices;
-    unsigned choice_count;
 };
 
 #define CHOICES(names, count) .choices = (names), .choice_count = (count)

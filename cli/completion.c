@@ -111,9 +111,9 @@ static void print_zsh_option(const struct command_option *option, bool is_short)
     if (option->value) {
         buffer_print(&word, ":");
         add_zsh_text(&word, option->value);
-        buffer_print(&word, option->choices ? ":(" : ":_files");
+        buffer_print(&word, option->choice_count ? ":(" : ":_files");
         add_choices(option, &word);
-        buffer_print(&word, "%s", option->choices ? ")" : "");
+        buffer_print(&word, "%s", option->choice_count ? ")" : "");
     }
     print_zsh_word(&word);
 }

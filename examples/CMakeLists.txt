@@ -1,5 +1,5 @@
-# This folder also builds as a project of its own:
-#   cmake -S examples -B out -DQuench_DIR=$PWD/build -DCMAKE_CUDA_HOST_COMPILER=clang++
+# This folder also builds as a project of its own, where an installed quench is in PATH:
+#   cmake -S examples -B out -DCMAKE_CUDA_HOST_COMPILER=clang++
 cmake_minimum_required(VERSION 3.25)
 if(NOT COMMAND quench_add_target)
     project(QuenchExamples LANGUAGES CUDA)

@@ -25,7 +25,7 @@ if ((user == 0)); then
     chown nobody "$home"
     become=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups)
 else
-    become=(unshare --map-user "$user")
+    become=(unshare --map-user "$user" --map-group "$user")
 fi
 exec "${become[@]}" env --ignore-environment HOME="$home" \
     PATH="$home/../prefix/bin:${nvcc%/*}:/usr/local/bin:/usr/bin:/bin" "$@"
