@@ -6,10 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `each` is a name
 #define FOR_EACH_COMMAND(each) \
     for (const struct command *const *next = commands, *each; (each = *next); next++)
 #define FOR_EACH_OPTION(each, command) \
     for (const struct command_option *each = (command)->options; each->name; each++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static const char *printed(struct outcome outcome)
 {
@@ -31,9 +33,7 @@ static void assert_parses(const struct command *command)
         path_list_add(&words, "%.*s", (int)length, next);
         next += length + strspn(next + length, " ");
     }
-    assert_true(words.count >= 2);
-    assert_string_equal(words.paths[0], "quench");
-    assert_string_equal(words.paths[1], command->name);
+    assert_true(text_starts_with(command->example, kept_format("quench %s", command->name)));
     struct arguments arguments;
     struct error error;
     assert_done(arguments_parse(command, path_list_words(&words) + 2, &arguments, &error), &error);

@@ -57,6 +57,11 @@ journalctl() {
     echo 'kernel: NVRM: Xid (PCI:0000:3b:00): 31, pid=4000, name=job, Ch 00000008, MMU Fault'
 }
 
+# Nothing may reach beyond this folder.
+for program in apt apt-get curl rsync scp ssh sudo wget; do
+    eval "$program() { echo 'list a block that uses $program in unrun.def' >&2 && return 2; }"
+done
+
 if [[ -d $prepared ]]; then
     cp -a "$prepared/files/." .
     # A block starts a campaign, or looks at one.

@@ -136,8 +136,7 @@ static void mistakes_are_noticed(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(unparsable); i++) {
         assert_int_not_equal(try_block(SCRIPT("parse"), unparsable[i]).status, 0);
-        if (!strstr(unparsable[i], "ssh"))
-            assert_int_not_equal(try_block(SCRIPT("run"), unparsable[i]).status, 0);
+        assert_int_not_equal(try_block(SCRIPT("run"), unparsable[i]).status, 0);
     }
     assert_status(try_block(SCRIPT("parse"), "false\nquench show absent.case"), 0);
     assert_status(try_block(SCRIPT("run"), "quench show absent.case"), 2);

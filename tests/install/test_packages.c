@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#define TARBALL_NAME "quench-" VERSION "-linux-x86_64"
-#define DEBIAN_PACKAGE "../packages/quench_" VERSION "_amd64.deb"
+#define TARBALL_NAME ("quench-" VERSION "-linux-x86_64")
+#define DEBIAN_PACKAGE ("../packages/quench_" VERSION "_amd64.deb")
 
 static int make_packages(void **state)
 {
@@ -25,7 +25,7 @@ static void take_as_prefix(const char *folder)
 
 static void the_tarball_has_the_same_files(void **state)
 {
-    assert_status(RUN("tar", "xf", "../packages/" TARBALL_NAME ".tar.gz"), 0);
+    assert_status(RUN("tar", "xf", kept_format("../packages/%s.tar.gz", TARBALL_NAME)), 0);
     assert_status(RUN("diff", "-r", "--no-dereference", TARBALL_NAME, "../prefix"), 0);
     take_as_prefix(TARBALL_NAME);
 }
