@@ -2,7 +2,7 @@
 # The median time that a campaign on one core takes to find each defect, with that one on. The whole
 # pipeline starts from collisions alone, and dma from generated plans. A trial ends at its first
 # error or warning, and a miss counts as the limit.
-# Settings: DEFECTS (names; all), SEEDS (an odd count; 1 2 3 4 5), LIMIT (60 seconds), ENGINE
+# Settings: DEFECTS (names; all), SEEDS (an odd count; 1 2 3 4 5), LIMIT (20 seconds), ENGINE
 # (libfuzzer), SIDES (as below; all), CORE. Each trial is told on standard error.
 # shellcheck source=tests/bench/common.bash
 source "$(dirname "$0")/common.bash"
@@ -10,7 +10,7 @@ source "$(dirname "$0")/common.bash"
 cmake --build build --target serial_baseline >&2
 read -ra seeds <<<"${SEEDS:-1 2 3 4 5}"
 read -ra sides <<<"${SIDES:-quench no-headroom no-environment libfuzzer-bytes afl-bytes serial}"
-limit=${LIMIT:-60}
+limit=${LIMIT:-20}
 
 # Serial code has no streams, no threads, no launches and no CUDA calls that could fail.
 serial_is_blind_to=" unrecorded-event dma-order vertex-barrier zero-blocks allocator-error-path
@@ -34,15 +34,17 @@ start_campaign() {
     serial) target=build/tests/bin/serial_baseline.so options+=(--check none --timeout 3s) ;;
     *) echo "there is no side $1" >&2 && exit 2 ;;
     esac
-    rm -rf "$work/campaign"
+    # The workers of the last trial may still be writing.
+    rm -rf "$work"/campaign-* 2>/dev/null || true
+    campaign=$work/campaign-$1-$2-$3
     QUENCH_WITHOUT=$without "${on_one_core[@]}" quench fuzz "$target" --defects "$2" --seed "$3" \
-        --engine "$engine" "${options[@]}" -o "$work/campaign" &>"$work/log" &
+        --engine "$engine" "${options[@]}" -o "$campaign" &>"$work/log" &
     campaign_process=$!
 }
 
 # The time and the signature of the earliest bucket that is no note, if there is one.
 first_find() {
-    local files=("$work"/campaign/workers/*/buckets/*/bucket.json)
+    local files=("$campaign"/workers/*/buckets/*/bucket.json)
     [[ ! -f ${files[0]} ]] || jq --slurp --raw-output 'map(select(.finding.severity != "note"))
         | min_by(.found_after) // empty | "\(.found_after) \(.finding.signature)"' "${files[@]}"
 }
@@ -51,6 +53,7 @@ first_find() {
 # with the engines. It is at most PATIENCE.
 trial() {
     local found='' began='' now seconds signature
+    : >"$work/log"
     start_campaign "$@"
     while sleep 0.2 && found=$(first_find) && [[ -z $found ]]; do
         kill -0 "$campaign_process" || { tail -n 5 "$work/log" >&2 && exit 1; }
