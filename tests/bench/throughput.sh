@@ -7,7 +7,7 @@ source "$(dirname "$0")/common.bash"
 
 cmake --build build --target serial_baseline >&2
 
-# campaign SIDE SEED: the status, as JSON.
+# campaign SIDE SEED TIME: the status, as JSON.
 campaign() {
     local command=("${on_one_core[@]}" quench fuzz) options=(pipeline)
     case $1 in
@@ -19,19 +19,20 @@ campaign() {
     *) echo "there is no side $1" >&2 && exit 2 ;;
     esac
     rm -rf "$work/campaign"
-    # The first run compiles the kernels, so that the second's clock counts none of that.
-    "${command[@]}" "${options[@]}" --engine libfuzzer --corpus "$work/seeds" --runs 30 \
-        -o "$work/campaign" &>"$work/log" && rm -r "$work/campaign" &&
-        "${command[@]}" "${options[@]}" --engine libfuzzer --corpus "$work/seeds" --seed "$2" \
-            --time "${TIME:-60}" -o "$work/campaign" --json - 2>"$work/log" ||
-        { tail -n 5 "$work/log" >&2 && exit 1; }
+    if ! "${command[@]}" "${options[@]}" --engine libfuzzer --corpus "$work/seeds" --seed "$2" \
+        --time "$3" -o "$work/campaign" --json - 2>"$work/log"; then
+        tail -n 5 "$work/log" >&2
+        exit 1
+    fi
 }
 
 sides=${SIDES:-serial bounds usual thorough two-workers}
 for seed in ${SEEDS:-1 2 3}; do
     make_seeds "$seed"
     for side in $sides; do
-        campaign "$side" "$seed" >>"$work/$side.json"
+        # The first fills the cache, so that no kernel is compiled on the clock.
+        [[ -f $work/$side.json ]] || campaign "$side" "$seed" 2 >/dev/null
+        campaign "$side" "$seed" "${TIME:-60}" >>"$work/$side.json"
     done
 done
 
