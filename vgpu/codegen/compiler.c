@@ -8,6 +8,10 @@
 #define LOG_NAME "log"
 #define LOG_LIMIT 600
 
+// In place of the C library, so that no symbol gets a version. A bundle has hundreds of kernels,
+// and no room to pad each to whole pages.
+#define STOCK_LINKING "-Wl,-z,noseparate-code"
+
 static const char *compiler_name(void)
 {
     const char *name = getenv("QUENCH_CLANG");
@@ -37,13 +41,28 @@ bool compiler_start(const char *folder, const struct buffer *source, enum aim ai
 {
     char *input = path_join(folder, COMPILER_SOURCE), *output = path_join(folder, COMPILER_LIBRARY);
     char *log = path_join(folder, LOG_NAME), *temporary = text_format("TMPDIR=%s", folder);
-    const char *const arguments[] = {compiler_name(), "-std=gnu17", "-O2", processor_flag(aim),
-                                     "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing",
-                                     "-fno-vectorize", "-fno-slp-vectorize", "-fno-unroll-loops",
-                                     "-ffreestanding", "-w", "-fPIC", "-shared", "-nostdlib",
-                                     "-Wl,-Bsymbolic", "-o", output, input,
-                                     // Without these it names no version of a symbol.
-                                     aim == AIM_HERE ? "-l:libm.so.6" : NULL, "-l:libc.so.6", NULL};
+    const char *const arguments[] = {compiler_name(),
+                                     "-std=gnu17",
+                                     "-O2",
+                                     processor_flag(aim),
+                                     "-ffp-contract=off",
+                                     "-fno-math-errno",
+                                     "-fno-strict-aliasing",
+                                     "-fno-vectorize",
+                                     "-fno-slp-vectorize",
+                                     "-fno-unroll-loops",
+                                     "-ffreestanding",
+                                     "-w",
+                                     "-fPIC",
+                                     "-shared",
+                                     "-nostdlib",
+                                     "-Wl,-Bsymbolic",
+                                     "-o",
+                                     output,
+                                     input,
+                                     aim == AIM_HERE ? "-l:libm.so.6" : STOCK_LINKING,
+                                     aim == AIM_HERE ? "-l:libc.so.6" : NULL,
+                                     NULL};
     struct process_settings settings = {.arguments = arguments,
                                         .environment =
                                             (const char *[]){"LD_PRELOAD", temporary, NULL},

@@ -26,7 +26,9 @@ static const struct variant {
     {.aim = AIM_BASELINE, .without_races = true},
     // These need STOCK_ALL.
     {.aim = AIM_BASELINE, .holds = true},
+    {.aim = AIM_BASELINE, .holds = true, .without_races = true},
     {.aim = AIM_BASELINE, .flips = true},
+    {.aim = AIM_BASELINE, .flips = true, .without_races = true},
     {.aim = AIM_BASELINE, .own_checks = true},
     {.aim = AIM_BASELINE, .own_checks = true, .checks = CHECK_BIT(CHECK_NAN)},
 };
