@@ -85,7 +85,8 @@ struct control {
     // Kernels launched by this process so far.
     uint64_t (*launch_count)(void);
 
-    // In place of those of CHECKS_VARIABLE. Call it while no work is queued.
+    // In place of those of CHECKS_VARIABLE. Call it while no work is queued, or just before
+    // begin_input. Kernels follow there, in prepare, or at their next launch.
     void (*set_checks)(check_set checks);
 
     // The allocations, streams and events that have not been given back, if CHECK_LEAK is on.

@@ -24,6 +24,12 @@ static struct looks *looks; // NULL while every input gets every check
 static bool is_thorough, has_new_mark;
 static double began;
 
+// It stands still while kernels are compiled, or one compilation would end the draws for minutes.
+static double working_seconds(void)
+{
+    return monotonic_seconds() - (double)flight.state->compile_microseconds / 1e6;
+}
+
 void looks_open(void)
 {
     struct looks *asked = &flight.state->looks;
@@ -31,19 +37,21 @@ void looks_open(void)
         return;
     looks = asked;
     flight.control->set_checks(looks->checks & ~WATCHING_CHECKS);
+    flight_prepare();
 }
 
-void looks_begin(bool is_second_look)
+// Threads are held back for a race's sake, and a bundle has those kernels only with every check.
+void looks_begin(bool is_second_look, const struct environment *environment)
 {
     if (!looks)
         return;
-    is_thorough =
-        is_second_look || looks->credit > RESERVE_SECONDS || looks->usual_cost < TRIFLING_SECONDS;
+    is_thorough = is_second_look || schedule_held_place(environment->schedule_seed) ||
+                  looks->credit > RESERVE_SECONDS || looks->usual_cost < TRIFLING_SECONDS;
     has_new_mark = false;
     looks->second_looks += is_second_look;
     looks->first_looks += !is_thorough;
     flight.control->set_checks(looks->checks & ~(is_thorough ? 0 : WATCHING_CHECKS));
-    began = monotonic_seconds();
+    began = working_seconds();
 }
 
 // What follows an error was not run, so a second look would end there too.
@@ -51,7 +59,7 @@ bool looks_end(void)
 {
     if (!looks)
         return false;
-    double seconds = monotonic_seconds() - began,
+    double seconds = working_seconds() - began,
            cost = is_thorough ? seconds : SECOND_LOOK_COST * seconds;
     if (looks->usual_cost >= TRIFLING_SECONDS)
         looks->credit += seconds * (THOROUGH_SHARE - is_thorough);

@@ -1,7 +1,9 @@
 // Adding to a bundle and running from it with no compiler. A copy of this build stands in for the
 // bundle; on-a-node.sh tests the real one.
 #include "core/file.h"
+#include "core/signature.h"
 #include "core/text.h"
+#include "corpus/case.h"
 #include "tests/support/program.h"
 #include "tests/support/testing.h"
 
@@ -69,6 +71,21 @@ static void the_usual_variants_are_in_stock(void **state)
     assert_contains(flipped.output, "flip-result");
 }
 
+// As the proof of a race that has been mended would. Holds are stocked only with every check.
+static void a_campaign_may_start_from_a_case_that_holds_threads_back(void **state)
+{
+    struct error error;
+    const char *seed = scratch_path("held.case");
+    uint32_t place = signature_place("toil", "sums[threadIdx.x] = sum;", 0);
+    struct fuzz_case held = {
+        &(struct event){.number = 1}, 1, {.schedule_seed = schedule_holding(place, 1)}};
+    assert_done(case_write(seed, &held, &error), &error);
+    assert_status(AT_HOME("bundle", "--add", (FIXTURES "/bundle_toiler.so")), 0);
+    struct outcome outcome = ON_A_NODE("fuzz", "bundle_toiler", "-o", scratch_path("campaign"),
+                                       "--engine=libfuzzer", "--runs=100", "--corpus", seed);
+    assert_status(outcome, 0);
+}
+
 static void what_is_not_in_stock_is_refused_by_name_until_it_is_added(void **state)
 {
     assert_contains(
@@ -128,6 +145,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_race_is_promoted_as_it_is_with_a_compiler),
         cmocka_unit_test(the_usual_variants_are_in_stock),
+        cmocka_unit_test(a_campaign_may_start_from_a_case_that_holds_threads_back),
         cmocka_unit_test(what_is_not_in_stock_is_refused_by_name_until_it_is_added),
         cmocka_unit_test(a_target_brings_its_library_and_a_crash_in_there_is_named),
         cmocka_unit_test(what_a_node_could_not_load_stays_out),

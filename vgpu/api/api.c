@@ -237,7 +237,6 @@ static void set_checks(check_set checks)
     device.checks = checks;
     if (check_is_on(added, CHECK_UNINITIALIZED))
         unset_define_all();
-    kernel_refresh_all();
     api_leave(cudaSuccess);
 }
 
