@@ -17,16 +17,17 @@ static json_t *settings_to_json(const struct campaign_settings *settings)
         json_array_append_new(hook, json_text(*word));
     const struct policy *policy = settings->policy;
     return json_pack(
-        "{ss sI so so so so sb sf sf sI sI so so sb ss}", "engine",
+        "{ss sI so so so so sb sb sf sf sI sI so so sb ss}", "engine",
         engine_choice_names[settings->engines], "jobs", (json_int_t)settings->jobs, "seed",
         json_sprintf("%" PRIu64, settings->seed), "corpus", json_text(settings->corpus), "time",
         isinf(settings->seconds) ? json_null() : json_real(settings->seconds), "runs",
         settings->executions > INT64_MAX / 2 ? json_null()
                                              : json_integer((json_int_t)settings->executions),
-        "oracle", settings->oracle, "timeout", settings->target->input_seconds, "stall",
-        settings->stall_seconds, "max_memory", (json_int_t)settings->memory_limit, "max_disk",
-        (json_int_t)settings->disk_limit, "hook", hook, "suppress", json_text(policy->path),
-        "notes", policy->shows_notes, "fail_on", policy->passes_warnings ? "error" : "warning");
+        "oracle", settings->oracle, "thorough", settings->thorough, "timeout",
+        settings->target->input_seconds, "stall", settings->stall_seconds, "max_memory",
+        (json_int_t)settings->memory_limit, "max_disk", (json_int_t)settings->disk_limit, "hook",
+        hook, "suppress", json_text(policy->path), "notes", policy->shows_notes, "fail_on",
+        policy->passes_warnings ? "error" : "warning");
 }
 
 static bool save(struct record *record, const struct ledger *ledger, struct error *error)

@@ -143,10 +143,7 @@ void status_print(const struct status *status, FILE *stream)
         checks_print(target->checks, "", stream);
     else
         chip_print_scope(&target->placement, "", stream);
-    if (progress->unchecked_for_races)
-        fprintf(stream,
-                "races were looked for in %" PRIu64 " executions; the other checks ran in all\n",
-                progress->executions - progress->unchecked_for_races);
+    progress_print_sampling(progress, stream);
     fprintf(stream,
             "executions %" PRIu64 ", kernel launches %" PRIu64 ", corpus %" PRIu64
             ", edges %" PRIu64 ", buckets %zu\n",

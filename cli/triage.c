@@ -25,6 +25,7 @@ static int report(const struct arguments *arguments, struct triage *triage, stru
         (triage->buckets.count || !triage->passed_over.count)) {
         if (triage->campaigns.count)
             checks_print(~triage->unchecked, "", stdout);
+        progress_print_sampling(&triage->progress, stdout);
         briefing_print(triage, stdout);
         policy_print(policy, "", stdout);
     }

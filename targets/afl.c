@@ -32,7 +32,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (__afl_sharedmem_fuzzing && bytes != __afl_fuzz_ptr)
         return 0;
     afl_map_begin_input();
-    afl_map_end_input(harness_fuzz(bytes, size));
+    bool wanted = harness_fuzz(bytes, size);
+    afl_map_end_input(wanted);
     harness_look_again();
+    if (!wanted) // That has filled the map again.
+        afl_map_end_input(false);
     return 0;
 }

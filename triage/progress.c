@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "triage/document.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #define WORKER_FILE "worker.json"
@@ -53,6 +54,15 @@ bool progress_read_afresh(const char *worker_folder, struct progress *progress, 
 bool progress_write(const char *worker_folder, const struct progress *progress, struct error *error)
 {
     return document_write(worker_folder, WORKER_FILE, progress_to_json(progress), error);
+}
+
+void progress_print_sampling(const struct progress *progress, FILE *stream)
+{
+    if (progress->unchecked_for_races)
+        fprintf(stream,
+                "races were looked for in %" PRIu64 " of %" PRIu64
+                " executions; the other checks ran in all\n",
+                progress->executions - progress->unchecked_for_races, progress->executions);
 }
 
 void progress_add(struct progress *total, const struct progress *part)

@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 #include <stdint.h>
+#include <stdio.h>
 
 // Within a worker's folder.
 #define CORPUS_FOLDER "corpus"
@@ -37,3 +38,7 @@ bool progress_read_afresh(const char *worker_folder, struct progress *progress,
 
 // The rate and the memory are left out.
 void progress_add(struct progress *total, const struct progress *part);
+
+// The line that belongs after any list of a campaign's checks, if races were looked for only in
+// part.
+void progress_print_sampling(const struct progress *progress, FILE *stream);

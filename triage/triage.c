@@ -49,8 +49,10 @@ static bool add_campaign(struct triage *triage, const char *path, struct error *
     char *refusal = NULL;
     done = done && store_read_progress(&store, &progress, error) &&
            runs_find_refusal(&store, &refusal, error);
-    if (done)
+    if (done) {
         tell_of_gaps(triage, &store, path, &found);
+        progress_add(&triage->progress, &progress);
+    }
     bool any = false;
     for (size_t i = 0; i < found.count; i++)
         any |= found.buckets[i].finding.severity != SEVERITY_NOTE;
@@ -208,10 +210,11 @@ json_t *triage_to_json(const struct triage *triage)
 {
     struct coincidences coincidences = coincidences_find(&triage->buckets);
     json_t *json = json_pack(
-        "{so so so so so so}", "buckets", bucket_list_to_json(&triage->buckets), "unmatched",
+        "{so so so so so so sI}", "buckets", bucket_list_to_json(&triage->buckets), "unmatched",
         paths_to_json(&triage->unmatched), "strays", paths_to_json(&triage->strays), "passed_over",
         paths_to_json(&triage->passed_over), "coincidences", coincidences_to_json(&coincidences),
-        "checks", triage->campaigns.count ? checks_to_json(~triage->unchecked) : json_null());
+        "checks", triage->campaigns.count ? checks_to_json(~triage->unchecked) : json_null(),
+        "unchecked_for_races", (json_int_t)triage->progress.unchecked_for_races);
     coincidences_free(&coincidences);
     return json;
 }

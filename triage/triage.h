@@ -4,6 +4,7 @@
 #include "core/checks.h"
 #include "triage/bucket.h"
 #include "triage/logs/reader.h"
+#include "triage/progress.h"
 #include "triage/replays.h"
 
 // Give `reader` its patterns, and leave the rest 0.
@@ -18,6 +19,7 @@ struct triage {
     struct path_list strays;      // what folders hold that is not text
     struct path_list passed_over; // what may hide a crash; each is named on standard error
     check_set unchecked;          // those that any of the campaigns did not make
+    struct progress progress;     // of the campaigns together
 
     struct bucket_list gathered; // those of logs, until triage_finish
     json_t *seen;                // what was read, so that nothing counts twice

@@ -163,6 +163,10 @@ static void a_new_path_is_checked_for_races_though_most_inputs_are_not(void **st
         assert_in_range(json_get_count(status, "unchecked_for_races"), 1,
                         json_get_count(status, "executions") - 1);
         assert_contains(QUENCH("status", campaign).output, "races were looked for in");
+        assert_contains(QUENCH("triage", campaign).output, "races were looked for in");
+        assert_int_equal(json_get_count(printed_json(QUENCH("triage", campaign, "--json=-"), 1),
+                                        "unchecked_for_races"),
+                         json_get_count(status, "unchecked_for_races"));
     }
     take("toil");
     const json_t *json =
@@ -170,6 +174,16 @@ static void a_new_path_is_checked_for_races_though_most_inputs_are_not(void **st
                             "--runs=30", "--engine=libfuzzer", "--thorough"),
                      0);
     assert_int_equal(json_get_count(json_object_get(json, "status"), "unchecked_for_races"), 0);
+}
+
+static void a_second_look_keeps_no_rejected_input(void **state)
+{
+    take("race toil reject");
+    const json_t *json =
+        printed_json(QUENCH("fuzz", SUSPECTS, "-o", scratch_path("rejecting"), "--json=-",
+                            "--runs=100", "--corpus", text_file("seed", "."), "--engine=afl"),
+                     1);
+    assert_int_equal(json_get_count(json_object_get(json, "status"), "corpus"), 1);
 }
 
 static void experiments_go_on_where_they_stopped(void **state)
@@ -272,6 +286,7 @@ int main(void)
         cmocka_unit_test(replay_promotes_by_a_changed_result),
         cmocka_unit_test(every_kind_of_campaign_promotes_the_harmful_race),
         cmocka_unit_test(a_new_path_is_checked_for_races_though_most_inputs_are_not),
+        cmocka_unit_test(a_second_look_keeps_no_rejected_input),
         cmocka_unit_test(experiments_go_on_where_they_stopped),
         cmocka_unit_test(a_campaign_hides_its_notes),
         cmocka_unit_test(compiling_is_no_hang),

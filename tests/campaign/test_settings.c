@@ -18,6 +18,7 @@ static void a_file_gives_options_and_the_command_line_wins(void **state)
     assert_int_equal(json_get_count(settings, "max_disk"), 3U << 29);
     assert_true(json_is_true(json_object_get(settings, "notes")));
     assert_true(json_is_false(json_object_get(settings, "oracle")));
+    assert_true(json_is_false(json_object_get(settings, "thorough")));
     const json_t *hook = json_object_get(settings, "hook");
     assert_string_equal(json_string_value(json_array_get(hook, 1)), "a # b");
     assert_string_equal(json_string_value(json_array_get(hook, 2)), "c#d");

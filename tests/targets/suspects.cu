@@ -70,7 +70,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     cudaMemcpy(&total, memory, sizeof total, cudaMemcpyDeviceToHost);
     if (takes("abort"))
         abort();
-    return 0;
+    return takes("reject") && size && *bytes != '.' ? -1 : 0;
 }
 
 void quench_target_results(const struct quench_results *results)
