@@ -79,7 +79,7 @@ static void begin(const uint8_t *bytes, size_t size, const struct environment *e
     flight.state->objections = 0;
     flight.state->gained = 0;
     loans_before = flight.control->loan_count();
-    looks_begin(is_second_look, environment);
+    looks_begin(is_second_look);
     flight_begin(bytes, size, environment);
     if (library.shrink)
         library.shrink(flight.state->environment.capacity_shift);

@@ -40,13 +40,12 @@ void looks_open(void)
     flight_prepare();
 }
 
-// Threads are held back for a race's sake, and a bundle has those kernels only with every check.
-void looks_begin(bool is_second_look, const struct environment *environment)
+void looks_begin(bool is_second_look)
 {
     if (!looks)
         return;
-    is_thorough = is_second_look || schedule_held_place(environment->schedule_seed) ||
-                  looks->credit > RESERVE_SECONDS || looks->usual_cost < TRIFLING_SECONDS;
+    is_thorough =
+        is_second_look || looks->credit > RESERVE_SECONDS || looks->usual_cost < TRIFLING_SECONDS;
     has_new_mark = false;
     looks->second_looks += is_second_look;
     looks->first_looks += !is_thorough;

@@ -5,13 +5,14 @@
 // the engines' own choices do.
 #pragma once
 
-#include "core/environment.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 // Once the kernels are compiled. It does nothing unless the channel names the checks.
 void looks_open(void);
 
 // Around each input. The second says whether the input is due a second look.
-void looks_begin(bool is_second_look, const struct environment *environment);
+void looks_begin(bool is_second_look);
 bool looks_end(void);
 
 // For the virtual GPU's listener.

@@ -71,7 +71,7 @@ static void the_usual_variants_are_in_stock(void **state)
     assert_contains(flipped.output, "flip-result");
 }
 
-// As the proof of a race that has been mended would. Holds are stocked only with every check.
+// As the proof of a race that has been mended would.
 static void a_campaign_may_start_from_a_case_that_holds_threads_back(void **state)
 {
     struct error error;
