@@ -103,6 +103,7 @@ struct channel_state {
     char consequence[512];  // the error that followed from injected damage, and is no finding
     uint32_t objections;    // messages and exits that a fault excused, and a result of -1
     int64_t gained;         // by how much control.loan_count has grown, once the target is reset
+    double seconds;         // that it took, once it has ended; a second look leaves this alone
     uint64_t event_index;
     char event[48]; // "run:lumi:event"
     uint64_t size;

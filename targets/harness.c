@@ -15,6 +15,7 @@
 
 static struct library library;
 static uint64_t loans_before;
+static double began;
 static bool is_second_look, wants_second_look;
 
 static _Noreturn void fail_to_open(struct error *error)
@@ -81,6 +82,7 @@ static void begin(const uint8_t *bytes, size_t size, const struct environment *e
     loans_before = flight.control->loan_count();
     looks_begin(is_second_look);
     flight_begin(bytes, size, environment);
+    began = monotonic_seconds();
     if (library.shrink)
         library.shrink(flight.state->environment.capacity_shift);
 }
@@ -101,6 +103,8 @@ static void end(void)
     flight.state->gained = (int64_t)(flight.control->loan_count() - loans_before);
     if (is_damaged())
         flight.state->faulted = true;
+    if (!is_second_look)
+        flight.state->seconds = monotonic_seconds() - began;
     wants_second_look = looks_end();
     flight_end();
 }

@@ -194,8 +194,6 @@ void mutator_run(const struct mutator_request *request, struct buffer *output)
     if (!take_detour(request, &random, &input))
         mutate(request, &random, &input);
     encode_within(&input, request->max_size, &random, output);
-    if (request->steering)
-        request->steering->hash = XXH3_64bits(output->bytes, output->size);
     case_free(&input);
 }
 
@@ -207,4 +205,6 @@ void mutator_steer(struct mutator_request *request, struct steering *steering,
     request->steering = steering;
     request->last = state->input;
     request->last_size = MIN(state->size, FUZZ_INPUT_LIMIT);
+    steering_note_price(
+        steering, (struct price){XXH3_64bits(request->last, request->last_size), state->seconds});
 }

@@ -40,10 +40,18 @@ bool steering_admits(struct steering *steering, const void *choice, struct rando
     return random_chance(random, MAX((1 - waste) / (1 - TOLERATED_WASTE), LEAST_CHANCE));
 }
 
+void steering_note_price(struct steering *steering, struct price price)
+{
+    if (price.seconds > 0)
+        steering->prices[price.hash % STEERING_PRICES] = price;
+}
+
 double steering_affords(const struct steering *steering, uint64_t hash)
 {
     const struct price *price = &steering->prices[hash % STEERING_PRICES];
-    return price->hash == hash ? steering->usual_seconds / price->seconds : 1;
+    return price->hash == hash && steering->usual_seconds > 0
+               ? steering->usual_seconds / price->seconds
+               : 1;
 }
 
 void steering_note(struct steering *steering, const void *choice)
@@ -61,9 +69,6 @@ void steering_settle(struct steering *steering, bool failed, double now)
         record->spent = record->spent * MEMORY + seconds;
         record->wasted = record->wasted * MEMORY + (failed ? seconds : 0);
     }
-    if (seconds > 0)
-        steering->prices[steering->hash % STEERING_PRICES] =
-            (struct price){steering->hash, seconds};
     if (steering->usual_seconds <= 0)
         steering->usual_seconds = seconds;
     steering->wants_detour = failed && steering->detours < MOST_DETOURS &&

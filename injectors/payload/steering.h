@@ -27,7 +27,6 @@ struct steering {
     // Of the latest input.
     struct record *pending[STEERING_PENDING];
     size_t pending_count;
-    uint64_t hash;
     double began;
     unsigned detours;  // how often it has been cut down since it first failed
     bool wants_detour; // it has failed, and is worth another cut
@@ -39,6 +38,8 @@ bool steering_admits(struct steering *steering, const void *choice, struct rando
 
 // The input that is being made owes something to this choice. `steering` may be NULL.
 void steering_note(struct steering *steering, const void *choice);
+
+void steering_note_price(struct steering *steering, struct price price);
 
 // The chance with which to build on the input with this hash: 1 or more unless it took longer
 // than usual. On average, no input then takes more of the time than a usual one.

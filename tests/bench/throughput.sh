@@ -36,16 +36,23 @@ for seed in ${SEEDS:-1 2 3}; do
     done
 done
 
-row campaign "a second" least most "for races" "to serial"
-serial=
+# mean_rate SIDE: null if that side has not run.
+mean_rate() {
+    [[ -f $work/$1.json ]] || { echo null && return; }
+    jq --slurp 'map(.status | .executions / .seconds) | add / length' "$work/$1.json"
+}
+
+row campaign "a second" least most "for races" ratio against
 for side in $sides; do
-    mapfile -t cells < <(jq --slurp --argjson serial "${serial:-null}" '
-        map(.status) | map(.executions / .seconds) as $rates | ($rates | add / length) as $mean
-        | ($mean, ($rates | min, max) | . * 10 | round / 10),
+    against=serial
+    [[ $side != two-workers ]] || against=usual
+    mapfile -t cells < <(jq --slurp --argjson mean "$(mean_rate "$side")" \
+        --argjson baseline "$(mean_rate "$against")" '
+        map(.status)
+        | ($mean, (map(.executions / .seconds) | min, max) | round),
           (if any(.checks | index("race")) then
               100 - 100 * (map(.unchecked_for_races) | add) / (map(.executions) | add) | round
            else 0 end),
-          ($mean / ($serial // $mean) * 100 | round / 100)' "$work/$side.json")
-    [[ $side != serial ]] || serial=${cells[0]}
-    row "$side" "${cells[@]::3}" "${cells[3]}%" "${cells[4]}"
+          (if $baseline then $mean / $baseline * 100 | round / 100 else null end)' "$work/$side.json")
+    row "$side" "${cells[@]::3}" "${cells[3]}%" "${cells[4]}" "$against"
 done

@@ -109,9 +109,8 @@ static void a_dear_case_is_built_on_for_no_longer_than_a_usual_one(void **state)
     case_encode(&(struct fuzz_case){&(struct event){.run = 1, .lumi = 1, .number = 1}, 1}, &cheap);
     case_encode(&(struct fuzz_case){&(struct event){.run = 1, .lumi = 1, .number = 2}, 1}, &dear);
     steering = (struct steering){.began = now};
-    steering.hash = XXH3_64bits(dear.bytes, dear.size);
-    play(&choice, 1, 10, false);
-    steering.hash = XXH3_64bits(cheap.bytes, cheap.size);
+    steering_note_price(&steering, (struct price){XXH3_64bits(dear.bytes, dear.size), 10});
+    steering_note_price(&steering, (struct price){XXH3_64bits(cheap.bytes, cheap.size), 0.5});
     play(&choice, 500, 1, false);
 
     unsigned from_dear = 0;
