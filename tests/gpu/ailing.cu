@@ -38,6 +38,9 @@ __global__ void judge(state *state, char ailment)
         atomicAdd(&state->spare, 1);
     if (ailment == 'r')
         state->spare = threadIdx.x;
+    __shared__ volatile unsigned last;
+    if (ailment == 's')
+        last = threadIdx.x;
 }
 
 static state *on_device, on_host;
@@ -63,6 +66,27 @@ static void judge_in_graph(void)
         cudaGraphLaunch(executable, stream);
 }
 
+// One capture ends badly, and the next has a launch beside it. Nothing is asked after the last.
+static void judge_beside_capture(void)
+{
+    cudaStream_t captured, other;
+    cudaEvent_t fork;
+    cudaGraph_t graph;
+    cudaStreamCreate(&captured);
+    cudaStreamCreate(&other);
+    cudaEventCreate(&fork);
+    cudaStreamBeginCapture(captured, cudaStreamCaptureModeGlobal);
+    cudaEventRecord(fork, captured);
+    cudaStreamWaitEvent(other, fork);
+    measure<<<1, 1, 0, other>>>(on_device);
+    if (cudaStreamEndCapture(captured, &graph) != cudaErrorStreamCaptureUnjoined)
+        return;
+    cudaStreamBeginCapture(captured, cudaStreamCaptureModeGlobal);
+    measure<<<1, 1, 0, other>>>(on_device);
+    if (!cudaStreamEndCapture(captured, &graph))
+        judge<<<1, 1, 0, other>>>(on_device, 'a');
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     on_host = {};
@@ -73,6 +97,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     measure<<<1, 1>>>(on_device);
     if (ailment == 'g')
         judge_in_graph();
+    if (ailment == 'c') {
+        judge_beside_capture();
+        return -1;
+    }
     judge<<<ailment != 'z', 2>>>(on_device, ailment);
     measure<<<1, 1>>>(on_device);
     return cudaMemcpy(&on_host, on_device, sizeof on_host, cudaMemcpyDeviceToHost) ? -1 : 0;

@@ -1,12 +1,29 @@
 // As much of NVIDIA's runtime and driver as it takes to be found and to launch. No kernel runs.
 // With MOCK_STATUS the devices cannot be counted, and with MOCK_LINE the second launch prints that
-// line and fails as an assertion does.
+// line and fails as an assertion does: in the wait, or with MOCK_LAUNCH at once and with that
+// status.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static int launches, sticky;
+
+static void fail_assertion(void)
+{
+    if (launches == 2 && !sticky && getenv("MOCK_LINE")) {
+        fprintf(stderr, "%s\n", getenv("MOCK_LINE"));
+        sticky = 710;
+    }
+}
+
+static int launch(void)
+{
+    if (++launches != 2 || !getenv("MOCK_LAUNCH"))
+        return sticky;
+    fail_assertion();
+    return (int)strtol(getenv("MOCK_LAUNCH"), NULL, 10);
+}
 
 #define RETURNS(name, value) \
     int name(void)           \
@@ -29,9 +46,9 @@ RETURNS(__cudaInitModule, 0)
 RETURNS(__cudaGetKernel, 0)
 RETURNS(__cudaPushCallConfiguration, 0)
 RETURNS(__cudaPopCallConfiguration, 0)
-RETURNS(__cudaLaunchKernel, (launches++, sticky))
+RETURNS(__cudaLaunchKernel, launch())
 // NOLINTEND(bugprone-reserved-identifier)
-RETURNS(cudaLaunchKernel, (launches++, sticky))
+RETURNS(cudaLaunchKernel, launch())
 RETURNS(cudaMalloc, sticky)
 RETURNS(cudaMemcpy, sticky)
 RETURNS(cudaFree, sticky)
@@ -72,10 +89,7 @@ int cudaFuncGetName(const char **name)
 
 int cudaStreamSynchronize(void)
 {
-    if (launches == 2 && !sticky && getenv("MOCK_LINE")) {
-        fprintf(stderr, "%s\n", getenv("MOCK_LINE"));
-        sticky = 710;
-    }
+    fail_assertion();
     return sticky;
 }
 

@@ -43,6 +43,13 @@ static void other_faults_name_their_launch(void **state)
     assert_member(only_item(replayed('g'), "findings"), "signature", ASSERT_SIGNATURE);
 }
 
+static void captures_hide_no_launch(void **state)
+{
+    const json_t *document = replayed('c');
+    assert_member(only_item(document, "findings"), "signature", ASSERT_SIGNATURE);
+    assert_int_equal(json_get_count(document, "kernel_launches"), 3);
+}
+
 static void a_bare_device_has_no_checks(void **state)
 {
     assert_member(on_virtual_gpu('r'), "kind", "race");
@@ -148,7 +155,9 @@ static void only_a_clean_summary_counts_as_clean(void **state)
         {"========= Error: Device not supported.\n=========\n========= ERROR SUMMARY: 1 error\n",
          "Device not supported"},
         {"========= COMPUTE-SANITIZER\n========= A new sin\n========= ERROR SUMMARY: 1 error\n",
-         "A new sin"}};
+         "A new sin"},
+        {"========= Warning: Results might be incorrect\n========= ERROR SUMMARY: 0 errors\n",
+         "might be incorrect"}};
     for (size_t i = 0; i < COUNT_OF(logs); i++)
         assert_contains(assert_status(sanitized("synccheck", logs[i][0], '-'), 3).errors,
                         logs[i][1]);
@@ -160,6 +169,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(assertions_and_bad_launches_keep_their_signatures),
         cmocka_unit_test(other_faults_name_their_launch),
+        cmocka_unit_test(captures_hide_no_launch),
         cmocka_unit_test(a_bare_device_has_no_checks),
         cmocka_unit_test(each_fault_gets_a_new_process),
         cmocka_unit_test(run_passes_the_drivers_line_on),

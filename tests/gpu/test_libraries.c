@@ -87,6 +87,33 @@ static void nvidias_libraries_win_over_any_rpath(void **state)
     }
 }
 
+static void a_launch_that_blocks_keeps_its_assertion(void **state)
+{
+    const json_t *finding =
+        only_item(printed_json(QUENCH_WITH(LIST(MOCKED, MOCK_ASSERTS, "MOCK_LAUNCH=710"), "replay",
+                                           AILING, "--gpu", ailing_input('-'), "--json", "-"),
+                               1),
+                  "findings");
+    assert_member(finding, "signature", ASSERT_SIGNATURE);
+    assert_member(finding, "entry", "judge");
+    assert_contains(QUENCH_WITH(LIST(MOCKED, "CUDA_LAUNCH_BLOCKING=1"), "run", "--gpu", "--", "sh",
+                                "-c", "echo ${CUDA_LAUNCH_BLOCKING-is unset}")
+                        .output,
+                    "is unset");
+}
+
+// The launches before and after it succeed, and the program does not ask.
+static void a_kernel_that_never_ran_is_not_clean(void **state)
+{
+    assert_refused(LIST(MOCKED, "MOCK_LAUNCH=209"), "built for other architectures");
+    assert_refused(LIST(MOCKED, "MOCK_LAUNCH=98"), "judge cannot run on this device");
+    assert_contains(assert_status(QUENCH_WITH(LIST(MOCKED, "MOCK_LAUNCH=999"), "run", "--gpu", "--",
+                                              AILING_PLAIN, ailing_input('-')),
+                                  3)
+                        .errors,
+                    "CUDA error 999");
+}
+
 static void asan_leaves_room_for_the_driver(void **state)
 {
     const char *script = "echo $ASAN_OPTIONS >&2";
@@ -125,6 +152,8 @@ int main(void)
         cmocka_unit_test(the_real_runtime_refuses_a_stub_for_a_driver),
         cmocka_unit_test(the_virtual_gpu_never_passes_for_a_real_one),
         cmocka_unit_test(nvidias_libraries_win_over_any_rpath),
+        cmocka_unit_test(a_launch_that_blocks_keeps_its_assertion),
+        cmocka_unit_test(a_kernel_that_never_ran_is_not_clean),
         cmocka_unit_test(asan_leaves_room_for_the_driver),
         cmocka_unit_test(what_only_the_virtual_gpu_can_do_is_refused),
     };

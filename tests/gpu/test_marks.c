@@ -1,5 +1,4 @@
 // What triage says of each bucket on a GPU.
-#include "core/memory.h"
 #include "tests/gpu/rig.h"
 
 static const char *replays, *database;
@@ -37,19 +36,28 @@ static void a_rehearsal_confirms_nothing(void **state)
     assert_contains(
         assert_status(QUENCH_WITH(changes, "triage", "--db", database, "--gpu"), 1).output,
         "On a GPU: 0 confirmed, 0 not reproduced, 3 not tried.");
-    static const char *const marks[][2] = {
-        {"assert", "confirmed"}, {"out-of-bounds", "confirmed"}, {"race", "not-reproduced"}};
     const json_t *document = recalled();
-    for (size_t i = 0; i < COUNT_OF(marks); i++) {
-        assert_member(gpu_of(document, marks[i][0]), "mark", "not-tried");
-        assert_member(json_object_get(gpu_of(document, marks[i][0]), "rehearsal"), "mark",
-                      marks[i][1]);
+    for (const char *const *kind = LIST("assert", "out-of-bounds"); *kind; kind++) {
+        assert_member(gpu_of(document, *kind), "mark", "not-tried");
+        assert_member(json_object_get(gpu_of(document, *kind), "rehearsal"), "mark", "confirmed");
     }
     const char *found = scratch_path("rehearsed.json");
     assert_status(REHEARSE("replay", AILING, "--gpu", ailing_input('a'), "--json", found), 1);
     const char *page = assert_status(QUENCH("triage", found, "--markdown", "-"), 1).output;
     assert_contains(page, "Seen on: `the virtual GPU, in a rehearsal with no hardware`");
     assert_contains(page, "On a GPU: `not tried`");
+}
+
+// The race of the other tests is in global memory.
+static void racecheck_is_asked_only_of_shared_memory(void **state)
+{
+    const char *const *changes = LIST(REHEARSAL, mock_sanitizer("initcheck", ""));
+    const char *shared = scratch_path("shared.json");
+    assert_status(QUENCH("replay", AILING, ailing_input('s'), "--json", shared), 1);
+    assert_contains(QUENCH_WITH(changes, "triage", shared, "--gpu").output,
+                    "not reproduced: not in 1 run, the last under racecheck");
+    assert_contains(QUENCH_WITH(changes, "triage", replays, "--gpu").output,
+                    "not tried: racecheck does not look at this kind of memory");
 }
 
 static void a_gpus_marks_are_kept_and_reported(void **state)
@@ -108,6 +116,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_is_tried_unasked),
         cmocka_unit_test(a_rehearsal_confirms_nothing),
+        cmocka_unit_test(racecheck_is_asked_only_of_shared_memory),
         cmocka_unit_test(a_gpus_marks_are_kept_and_reported),
         cmocka_unit_test(what_was_found_on_a_gpu_is_confirmed),
         cmocka_unit_test(verify_asks_the_device_that_found_it),

@@ -90,6 +90,8 @@ bool chip_pass_settings(const struct placement *placement, double seconds,
     path_list_add(changes, WATCHDOG_VARIABLE "=%.0f", watchdog * 1000);
     path_list_add(changes, DEVICES_VARIABLE "=%d", MIN(chip->count, MAX_DEVICES));
     path_list_add(changes, COVERAGE_VARIABLE);
+    // The watch waits by itself. A launch that hangs in the call would escape its watchdog.
+    path_list_add(changes, "CUDA_LAUNCH_BLOCKING");
     return true;
 }
 

@@ -105,6 +105,9 @@ static char *find_obstacle(const struct target *target, const struct finding *fi
     if (can_fail || tool)
         return NULL;
     const char *kind = finding_kind_names[finding->kind];
+    if (!sanitizer_can_see(finding))
+        return text_format("%s does not look at this kind of memory",
+                           sanitizer_tool_for(finding->kind));
     return sanitizer_tool_for(finding->kind)
                ? text_format("a chip does not report the kind %s without compute-sanitizer", kind)
                : text_format("a chip does not report the kind %s", kind);
@@ -145,7 +148,8 @@ struct confirmation confirm_finding(const struct target *target, const struct in
     const struct finding *symptom = failure ?: finding;
     bool can_fail = symptom->severity == SEVERITY_ERROR && symptom->kind != KIND_MISMATCH &&
                     symptom->kind != KIND_LEAK && symptom->kind != KIND_NAN;
-    bool can_wrap = !same_name(finding->device, "host") && sanitizer_check(&error);
+    bool can_wrap = !same_name(finding->device, "host") && sanitizer_can_see(finding) &&
+                    sanitizer_check(&error);
     const char *tool = can_wrap ? sanitizer_tool_for(finding->kind) : NULL;
     char *obstacle = find_obstacle(target, finding, can_fail, tool);
     if (obstacle)

@@ -32,6 +32,18 @@ const char *sanitizer_tool_for(enum finding_kind kind)
     return tools[kind];
 }
 
+// By the words with which the virtual GPU names the memory.
+bool sanitizer_can_see(const struct finding *finding)
+{
+    const char *message = finding->message ?: "";
+    bool is_shared = strstr(message, " shared ");
+    if (venue_named(finding->device) != VENUE_VIRTUAL)
+        return true;
+    if (finding->kind == KIND_UNINITIALIZED)
+        return !is_shared && !strstr(message, "the function's");
+    return finding->kind != KIND_RACE || is_shared;
+}
+
 static char *find_program(struct error *error)
 {
     char *path = process_find_program(PROGRAM);
@@ -85,6 +97,9 @@ bool sanitizer_wrap(const char *tool, const char *folder, struct path_list *word
     path_list_add(&wrapped, "--tool=%s", tool);
     for (size_t i = 0; i < COUNT_OF(options); i++)
         path_list_add(&wrapped, "%s", options[i]);
+    // Otherwise an overrun may land in the next allocation, where memcheck lets it pass.
+    if (strcmp(tool, "memcheck") == 0)
+        path_list_add(&wrapped, "--padding=128");
     path_list_add(&wrapped, "--log-file=%s/" LOG_NAME, folder);
     move_preload(changes, &wrapped);
     for (size_t i = 0; i < words->count; i++)
@@ -184,7 +199,7 @@ void sanitizer_explain(const char *folder, struct error *error)
 static bool check_clean(const char *log, size_t records, struct error *error)
 {
     static const char summary[] = " SUMMARY: ";
-    const char *complaint = find_complaint(log);
+    const char *complaint = find_complaint(log) ?: strstr(log, MARGIN " Warning: ");
     const char *count = strstr(log, summary);
     if (records && count)
         return true;

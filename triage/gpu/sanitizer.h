@@ -11,6 +11,9 @@ extern const char *const sanitizer_tools[SANITIZER_TOOL_COUNT];
 // The tool that looks for this kind of finding, or NULL.
 const char *sanitizer_tool_for(enum finding_kind kind);
 
+// False for a race outside shared memory, and an unset read outside global memory.
+bool sanitizer_can_see(const struct finding *finding);
+
 // Fails as unsupported if it is not installed.
 bool sanitizer_check(struct error *error);
 

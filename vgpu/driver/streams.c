@@ -81,6 +81,11 @@ DEFINE_STREAMED(cuEventRecord, (CUevent event, CUstream stream), cudaEventRecord
 DEFINE_STREAMED(cuEventRecordWithFlags, (CUevent event, CUstream stream, unsigned flags),
                 cudaEventRecordWithFlags(event, stream, flags))
 
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
+{
+    return DRIVER_QUERY(cudaThreadExchangeStreamCaptureMode((enum cudaStreamCaptureMode *)mode));
+}
+
 CUresult cuEventCreate(CUevent *event, unsigned flags)
 {
     return DRIVER_CALL(cudaEventCreateWithFlags(event, flags));

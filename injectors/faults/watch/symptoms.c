@@ -68,7 +68,7 @@ bool symptom_is_rejection(int status)
 
 const char *symptom_of_obstacle(int status)
 {
-    return find(status, OBSTACLE) ? find(status, OBSTACLE)->words : NULL;
+    return find(status, OBSTACLE) ? find(status, OBSTACLE)->words : "its launch fails";
 }
 
 // A chip does not say in which function of the kernel.

@@ -14,7 +14,7 @@ struct finding symptom_of_fault(int status, const char *kernel, const char *prin
 bool symptom_is_rejection(int status);
 struct finding symptom_of_rejection(int status, const char *kernel);
 
-// Why a launch that gave this status cannot be made on this machine; or NULL.
+// Why a launch that gave any other status cannot be made on this machine.
 const char *symptom_of_obstacle(int status);
 
 struct finding symptom_of_hang(const char *kernel, double seconds);

@@ -3,6 +3,7 @@
 #include "core/features.h"
 #include "core/text.h"
 #include "core/venue.h"
+#include "injectors/faults/watch/captures.h"
 #include "injectors/faults/watch/loans.h"
 #include "injectors/faults/watch/overhear.h"
 #include "injectors/faults/watch/symptoms.h"
@@ -12,8 +13,9 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
+
+#define UNNAMED "(unnamed)"
 
 // Held from a launch until its fault is told. Another thread that meets the error waits here, and
 // cannot end the process before that.
@@ -23,7 +25,6 @@ static uint64_t launches;
 
 static struct stub *_Atomic last_stub; // tells which library the program uses
 static _Atomic pid_t starter;          // the process that made the first call
-static atomic_int captures;            // of streams into graphs, under way
 
 bool watch_is_on(void)
 {
@@ -54,30 +55,30 @@ static void fail_device(int status, const char *kernel, const char *printed)
     has_failed = true;
 }
 
-static void await_launch(const struct invocation *launch)
+static int await_launch(const struct invocation *launch, struct overhearing *overhearing)
 {
-    struct overhearing overhearing = overhear_begin();
-    watchdog_arm(launch->kernel, &overhearing);
-    int status = invocation_call_other(launch, "cudaStreamSynchronize", "cuStreamSynchronize",
-                                       invocation_stream(launch), 0, 0);
+    watchdog_arm(launch->kernel, overhearing);
+    int status = captures_wait_beside(launch);
     watchdog_disarm();
-    char *printed = overhear_end(&overhearing);
-    if (status && status != CODE_SHUTTING_DOWN)
-        fail_device(status, launch->kernel, printed);
-    free(printed);
+    return status;
 }
 
-static void note_failed_launch(const struct invocation *launch, int status)
+// A program that does not ask would go on without the kernel, so no status passes in silence.
+static void note_failed_launch(const struct invocation *launch, int status, const char *printed)
 {
-    const char *obstacle = symptom_of_obstacle(status);
-    if (obstacle)
-        tell_refusal("the kernel %s cannot run on this device: %s", launch->kernel ?: "", obstacle);
-    else if (symptom_is_sticky(status))
-        fail_device(status, NULL, "");
-    else if (symptom_is_rejection(status) && !has_failed)
+    if (has_failed || status == CODE_SHUTTING_DOWN || captures_explain(status))
+        return;
+    if (symptom_is_sticky(status))
+        fail_device(status, launch->kernel, printed);
+    else if (symptom_is_rejection(status))
         tell_finding(symptom_of_rejection(status, launch->kernel));
+    else
+        tell_refusal("the kernel %s cannot run on this device: %s (CUDA error %d)",
+                     launch->kernel ?: UNNAMED, symptom_of_obstacle(status), status);
 }
 
+// The launch itself may block and print, as may another thread's wait. The watchdog leaves it out,
+// since the driver compiles there.
 static int launch_and_wait(const struct invocation *invocation)
 {
     struct invocation launch = *invocation;
@@ -85,16 +86,21 @@ static int launch_and_wait(const struct invocation *invocation)
     pthread_mutex_lock(&lock);
     if (invocation_has(&launch, ROLE_LAUNCHES))
         invocation_name_kernel(&launch);
-    int status = invocation_call_below(&launch);
-    if (status) {
-        note_failed_launch(&launch, status);
-    } else if (!captures) { // A wait would spoil any capture.
-        const char *name = launch.kernel ?: "(unnamed)";
+    struct overhearing overhearing = overhear_begin();
+    int status = invocation_call_below(&launch), ending = 0;
+    if (!status && !captures_hold(&launch)) {
+        const char *name = launch.kernel ?: UNNAMED;
         launches++;
         tell_launch(name, feature_of_count(name, 0, invocation_grid_width(&launch)));
-        await_launch(&launch);
+        ending = await_launch(&launch, &overhearing);
     }
+    char *printed = overhear_end(&overhearing);
+    if (status)
+        note_failed_launch(&launch, status, printed);
+    else if (ending && ending != CODE_SHUTTING_DOWN)
+        fail_device(ending, launch.kernel, printed);
     pthread_mutex_unlock(&lock);
+    free(printed);
     free(launch.kernel);
     return status;
 }
@@ -108,15 +114,16 @@ static void note_status(int status)
     pthread_mutex_unlock(&lock);
 }
 
-// A capture that was spoilt ends too, with this error.
-#define CODE_CAPTURE_INVALIDATED 901
-
-static void follow_captures(const char *name, int status)
+static int call_and_follow_captures(const struct invocation *invocation)
 {
-    if (!status && strstr(name, "StreamBeginCapture"))
-        captures++;
-    if ((!status || status == CODE_CAPTURE_INVALIDATED) && strstr(name, "StreamEndCapture"))
-        captures--;
+    bool begins = captures_begin_with(invocation);
+    if (begins)
+        pthread_mutex_lock(&lock);
+    int status = invocation_call_below(invocation);
+    captures_note(invocation, status);
+    if (begins)
+        pthread_mutex_unlock(&lock);
+    return status;
 }
 
 int watch_pass_on(const struct invocation *invocation)
@@ -128,8 +135,7 @@ int watch_pass_on(const struct invocation *invocation)
     }
     if (invocation_has(invocation, ROLE_LAUNCHES | ROLE_LAUNCHES_GRAPH))
         return launch_and_wait(invocation);
-    int status = invocation_call_below(invocation);
-    follow_captures(invocation->stub->call->name, status);
+    int status = call_and_follow_captures(invocation);
     if (!status)
         loans_note(invocation);
     note_status(status);
@@ -158,7 +164,7 @@ static void begin_input(const struct environment *environment)
 
 static void drain(void)
 {
-    if (starter == getpid() && !captures)
+    if (starter == getpid() && !captures_may_be_open())
         note_status(invocation_call_other(&(struct invocation){.stub = last_stub},
                                           "cudaDeviceSynchronize", "cuCtxSynchronize", 0, 0, 0));
 }
