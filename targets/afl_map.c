@@ -1,6 +1,7 @@
 #include "targets/afl_map.h"
 
 #include "core/memory.h"
+#include "core/variables.h"
 #include "targets/flight.h"
 
 #include <assert.h>
@@ -28,7 +29,7 @@ static uint8_t *seen;
 // Before AFL++'s own constructor.
 __attribute__((constructor(101))) static void defer_fork_server(void)
 {
-    setenv("__AFL_DEFER_FORKSRV", "1", true);
+    variable_set_early("__AFL_DEFER_FORKSRV", "1");
 }
 
 // The map cannot grow once the fork server runs, so what an input loads goes unseen.

@@ -7,10 +7,11 @@
 #include <string.h>
 
 // Each ends a command. The script stays alive after the program, and hides its status.
+// Its shell has its own getenv and setenv.
 static const char *const library[] = {MISHAPS, NULL};
 static const char *const program[] = {"--", MISHAPS_PLAIN, "--input=@@", NULL};
-static const char *const script[] = {"--",          "sh", "-c", "\"$0\" \"$1\"; true",
-                                     MISHAPS_PLAIN, "@@", NULL};
+static const char *const script[] = {"--",          "bash", "-c", "\"$0\" \"$1\"; true",
+                                     MISHAPS_PLAIN, "@@",   NULL};
 
 static struct outcome run(const char *mishap, const char *const *first, const char *const *last)
 {
@@ -177,8 +178,9 @@ static void a_program_is_fixed_and_needs_afl(void **state)
     const char *const *words = LIST("fuzz", "-o", scratch_path("fixed"), "--runs", "10");
     assert_status(run("none", words, script), 0);
     assert_status(run("none", words, script), 0);
-    assert_contains(assert_status(run("none", words, LIST("--", "sh", "-c", ":", "@@")), 2).errors,
-                    "has the program sh");
+    assert_contains(
+        assert_status(run("none", words, LIST("--", "bash", "-c", ":", "@@")), 2).errors,
+        "has the program bash");
     assert_contains(assert_status(fuzz("none", program, "libfuzzer", "1"), 3).errors, "only main");
     assert_contains(assert_status(run("none", words, LIST(MISHAPS, "--defects", "a")), 2).errors,
                     "no quench_target_open");

@@ -6,7 +6,7 @@
 
 #define REPLAY(...) QUENCH("replay", "--json", "-", __VA_ARGS__)
 #define WRAPPED(script, habits) \
-    "--frd", "--", "sh", "-c", script, FICKLE_JOB, habits, scratch_path("starts"), INPUT_ARGUMENT
+    "--frd", "--", "bash", "-c", script, FICKLE_JOB, habits, scratch_path("starts"), INPUT_ARGUMENT
 
 static void assert_guilty(struct outcome outcome, const char *events, uint64_t checked)
 {

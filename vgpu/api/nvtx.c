@@ -1,6 +1,7 @@
 #include "vgpu/api/nvtx.h"
 
 #include "core/memory.h"
+#include "core/variables.h"
 #include "vgpu/api/annotations.h"
 #include "vgpu/api/api.h"
 #include "vgpu/checks/report.h"
@@ -339,5 +340,5 @@ int InitializeInjectionNvtxExtension(const struct nvtx_module *module)
 // A library that is loaded already is found by its name alone.
 void nvtx_attach(void)
 {
-    setenv("NVTX_INJECTION64_PATH", "libcudart.so.13", true);
+    variable_set_early("NVTX_INJECTION64_PATH", "libcudart.so.13");
 }
