@@ -19,10 +19,11 @@ static void fail_assertion(void)
 
 static int launch(void)
 {
-    if (++launches != 2 || !getenv("MOCK_LAUNCH"))
+    const char *status = getenv("MOCK_LAUNCH");
+    if (++launches != 2 || !status)
         return sticky;
     fail_assertion();
-    return (int)strtol(getenv("MOCK_LAUNCH"), NULL, 10);
+    return (int)strtol(status, NULL, 10);
 }
 
 #define RETURNS(name, value) \
