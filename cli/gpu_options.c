@@ -19,7 +19,7 @@ bool placement_from_arguments(const struct arguments *arguments, struct placemen
 {
     static const char *const virtual_only[] = {
         "check",   "schedule", "schedules", "fill",   "fusing",  "step-budget", "devices",
-        "kernels", "coverage", "oracle",    "serial", "explain", "frd"};
+        "kernels", "coverage", "oracle",    "serial", "explain", "frd",         "thorough"};
     static const char *const gpu_only[] = {"watchdog", "sanitizer"};
     *placement = (struct placement){0};
     if (!option_given(arguments, "gpu")) {

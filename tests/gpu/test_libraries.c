@@ -138,6 +138,12 @@ static void what_only_the_virtual_gpu_can_do_is_refused(void **state)
                           3)
                 .errors,
             options[i][0]);
+    const char *folder = scratch_path("thorough");
+    assert_contains(
+        assert_status(REHEARSE("fuzz", AILING, "--gpu", "--thorough", "--runs", "1", "-o", folder),
+                      3)
+            .errors,
+        "--thorough");
     assert_contains(assert_status(REHEARSE("replay", "dma", "--gpu", input), 3).errors,
                     "needs 4 GPUs, and has 1");
     assert_contains(assert_status(QUENCH("replay", AILING, "--watchdog", "1", input), 2).errors,
