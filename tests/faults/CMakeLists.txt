@@ -16,5 +16,6 @@ set_target_properties(fragile PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURREN
 
 quench_test(faults_targets test_targets.c target_fixtures)
 quench_test(faults_commands test_commands.c target_fixtures)
+target_compile_definitions(faults_commands PRIVATE TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 add_dependencies(faults_commands fault_client)
 add_dependencies(faults_targets fault_client fragile)

@@ -69,14 +69,18 @@ static void what_cannot_fire_is_bad_usage(void **state)
             rows[i][1]);
 }
 
+// A toolkit from pip or conda is not on the loader's path.
+#define NVIDIAS_RUNTIME ("LD_LIBRARY_PATH=" TOOLKIT_LIBRARIES)
+
 static void the_layer_works_above_nvidias_runtime(void **state)
 {
-    struct outcome outcome =
-        run_program(LIST(CLIENT, "ask"),
-                    LIST(PRELOAD_LAYER, INJECT_VARIABLE "=fail:cudaRuntimeGetVersion@2 memory=3"));
+    struct outcome outcome = run_program(
+        LIST(CLIENT, "ask"), LIST(PRELOAD_LAYER, NVIDIAS_RUNTIME,
+                                  INJECT_VARIABLE "=fail:cudaRuntimeGetVersion@2 memory=3"));
     assert_string_equal(assert_status(outcome, 0).output, "0 1 0 1 2 1234 1\n");
     assert_contains(outcome.errors, "injected memory=3 at call 1 of cudaMalloc");
-    outcome = run_program(LIST(CLIENT, "ask"), LIST(PRELOAD_LAYER, INJECT_VARIABLE "=fill=nan@1"));
+    outcome = run_program(LIST(CLIENT, "ask"),
+                          LIST(PRELOAD_LAYER, NVIDIAS_RUNTIME, INJECT_VARIABLE "=fill=nan@1"));
     assert_contains(assert_status(outcome, 3).errors, "needs the virtual GPU");
 }
 
