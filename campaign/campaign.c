@@ -48,6 +48,20 @@ static void tell_of_idle_faults(const struct ledger *ledger)
     }
 }
 
+// The workers run most inputs without the checks for races, which takes other translations of the
+// kernels. Those too are compiled before the clock starts.
+static bool compile_for_first_looks(const struct campaign_settings *settings, struct error *error)
+{
+    struct target lighter = *settings->target;
+    if (settings->thorough || lighter.program.count || !(lighter.checks & WATCHING_CHECKS))
+        return true;
+    lighter.checks &= ~WATCHING_CHECKS;
+    struct runner runner;
+    bool done = runner_open(&runner, &lighter, error);
+    runner_close(&runner);
+    return done;
+}
+
 static bool prepare(struct campaign *campaign, struct runner *runner, struct error *error)
 {
     struct ledger *ledger = &campaign->ledger;
@@ -58,7 +72,8 @@ static bool prepare(struct campaign *campaign, struct runner *runner, struct err
     return lines_open(&campaign->lines, &ledger->store, campaign->build.hash, error) &&
            crew_recover(ledger, error) &&
            record_open(&campaign->record, ledger, &campaign->build, runner, error) &&
-           seeds_add(ledger, runner, error) && record_add_seeds(&campaign->record, ledger, error);
+           seeds_add(ledger, runner, error) && record_add_seeds(&campaign->record, ledger, error) &&
+           compile_for_first_looks(ledger->settings, error);
 }
 
 // `failure` is NULL if there was none.

@@ -235,6 +235,21 @@ static void compiling_is_no_hang(void **state)
                   0);
 }
 
+// The cache is empty, and the compiler will not work for an engine.
+static void no_kernel_is_compiled_on_a_campaigns_clock(void **state)
+{
+    const char *compiler = text_file(
+        "choosy-clang", "#!/bin/sh\ncase $(readlink /proc/$PPID/exe) in *libfuzzer) exit 1;; esac\n"
+                        "exec clang \"$@\"\n");
+    assert_status(RUN("chmod", "+x", compiler), 0);
+    take("toil");
+    assert_status(run_program(LIST((QUENCH_PROGRAM), "fuzz", SUSPECTS, "-o", scratch_path("cold"),
+                                   "--engine=libfuzzer", "--runs=30"),
+                              LIST(kept_format("QUENCH_CLANG=%s", compiler),
+                                   kept_format("QUENCH_CACHE=%s", scratch_path("empty")))),
+                  0);
+}
+
 static void the_pipeline_gives_one_result_in_every_environment(void **state)
 {
     const char *cases = scratch_path("ordinary");
@@ -290,6 +305,7 @@ int main(void)
         cmocka_unit_test(experiments_go_on_where_they_stopped),
         cmocka_unit_test(a_campaign_hides_its_notes),
         cmocka_unit_test(compiling_is_no_hang),
+        cmocka_unit_test(no_kernel_is_compiled_on_a_campaigns_clock),
         cmocka_unit_test(the_pipeline_gives_one_result_in_every_environment),
         cmocka_unit_test(a_missing_barrier_ends_in_the_vertex_fit),
         cmocka_unit_test(a_conflict_of_streams_is_blamed_rather_than_its_event),
