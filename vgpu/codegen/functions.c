@@ -231,7 +231,8 @@ static const char kernel_head[] =
     "s32 fuel = turn.fuels[lane];\n";
 static const char kernel_tail[] =
     "if (!end_lane(&turn, thread, frame, lane, fuel, reason)) goto over;\n"
-    "}\nagain: __asm__ volatile(\"\");\nif (turn.lanes) goto first;\nover: *given = turn;\n}\n";
+    "}\nagain: __asm__ volatile(\"\");\nif (GOES_ROUND && turn.lanes) goto first;\nover: *given = "
+    "turn;\n}\n";
 
 static void write_function(struct translator *translator, size_t number, struct buffer *source)
 {

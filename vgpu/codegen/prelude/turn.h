@@ -4,6 +4,14 @@
 
 #include "vgpu/codegen/prelude/runtime.h"
 
+// Unoptimised, clang takes minutes over a loop with thousands of ways out, and the loop gains
+// nothing. The device calls again while lanes are left.
+#ifdef __OPTIMIZE__
+#define GOES_ROUND 1
+#else
+#define GOES_ROUND 0
+#endif
+
 // False, but the compiler cannot tell.
 INLINE bool never(void)
 {
