@@ -14,8 +14,8 @@
 // level that every processor has.
 static const struct variant {
     enum aim aim;
-    bool own_checks; // and not those that were asked for
     check_set checks;
+    bool own_checks;    // those, and not the ones that were asked for
     bool without_races; // for a campaign's first look at an input
     bool flips;
     bool holds;
